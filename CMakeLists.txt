@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(quadrabo VERSION 0.1.0 LANGUAGES CXX)
+
+option(QUADRABO_PYTHON "Build the Python modules in place of the shared library" OFF)
+option(QUADRABO_TESTS "Build the native tests" OFF)
+option(QUADRABO_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+set(QUADRABO_LEVELS "host" CACHE STRING
+    "Instruction sets of the Python modules: host, all, or a list of baseline, avx2, avx512, native")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# No version here: every range rejects either Eigen 3.4.0 or 5. The suffix is cmeel-eigen's.
+find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "quadrabo needs Eigen 3.4 or later, and found ${Eigen3_VERSION}")
+endif()
+find_package(OpenMP COMPONENTS CXX)
+
+if(QUADRABO_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+add_subdirectory(cpp)
+if(QUADRABO_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

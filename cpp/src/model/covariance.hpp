@@ -1,0 +1,69 @@
+// The model's kernel, evaluated between one point and many.
+#pragma once
+
+#include "quadrabo/group.hpp"
+
+namespace quadrabo {
+
+inline constexpr double constant_variance = 4;
+
+// Times the prior variance, this is added to every kernel matrix's diagonal to keep it definite.
+inline constexpr double nugget = 1e-12;
+
+// constant_variance + the groups + the remainder, which has two terms over all knobs: a radial
+// Matern-5/2, and the quadratic trend * (1 + 12 / dim * (x - 1/2) . (y - 1/2))^2.
+struct Kernel {
+  std::vector<Group> parts;  // the groups, and last the Matern term if there is a remainder
+  bool remainder = false;
+  double trend = 0;
+  Indices choices;  // per knob; where it is not 0, unequal values lie 1 apart
+
+  Size groups() const { return parts.size() - remainder; }
+  bool is_remainder(Size part) const { return part == groups(); }
+  // k(x, x), whose derivative is added to `gradient` unless that is empty.
+  double variance(View x, Span gradient = {}) const;
+};
+
+// Points stored knob by knob, so that loops over them vectorise.
+class Points {
+ public:
+  explicit Points(Size dim) : knobs_(dim) {}
+  explicit Points(Rows rows);
+
+  Size size() const { return knobs_[0].size(); }
+  const double* knob(Size index) const { return knobs_[index].data(); }
+  void append(View x);
+
+ private:
+  std::vector<Vector> knobs_;
+};
+
+// k(x, p) for the first `count` points p, with the pieces that its derivatives need.
+class Column {
+ public:
+  void evaluate(const Kernel& kernel, View x, const Points& points, Size count);
+
+  View values() const { return row(0); }
+  View part(Size index) const { return row(4 + dim_ + index); }
+  View trend() const { return row(1); }
+  View offsets(Size knob) const { return row(4 + knob); }  // x - p
+  // A part's derivative by log(lengthscale) is steepness * (offset / lengthscale)^2. Matern groups
+  // have none: their lengthscales are always given.
+  View steepness(const Kernel& kernel, Size index) const {
+    return kernel.is_remainder(index) ? row(3) : part(index);
+  }
+
+  // gradient += the derivative of coefficients . values() by x.
+  void pull_back(const Kernel& kernel, const Points& points, View coefficients,
+                 Span gradient) const;
+
+ private:
+  View row(Size index) const { return {data_.data() + index * stride_, count_}; }
+  double* write(Size index) { return data_.data() + index * stride_; }
+  void add_part(const Kernel& kernel, Size index);
+
+  Size dim_ = 0, count_ = 0, stride_ = 0;
+  AlignedVector data_;  // rows: values, trend, its root, the remainder's steepness, offsets, parts
+};
+
+}  // namespace quadrabo

@@ -1,0 +1,60 @@
+#include "simd.hpp"
+#include "solver.hpp"
+
+namespace quadrabo {
+namespace {
+
+std::shared_ptr<const FourierFeatures> rescaled(const FourierFeatures& features,
+                                                const Kernel& kernel) {
+  std::vector<Block> blocks = features.blocks();
+  double given = 0, wanted = 0;
+  for (const Block& block : blocks) given += block.group.variance;
+  for (const Group& group : kernel.parts) wanted += group.variance;
+  for (Block& block : blocks) {
+    block.group.variance *= wanted / given;
+    for (double& amplitude : block.amplitudes) amplitude *= std::sqrt(wanted / given);
+  }
+  return std::make_shared<FourierFeatures>(features.dim(), std::move(blocks));
+}
+
+class FeatureSolver final : public Solver {
+ public:
+  FeatureSolver(const FourierFeatures& features, const Hyper& hyper)
+      : posterior_(rescaled(features, hyper.kernel), std::sqrt(hyper.noise_variance)),
+        mean_(posterior_.features()) {}
+
+  void load(Rows points, View latents) override {
+    posterior_.update(points, latents);
+    posterior_.sample(0, 0, mean_);
+  }
+  Moments add(View x, double latent) override {
+    const Moments before = posterior_.update(x, latent);
+    posterior_.sample(0, 0, mean_);
+    return before;
+  }
+  double mean(View x, Span gradient) const override { return mean_.evaluate(x, gradient); }
+  Moments predict(View x, Slopes slopes, bool) const override {
+    return posterior_.predict(x, slopes);
+  }
+  void add_parts(View x, Span parts) const override {
+    for (Size block = 0; block + 1 < parts.size(); ++block) {
+      parts[block] += mean_.evaluate_block(block, x);
+    }
+  }
+  Draw draw(std::uint64_t seed, double scale) override {
+    return {posterior_.sample(seed, scale), {}};
+  }
+  const Weights& weights() const override { return posterior_.weights(); }
+
+ private:
+  Posterior posterior_;
+  Path mean_;
+};
+
+}  // namespace
+
+std::shared_ptr<Solver> make_feature_solver(const FourierFeatures& features, const Hyper& hyper) {
+  return std::make_shared<FeatureSolver>(features, hyper);
+}
+
+}  // namespace quadrabo

@@ -1,0 +1,181 @@
+#include "hyper.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "simd.hpp"
+
+namespace quadrabo {
+namespace {
+
+// The mean of a family's logs is normal about log(centre) with sd `doubt`. Each log follows
+// Student's t about that mean, with scale `scatter`; its heavy tails let a few knobs stand out.
+struct Prior {
+  double centre, doubt, scatter;
+  double lowest, highest;
+};
+constexpr double freedom = 4;
+constexpr double least_noise_variance = 1e-12;
+
+Prior prior_of(Family family, Size dim) {
+  switch (family) {
+    case Family::knob_variance:
+      return {1.0 / dim, 3, 0.8, 1e-9, 1e4};
+    case Family::knob_lengthscale:
+      return {0.25, 0.8, 0.3, 0.012, 3};
+    case Family::joint_variance:
+      return {0.1, 3, 1, 1e-9, 1e4};
+    case Family::joint_lengthscale:
+      return {0.4, 0.7, 0.4, 0.08, 4};
+    case Family::remainder_variance:
+      return {0.3, 4, 1, 1e-10, 1e4};
+    case Family::remainder_lengthscale:
+      return {0.25 * std::sqrt(dim), 0.7, 0.4, 0.02, 100};
+    case Family::trend:
+      return {0.03, 4, 1, 1e-10, 1e3};
+    case Family::noise:
+      return {1e-4, 4, 1, least_noise_variance, 2};
+    case Family::knee:
+      break;
+  }
+  return {5, 2.5, 1, 1e-7, 1e4};
+}
+
+bool warps(const ModelOptions& options) { return options.warp && fixed_scale(options) == 0; }
+
+}  // namespace
+
+bool Parameter::is_lengthscale() const {
+  return family == Family::knob_lengthscale || family == Family::joint_lengthscale ||
+         family == Family::remainder_lengthscale;
+}
+
+bool Parameter::is_part_variance() const { return family < Family::trend && !is_lengthscale(); }
+
+double& Parameter::in(Hyper& hyper) const {
+  if (is_lengthscale()) return hyper.kernel.parts[part].lengthscales[axis];
+  if (is_part_variance()) return hyper.kernel.parts[part].variance;
+  if (family == Family::trend) return hyper.kernel.trend;
+  return family == Family::noise ? hyper.noise_variance : hyper.warp.knee;
+}
+
+double Parameter::clamp_log(double log_value) const {
+  const Prior prior = prior_of(family, 1);
+  return std::clamp(log_value, std::log(prior.lowest), std::log(prior.highest));
+}
+
+double prior_penalty(const std::vector<Parameter>& parameters, View logs, Size dim,
+                     Vector* gradient, Matrix* hessian) {
+  double penalty = 0;
+  for (int family = 0; family <= static_cast<int>(Family::knee); ++family) {
+    Indices members;
+    for (Size p = 0; p < parameters.size(); ++p) {
+      if (parameters[p].family == Family{family}) members.push_back(p);
+    }
+    if (members.empty()) continue;
+    const Prior prior = prior_of(Family{family}, dim);
+    const double count = members.size();
+    double mean = 0;
+    for (Size p : members) mean += logs[p] / count;
+    const double pull = (mean - std::log(prior.centre)) / square(prior.doubt);
+    penalty += square(pull * prior.doubt) / 2;
+
+    Vector weights;  // the reweighted least-squares form of Student's t
+    double mean_weight = 0, mean_force = 0;
+    for (Size p : members) {
+      const double deviation = logs[p] - mean, width = freedom * square(prior.scatter);
+      penalty += (freedom + 1) / 2 * std::log1p(square(deviation) / width);
+      weights.push_back((freedom + 1) / (width + square(deviation)));
+      mean_weight += weights.back() / count;
+      mean_force += weights.back() * deviation / count;
+    }
+    for (Size i = 0; gradient && i < members.size(); ++i) {
+      const Size p = members[i];
+      (*gradient)[p] += pull / count + weights[i] * (logs[p] - mean) - mean_force;
+      (*hessian)[p][p] += weights[i];
+      for (Size j = 0; j <= i; ++j) {
+        (*hessian)[p][members[j]] +=
+            (mean_weight - weights[i] - weights[j]) / count + 1 / square(count * prior.doubt);
+      }
+    }
+  }
+  return penalty;
+}
+
+std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& options) {
+  std::vector<Parameter> parameters;
+  for (Size part = 0; part < hyper.kernel.parts.size(); ++part) {
+    const Group& group = hyper.kernel.parts[part];
+    Family variance = Family::knob_variance, lengthscale = Family::knob_lengthscale;
+    if (hyper.kernel.is_remainder(part)) {
+      variance = Family::remainder_variance, lengthscale = Family::remainder_lengthscale;
+    } else if (group.knobs.size() > 1) {
+      variance = Family::joint_variance, lengthscale = Family::joint_lengthscale;
+    }
+    const bool given = part < options.groups.size();
+    if (!given || options.groups[part].variance == learned) parameters.push_back({variance, part});
+    // A found pair follows the first group: its lengthscales are given if that one's are.
+    if (hyper.kernel.is_remainder(part) || options.groups[given ? part : 0].lengthscales.empty()) {
+      for (Size axis = 0; axis < group.knobs.size(); ++axis) {
+        parameters.push_back({lengthscale, part, axis});
+      }
+    }
+  }
+  if (options.remainder) parameters.push_back({Family::trend});
+  if (!options.noise) parameters.push_back({Family::noise});
+  if (warps(options)) parameters.push_back({Family::knee});
+  return parameters;
+}
+
+Hyper starting_point(const ModelOptions& options, double additive) {
+  // Smooth additive parts are the tails of waves with large amplitudes, and take no warp.
+  const bool pure = additive > 0.9;
+  Hyper hyper{{options.groups, options.remainder, 0, options.choices}, pure ? 1e-3 : 1e-2, {}};
+  for (Group& group : hyper.kernel.parts) {
+    const Family family =
+        group.knobs.size() > 1 ? Family::joint_lengthscale : Family::knob_lengthscale;
+    group.variance = (pure ? 20 : options.remainder ? additive : 1) / options.groups.size();
+    group.lengthscales.resize(group.knobs.size(), prior_of(family, options.dim).centre);
+  }
+  if (options.remainder) {
+    const double lengthscale = prior_of(Family::remainder_lengthscale, options.dim).centre;
+    Group all{Indices(options.dim), Vector(options.dim, lengthscale), 1 - additive, 2.5};
+    std::iota(all.knobs.begin(), all.knobs.end(), 0);
+    hyper.kernel.parts.push_back(all);
+    hyper.kernel.trend = 0.1 * (1 - additive);
+  }
+  if (warps(options)) hyper.warp.knee = pure ? 100 : prior_of(Family::knee, options.dim).centre;
+  return hyper;
+}
+
+Group new_pair(const ModelOptions& options, Size first, Size second) {
+  const double usual = prior_of(Family::joint_lengthscale, options.dim).centre;
+  Group pair{{first, second}, {usual, usual}, 0.1, options.groups[0].nu};
+  for (const Group& group : options.groups) {
+    for (Size axis = 0; axis < group.lengthscales.size(); ++axis) {
+      if (group.knobs[axis] == first) pair.lengthscales[0] = group.lengthscales[axis];
+      if (group.knobs[axis] == second) pair.lengthscales[1] = group.lengthscales[axis];
+    }
+  }
+  return pair;
+}
+
+void apply_fixed(const ModelOptions& options, Hyper& hyper) {
+  const double unit = hyper.warp.spread * hyper.warp.sd;
+  for (Size part = 0; part < options.groups.size(); ++part) {
+    if (options.groups[part].variance == learned) continue;
+    const double sd = std::sqrt(options.groups[part].variance) / unit;
+    hyper.kernel.parts[part].variance = square(std::clamp(sd, 1e-20, 1e20));
+  }
+  if (options.noise) {
+    hyper.noise_variance = std::max(square(*options.noise / unit), least_noise_variance);
+  }
+}
+
+double fixed_scale(const ModelOptions& options) {
+  double scale = options.noise.value_or(0);
+  for (const Group& group : options.groups) scale = std::max(scale, std::sqrt(group.variance));
+  return scale;
+}
+
+}  // namespace quadrabo

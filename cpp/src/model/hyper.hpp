@@ -1,0 +1,60 @@
+// The hyperparameters, which of them are free, and their prior.
+#pragma once
+
+#include "covariance.hpp"
+#include "quadrabo/model.hpp"
+#include "warp.hpp"
+
+namespace quadrabo {
+
+// In the model's units. The kernel's first groups are those of ModelOptions, and found pairs
+// follow.
+struct Hyper {
+  Kernel kernel;
+  double noise_variance = 0;
+  Warp warp;
+};
+
+// Hyperparameters of one family are drawn toward their common mean.
+enum class Family {
+  knob_variance,
+  knob_lengthscale,
+  joint_variance,
+  joint_lengthscale,
+  remainder_variance,
+  remainder_lengthscale,
+  trend,
+  noise,
+  knee,
+};
+
+struct Parameter {
+  Family family;
+  Size part = 0, axis = 0;
+
+  bool is_lengthscale() const;
+  bool is_part_variance() const;
+  double& in(Hyper& hyper) const;
+  double clamp_log(double log_value) const;  // to the family's limits
+};
+
+// The negative log density of the parameters' logs, up to a constant. Unless they are null, its
+// gradient and a positive approximation of its Hessian are added to the last two.
+double prior_penalty(const std::vector<Parameter>& parameters, View logs, Size dim,
+                     Vector* gradient = nullptr, Matrix* hessian = nullptr);
+
+std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& options);
+
+// Where a fit starts from nothing. `additive` is the groups' share of the variance.
+Hyper starting_point(const ModelOptions& options, double additive);
+
+// A new group for two knobs, with the kernel of their own groups where that is given.
+Group new_pair(const ModelOptions& options, Size first, Size second);
+
+// Converts the variances and the noise that the options fix into the warp's present units.
+void apply_fixed(const ModelOptions& options, Hyper& hyper);
+
+// The largest sd that the options fix, or 0.
+double fixed_scale(const ModelOptions& options);
+
+}  // namespace quadrabo

@@ -1,0 +1,193 @@
+#include "pairs.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "linalg.hpp"
+#include "parallel.hpp"
+#include "simd.hpp"
+
+namespace quadrabo {
+namespace {
+
+constexpr Size degrees = 3;  // of the polynomials that stand in for a pair while screening
+constexpr Size most_screened_knobs = 48;
+constexpr Size shortlist = 24;
+constexpr Size most_at_once = 4;
+
+struct Candidate {
+  Size first, second;
+  double gain = 0;      // in log likelihood
+  double variance = 0;  // at which that is reached
+};
+
+// The best of many false pairs gains about the log of their number by chance.
+double charge(const ModelOptions& options) {
+  return 1 + std::log(1 + options.dim * (options.dim - 1) / 2.0);
+}
+
+Size found_pairs(const Hyper& hyper, const ModelOptions& options) {
+  return hyper.kernel.groups() - options.groups.size();
+}
+
+bool together(const Kernel& kernel, Size first, Size second) {
+  return std::any_of(
+      kernel.parts.begin(), kernel.parts.begin() + kernel.groups(), [&](auto& group) {
+        return std::ranges::count(group.knobs, first) && std::ranges::count(group.knobs, second);
+      });
+}
+
+// The knobs along which the prior varies most.
+Indices liveliest_knobs(const Kernel& kernel, Size dim) {
+  Vector activity(dim);
+  for (const Group& part : kernel.parts) {
+    for (Size axis = 0; axis < part.knobs.size(); ++axis) {
+      activity[part.knobs[axis]] += part.variance / (0.1 + square(part.lengthscales[axis]));
+    }
+  }
+  Indices knobs(dim);
+  std::iota(knobs.begin(), knobs.end(), 0);
+  std::ranges::stable_sort(knobs, std::greater{}, [&](Size knob) { return activity[knob]; });
+  knobs.resize(std::min(dim, most_screened_knobs));
+  std::ranges::sort(knobs);
+  return knobs;
+}
+
+// Stands in for a pair by products of its knobs' Legendre polynomials, with falling weights.
+class Screen {
+ public:
+  Screen(const Sample& sample, const Likelihood& likelihood)
+      : likelihood_(likelihood),
+        count_(sample.values.size()),
+        basis_(degrees * sample.points.cols(), count_),
+        whitened_(count_),
+        precision_(count_) {
+    const Matrix root = invert_lower(likelihood.factor());
+    for (Size a = 0; a < count_; ++a) {
+      add_scaled(likelihood.alpha()[a], likelihood.factor()[a].first(a + 1), whitened_);
+      for (Size b = 0; b <= a; ++b) precision_[b] += square(root[a][b]);
+      for (Size knob = 0; knob < sample.points.cols(); ++knob) {
+        const double t = 2 * sample.points[a][knob] - 1;
+        basis_[degrees * knob][a] = t;
+        basis_[degrees * knob + 1][a] = 0.4 * (3 * t * t - 1);
+        basis_[degrees * knob + 2][a] = 0.25 * t * (5 * t * t - 3);
+      }
+    }
+  }
+
+  // The score statistic, with K^-1 taken as diagonal. O(n).
+  double rough_gain(const Candidate& pair) const {
+    const Matrix rows = products(pair);
+    double signal = 0, chance = 1e-300;
+    for (Size i = 0; i < rows.rows(); ++i) {
+      signal += square(dot(rows[i], likelihood_.alpha()));
+      for (Size a = 0; a < count_; ++a) chance += square(rows[i][a]) * precision_[a];
+    }
+    return signal / chance;
+  }
+
+  // The exact gain at the best of several variances, by Woodbury's identity. O(n^2).
+  void measure(Candidate& pair) const {
+    Matrix rows = products(pair);
+    solve_rows(likelihood_.factor(), rows);
+    const Matrix gram = row_products(rows);
+    pair.gain = 0;
+    for (double variance = 1e-7; variance < 10; variance *= 4) {
+      Matrix inner = gram;
+      Vector fit(rows.rows());
+      for (Size i = 0; i < rows.rows(); ++i) {
+        inner[i][i] += 1 / variance;
+        fit[i] = dot(rows[i], whitened_);
+      }
+      if (!cholesky(inner)) continue;
+      solve(inner, fit);
+      double gain = dot(fit, fit) / 2;
+      for (Size i = 0; i < rows.rows(); ++i) gain -= std::log(inner[i][i] * std::sqrt(variance));
+      if (gain > pair.gain) pair.gain = gain, pair.variance = variance;
+    }
+  }
+
+ private:
+  Matrix products(const Candidate& pair) const {
+    Matrix rows(degrees * degrees, count_);
+    for (Size i = 0; i < rows.rows(); ++i) {
+      const View u = basis_[degrees * pair.first + i / degrees];
+      const View v = basis_[degrees * pair.second + i % degrees];
+      for (Size a = 0; a < count_; ++a) rows[i][a] = u[a] * v[a];
+    }
+    return rows;
+  }
+
+  const Likelihood& likelihood_;
+  Size count_;
+  Matrix basis_;
+  Vector whitened_, precision_;  // L^-1 latents, and the diagonal of K^-1
+};
+
+std::vector<Candidate> rank_candidates(const Sample& sample, const Likelihood& likelihood) {
+  const Kernel& kernel = likelihood.hyper().kernel;
+  const Screen screen(sample, likelihood);
+  const Indices knobs = liveliest_knobs(kernel, sample.points.cols());
+  std::vector<Candidate> pairs;
+  for (Size first : knobs) {
+    check_interrupt();
+    for (Size second : knobs) {
+      if (first >= second || together(kernel, first, second)) continue;
+      pairs.push_back({first, second});
+      pairs.back().gain = screen.rough_gain(pairs.back());
+    }
+  }
+  std::ranges::stable_sort(pairs, std::greater{}, &Candidate::gain);
+  pairs.resize(std::min(pairs.size(), shortlist));
+  for (Candidate& pair : pairs) screen.measure(pair);
+  std::ranges::stable_sort(pairs, std::greater{}, &Candidate::gain);
+  return pairs;
+}
+
+bool keep_if_better(Fit tried, const ModelOptions& options, Fit& fitted) {
+  if (!(charged_score(tried, options) < charged_score(fitted, options))) return false;
+  fitted = std::move(tried);
+  return true;
+}
+
+bool try_adding(const Sample& sample, const ModelOptions& options, Fit& fitted) {
+  const std::vector<Candidate> pairs = rank_candidates(sample, fitted.likelihood);
+  // Real pairs hide one another, so the promising ones are first tried together.
+  const double promising = 0.4 * charge(options);
+  Size count = std::ranges::count_if(pairs, [&](auto& pair) { return pair.gain > promising; });
+  for (count = std::min(count, most_at_once); count > 0; count = count > 1 ? 1 : 0) {
+    Hyper hyper = fitted.likelihood.hyper();
+    for (Size i = 0; i < count; ++i) {
+      Group group = new_pair(options, pairs[i].first, pairs[i].second);
+      group.variance = pairs[i].variance;
+      hyper.kernel.parts.insert(hyper.kernel.parts.begin() + hyper.kernel.groups(), group);
+    }
+    if (keep_if_better(fit(sample, options, hyper, 5), options, fitted)) return true;
+  }
+  return false;
+}
+
+bool try_dropping(const Sample& sample, const ModelOptions& options, Size pair, Size iterations,
+                  Fit& fitted) {
+  Hyper hyper = fitted.likelihood.hyper();
+  hyper.kernel.parts.erase(hyper.kernel.parts.begin() + options.groups.size() + pair);
+  return keep_if_better(fit(sample, options, hyper, iterations), options, fitted);
+}
+
+}  // namespace
+
+double charged_score(const Fit& fitted, const ModelOptions& options) {
+  return fitted.score + charge(options) * found_pairs(fitted.likelihood.hyper(), options);
+}
+
+void revise_pairs(const Sample& sample, const ModelOptions& options, Size turn, Fit& fitted) {
+  const auto found = [&] { return found_pairs(fitted.likelihood.hyper(), options); };
+  // A pair needs data of its own, beyond those that its knobs need.
+  const Size rows = sample.values.size();
+  const Size most = std::min<Size>({2 * options.dim, 64, rows / 8});
+  if (found() > 0) try_dropping(sample, options, turn % found(), 3, fitted);
+  while (found() < most && try_adding(sample, options, fitted)) continue;
+  for (Size pair = found(); pair-- > 0;) try_dropping(sample, options, pair, 0, fitted);
+}
+
+}  // namespace quadrabo

@@ -1,0 +1,207 @@
+// With pivots P and L L^T = k(P, P), the features are psi(x) = L^-1 k(P, x). A measured point
+// becomes a pivot if the pivots so far leave enough of its variance unexplained, and there is room.
+// Its feature is zero at every earlier pivot, so that only appends an independent weight. Until
+// the pivots run out, this is the exact Gaussian process.
+#include <algorithm>
+
+#include "group_features.hpp"
+#include "linalg.hpp"
+#include "parallel.hpp"
+#include "random.hpp"
+#include "solver.hpp"
+
+namespace quadrabo {
+namespace {
+
+constexpr double negligible = 0.01;  // unexplained variance, as a fraction of the noise's
+
+thread_local Column column;
+thread_local AlignedVector psi_buffer, back_buffer;
+
+// Room for the groups' numerical ranks, and a fixed allowance for the remainder.
+Size pivot_limit(const Kernel& kernel) {
+  double limit = 320;
+  for (Size part = 0; part < kernel.groups(); ++part) {
+    const Group& group = kernel.parts[part];
+    limit += group.knobs.size() > 1 ? 24 : 3 + std::min(2 / group.lengthscales[0], 60.0);
+  }
+  return static_cast<Size>(std::min(limit, 2800.0));
+}
+
+class PivotSolver final : public Solver, public std::enable_shared_from_this<PivotSolver> {
+ public:
+  explicit PivotSolver(const Hyper& hyper)
+      : kernel_(hyper.kernel),
+        noise_variance_(hyper.noise_variance),
+        limit_(pivot_limit(kernel_)),
+        pivots_(0, kernel_.choices.size()),
+        by_knob_(kernel_.choices.size()),
+        factor_(0, limit_) {}
+
+  void load(Rows points, View latents) override {
+    // A long history leaves a fifth of the pivots for the measurements to come.
+    const Size room = points.count <= limit_ ? limit_ : 4 * limit_ / 5;
+    Size done = 0;
+    for (; done < std::min(points.count, 2 * limit_) && size() < room; ++done) {
+      check_interrupt();
+      condition(points[done], latents[done]);
+    }
+    if (done < points.count)
+      load_rest(points.slice(done, points.count - done), latents.subspan(done));
+    expand_mean();
+  }
+
+  Moments add(View x, double latent) override {
+    const Moments before = condition(x, latent);
+    expand_mean();
+    return before;
+  }
+
+  double mean(View x, Span gradient) const override { return expansion(mean_, x, gradient); }
+
+  Moments predict(View x, Slopes slopes, bool learnable) const override {
+    const Span psi = features(x);
+    const Span back = reuse(back_buffer, slopes.variance.empty() ? 0 : size());
+    Moments moments{dot(psi, weights_.mean()), weights_.variance(psi, back)};
+    std::ranges::fill(slopes.mean, 0);
+    std::ranges::fill(slopes.variance, 0);
+    if (!learnable || size() < limit_) {
+      moments.variance += std::max(0.0, kernel_.variance(x, slopes.variance) - dot(psi, psi));
+      add_scaled(-1, psi.first(back.size()), back);
+    }
+    if (!slopes.mean.empty()) column.pull_back(kernel_, by_knob_, mean_, slopes.mean);
+    if (!slopes.variance.empty()) {
+      solve_transposed(factor_, back);
+      for (double& entry : back) entry *= 2;
+      column.pull_back(kernel_, by_knob_, back, slopes.variance);
+    }
+    return moments;
+  }
+
+  void add_parts(View x, Span parts) const override {
+    column.evaluate(kernel_, x, by_knob_, size());
+    for (Size part = 0; part < kernel_.parts.size(); ++part)
+      parts[part] += dot(column.part(part), mean_);
+    parts.back() += dot(column.trend(), mean_);
+  }
+
+  // A prior draw g, corrected to agree with a posterior draw at the pivots (Wilson et al. 2020):
+  // g + k(., P) c, with c = L^-T (weights - L^-1 g(P)). As k(., P) is a sum of Fourier features for
+  // each group, the groups' part of that is a path that can be searched globally.
+  Draw draw(std::uint64_t seed, double scale) override {
+    update_fourier();
+    Random random(seed);
+    Vector theta(fourier_.all->size()), normals(size()), c(size());
+    random.fill_normal(theta);
+    random.fill_normal(normals);
+    for (double& entry : theta) entry *= size() < limit_ ? scale : 0;
+    for (double& entry : normals) entry *= scale;
+    for (Size j = 0; j < size(); ++j) c[j] = -dot(at_pivots_[j], theta);
+    solve(factor_, c);
+    add_scaled(1, weights_.mean(), c);
+    weights_.add_deviation(normals, c);
+    solve_transposed(factor_, c);
+
+    Path prior(fourier_.all), groups(fourier_.accurate);
+    prior.assign(theta);
+    theta.resize(fourier_.accurate->size());
+    for (Size j = 0; j < size(); ++j) add_scaled(c[j], at_pivots_[j].first(theta.size()), theta);
+    groups.assign(theta);
+    return {std::move(groups), [self = shared_from_this(), prior, c](View x, Span gradient) {
+              return prior.evaluate(x, gradient) + self->expansion(c, x, gradient);
+            }};
+  }
+
+  const Weights& weights() const override { return weights_; }
+
+ private:
+  Size size() const { return weights_.size(); }
+
+  // psi(x), with room behind it for one more entry.
+  Span features(View x) const {
+    column.evaluate(kernel_, x, by_knob_, size());
+    const Span psi = reuse(psi_buffer, size() + 1).first(size());
+    std::ranges::copy(column.values(), psi.begin());
+    solve(factor_, psi);
+    return psi;
+  }
+
+  double expansion(View coefficients, View x, Span gradient) const {
+    column.evaluate(kernel_, x, by_knob_, coefficients.size());
+    if (!gradient.empty()) column.pull_back(kernel_, by_knob_, coefficients, gradient);
+    return dot(column.values(), coefficients);
+  }
+
+  Moments condition(View x, double latent) {
+    Span psi = features(x);
+    const double prior = kernel_.variance(x);
+    double unexplained = std::max(0.0, prior - dot(psi, psi));
+    if (size() < limit_ && unexplained > std::max(negligible * noise_variance_, nugget * prior)) {
+      psi = {psi.data(), size() + 1};
+      psi.back() = std::sqrt(unexplained + nugget * prior);
+      unexplained = 0;
+      factor_.resize_rows(size() + 1);
+      std::ranges::copy(psi, factor_[size()].begin());
+      pivots_.append({x.data(), 1, x.size()});
+      by_knob_.append(x);
+      weights_.append();
+    }
+    // What the features miss counts as noise (Snelson and Ghahramani 2006).
+    Moments before = weights_.update(psi, latent, noise_variance_ + unexplained + nugget * prior);
+    before.variance += unexplained;
+    return before;
+  }
+
+  void load_rest(Rows points, View latents) {
+    Matrix lower(size(), size());
+    for (Size j = 0; j < size(); ++j) std::copy_n(factor_[j].begin(), j + 1, lower[j].begin());
+    weights_.update(points.count, [&](Size first, Matrix& rows) {
+      for (Size i = 0; i < rows.rows(); ++i) {
+        column.evaluate(kernel_, points[first + i], by_knob_, size());
+        *std::ranges::copy(column.values(), rows[i].begin()).out = latents[first + i];
+      }
+      solve_rows(lower, rows);
+      for (Size i = 0; i < rows.rows(); ++i) {
+        const double prior = kernel_.variance(points[first + i]);
+        const double unexplained = std::max(0.0, prior - dot(rows[i].first(size()), rows[i]));
+        const double precision = 1 / std::sqrt(noise_variance_ + unexplained + nugget * prior);
+        for (double& entry : rows[i]) entry *= precision;
+      }
+    });
+  }
+
+  void expand_mean() {
+    mean_.assign(weights_.mean().begin(), weights_.mean().end());
+    solve_transposed(factor_, mean_);
+  }
+
+  // Only draws need these, so they are made on first use.
+  void update_fourier() {
+    if (!fourier_.all) {
+      fourier_ = features_of_groups(kernel_);
+      at_pivots_ = Matrix(0, fourier_.all->size());
+    }
+    const Size known = at_pivots_.rows();
+    at_pivots_.resize_rows(size());
+    for (Size j = known; j < size(); ++j) fourier_.all->evaluate(pivots_[j], at_pivots_[j]);
+  }
+
+  Kernel kernel_;
+  double noise_variance_;
+  Size limit_;
+  Matrix pivots_;
+  Points by_knob_;
+  Matrix factor_;  // L
+  Weights weights_;
+  Vector mean_;  // the posterior mean is mean_ . k(P, x)
+  GroupFeatures fourier_;
+  Matrix at_pivots_;  // (pivots, Fourier features)
+};
+
+}  // namespace
+
+std::shared_ptr<Solver> make_pivot_solver(const Hyper& hyper) {
+  return std::make_shared<PivotSolver>(hyper);
+}
+
+}  // namespace quadrabo

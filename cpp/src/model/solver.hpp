@@ -1,0 +1,32 @@
+// The posterior under fixed hyperparameters, in the model's units.
+#pragma once
+
+#include "hyper.hpp"
+
+namespace quadrabo {
+
+class Solver {
+ public:
+  virtual ~Solver() = default;
+
+  // Takes the first rows, which come with the most telling in front.
+  virtual void load(Rows points, View latents) = 0;
+  // Takes one more, and returns what was predicted for it.
+  virtual Moments add(View x, double latent) = 0;
+
+  virtual double mean(View x, Span gradient) const = 0;  // adds to `gradient`
+  // With `learnable`, the variance leaves out what further measurements could not reduce.
+  virtual Moments predict(View x, Slopes slopes, bool learnable) const = 0;
+  // Adds each group's mean at x to `parts`, and the remainder's to its last entry.
+  virtual void add_parts(View x, Span parts) const = 0;
+  virtual Draw draw(std::uint64_t seed, double scale) = 0;
+  virtual const Weights& weights() const = 0;
+};
+
+// On the given features, scaled to the kernel's total variance: Mutny and Krause's model.
+std::shared_ptr<Solver> make_feature_solver(const FourierFeatures& features, const Hyper& hyper);
+
+// On a capped number of Nystrom features of the whole kernel.
+std::shared_ptr<Solver> make_pivot_solver(const Hyper& hyper);
+
+}  // namespace quadrabo

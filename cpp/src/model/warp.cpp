@@ -1,0 +1,70 @@
+#include "warp.hpp"
+
+#include <algorithm>
+
+#include "simd.hpp"
+
+namespace quadrabo {
+namespace {
+
+// A value is wild if the gap that parts it from the bulk is this many times the bulk's range.
+constexpr double wild_gap = 10;
+
+// A warp makes a sum non-additive, yet while the parts are unresolved it often fits slightly
+// better. So a full warp must gain this much log likelihood per value.
+constexpr double toll = 0.4;
+
+}  // namespace
+
+double Warp::to_latent(double value) const {
+  const double u = (std::clamp(value, floor, ceiling) - origin) / spread;
+  return ((u > 0 && std::isfinite(knee) ? knee * std::log1p(u / knee) : u) - mean) / sd;
+}
+
+double Warp::to_value(double latent) const {
+  const double w = mean + sd * latent;
+  if (w <= 0 || !std::isfinite(knee)) return origin + spread * w;
+  return std::min(origin + spread * knee * std::expm1(w / knee), ceiling);
+}
+
+double Warp::slope(double latent) const {
+  return spread * sd * std::exp(std::max(0.0, mean + sd * latent) / knee);
+}
+
+void Warp::cover(View values, double least_spread) {
+  Vector sorted(values.begin(), values.end());
+  std::ranges::sort(sorted);
+  if (sorted.empty()) sorted.push_back(0);
+  const Size count = sorted.size();
+  // Many high values may be wild, as with a penalty. Many low ones are a discovery.
+  Size low = count < 8 ? 0 : 1 + count / 50, high = count < 4 ? count - 1 : 3 * (count - 1) / 4;
+  const auto joins = [&](double gap) {
+    const double range = sorted[high] - sorted[low];
+    return range == 0 || gap <= wild_gap * std::max(range, least_spread);
+  };
+  for (bool grown = true; grown;) {
+    grown = false;
+    while (high + 1 < count && joins(sorted[high + 1] - sorted[high])) ++high, grown = true;
+    while (low > 0 && joins(sorted[low] - sorted[low - 1])) --low, grown = true;
+  }
+  double range = std::max(sorted[high] - sorted[low], least_spread);
+  if (range < 1e-300) range = std::abs(sorted[0]) > 1e-300 ? std::abs(sorted[0]) : 1;
+  floor = sorted[low] - (low > 0 ? 1 : wild_gap) * range;
+  ceiling = sorted[high] + (high + 1 < count ? 1 : wild_gap) * range;
+  origin = std::max(sorted.front(), floor);
+  spread = std::max(std::min(sorted.back(), ceiling) - origin, range);
+}
+
+double Warp::standardize(View values, Span latents) {
+  mean = 0, sd = 1;
+  if (values.empty()) return 0;
+  double sum = 0, squares = 0;
+  for (Size i = 0; i < values.size(); ++i) sum += latents[i] = to_latent(values[i]);
+  mean = sum / values.size();
+  for (double w : latents) squares += square(w - mean);
+  sd = squares > 1e-20 ? std::sqrt(squares / values.size()) : 1;
+  for (double& w : latents) w = (w - mean) / sd;
+  return -sum / knee - values.size() * (std::log(sd) + toll / (1 + knee));
+}
+
+}  // namespace quadrabo

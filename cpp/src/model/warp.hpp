@@ -1,0 +1,30 @@
+// The increasing map from measured values to the model's units.
+#pragma once
+
+#include <cmath>
+
+#include "quadrabo/array.hpp"
+
+namespace quadrabo {
+
+// With u = (value - origin) / spread: w = knee * log(1 + u / knee), and latent = (w - mean) / sd.
+// So it is linear below the knee and logarithmic above. Below the origin it stays linear.
+struct Warp {
+  double floor = -HUGE_VAL, ceiling = HUGE_VAL;  // values are clipped to these first
+  double origin = 0, spread = 1;
+  double knee = HUGE_VAL;
+  double mean = 0, sd = 1;
+
+  double to_latent(double value) const;
+  double to_value(double latent) const;
+  double slope(double latent) const;  // value per latent unit
+
+  // Sets the first four, so that a few wild values do not set the scale.
+  void cover(View values, double least_spread);
+
+  // Sets mean and sd from `values`, and writes their latents. Returns the log of the Jacobian, up
+  // to a term that does not depend on the knee, less a toll for bending.
+  double standardize(View values, Span latents);
+};
+
+}  // namespace quadrabo

@@ -1,0 +1,33 @@
+// The one place where OpenMP threads start.
+#pragma once
+
+#include <functional>
+
+#include "quadrabo/array.hpp"
+
+namespace quadrabo {
+
+// Throws Interrupted if the caller's CallScope asks for that, or if a sibling task has failed.
+void check_interrupt();
+
+// Runs task(0), ..., task(count - 1), on several threads if `nanoseconds`, a rough estimate of
+// their total, repays waking them. Tasks must write to separate places; results then do not depend
+// on the number of threads. The first exception is thrown again on the calling thread.
+void run_tasks(Size count, double nanoseconds, const std::function<void(Size)>& task);
+
+// The same for any callable. A std::function holds a reference without allocating.
+template <class Task>
+void parallel_for(Size count, double nanoseconds, const Task& task) {
+  run_tasks(count, nanoseconds, std::cref(task));
+}
+
+// Calls each(row) for many cheap rows, handed out in batches.
+template <class Each>
+void parallel_rows(Size rows, double nanoseconds_each, const Each& each) {
+  const Size batch = 1 + static_cast<Size>(5e4 / (1 + nanoseconds_each));
+  parallel_for((rows + batch - 1) / batch, rows * nanoseconds_each, [&](Size index) {
+    for (Size row = index * batch; row < rows && row < (index + 1) * batch; ++row) each(row);
+  });
+}
+
+}  // namespace quadrabo
