@@ -1,0 +1,55 @@
+# Eigen code for two instruction sets cannot share a binary, so each level is a module of its own,
+# and python/quadrabo/_core.py picks one at import.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+set(flags_baseline "")
+set(flags_avx2 -march=x86-64-v3)
+set(flags_avx512 -march=x86-64-v4)
+set(flags_native -march=native)
+
+set(levels ${QUADRABO_LEVELS})
+if(levels MATCHES "^(host|all)$" AND NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(levels baseline)
+elseif(levels STREQUAL "all")
+  set(levels baseline avx2 avx512)
+elseif(levels STREQUAL "host")
+  include(CheckCXXSourceRuns)
+  set(levels baseline)
+  check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx512vl\"); }" HOST_AVX512)
+  check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx2\"); }" HOST_AVX2)
+  if(HOST_AVX512)
+    list(APPEND levels avx512)
+  elseif(HOST_AVX2)
+    list(APPEND levels avx2)
+  endif()
+endif()
+
+foreach(level IN LISTS levels)
+  if(NOT DEFINED flags_${level})
+    message(FATAL_ERROR "QUADRABO_LEVELS names '${level}', which is no instruction-set level")
+  endif()
+  quadrabo_add_core(core_${level} STATIC)
+  target_compile_options(core_${level} PRIVATE ${flags_${level}})
+  # Hidden symbols keep this copy apart from any libquadrabo in the same process.
+  target_compile_definitions(core_${level} PUBLIC QUADRABO_API=)
+endforeach()
+
+# The bindings hold no numerics, so one build of them serves every level.
+add_library(bindings OBJECT numerics.cpp model.cpp)
+target_link_libraries(bindings PUBLIC pybind11::module)
+target_include_directories(bindings PRIVATE ../include)
+target_compile_definitions(bindings PRIVATE QUADRABO_API=)
+target_compile_features(bindings PRIVATE cxx_std_20)
+target_compile_options(bindings PRIVATE -Os)
+set_target_properties(bindings PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+
+foreach(level IN LISTS levels)
+  pybind11_add_module(_core_${level} NO_EXTRAS OPT_SIZE module.cpp)
+  target_compile_definitions(_core_${level} PRIVATE QUADRABO_MODULE=_core_${level})
+  target_link_libraries(_core_${level} PRIVATE bindings core_${level})
+  install(TARGETS _core_${level} DESTINATION quadrabo)
+endforeach()
+
+Python_add_library(_cpu MODULE WITH_SOABI cpu.cpp)
+install(TARGETS _cpu DESTINATION quadrabo)

@@ -1,0 +1,86 @@
+"""Checks of arguments, with messages that name the argument, what came, and what is expected."""
+
+import math
+import operator
+import os
+import reprlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+def refuse(name: str, value: object, expected: str) -> ValueError:
+    return ValueError(f"{name} is {reprlib.repr(value)}; expected {expected}")
+
+
+def integer(name: str, value: Any, least: int = 0, most: int = 2**62) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise refuse(name, value, "a whole number") from None
+    if number < least:
+        raise refuse(name, value, f"a whole number of {least} or more")
+    if number > most:
+        raise refuse(name, value, f"at most {most}")
+    return number
+
+
+def number(name: str, value: Any) -> float:
+    """Any real number, NaN and infinity included. Text is not a number."""
+    if isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
+    if not isinstance(value, str | bytes | np.complexfloating):
+        try:
+            return float(value)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    raise refuse(name, value, "a number")
+
+
+def finite(name: str, value: Any, least: float = -math.inf) -> float:
+    result = number(name, value)
+    if not (math.isfinite(result) and result >= least):
+        bound = f" of {least:g} or more" if least > -math.inf else ""
+        raise refuse(name, value, f"a finite number{bound}")
+    return result
+
+
+def positive(name: str, value: Any) -> float:
+    result = finite(name, value)
+    if result <= 0:
+        raise refuse(name, value, "a number above 0")
+    return result
+
+
+def array(name: str, value: Any) -> Array:
+    try:
+        if not np.iscomplexobj(value):
+            return np.asarray(value, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise refuse(name, value, "real numbers, in rows of equal length")
+
+
+def points(name: str, value: Any, dim: int) -> Array:
+    """One point or many, as (n, dim). With one knob, a flat list is many points."""
+    result = array(name, value)
+    if result.ndim < 2 and (dim == 1 or result.size in (0, dim)):
+        return result.reshape(-1, dim)
+    if result.ndim != 2 or result.shape[1] != dim:
+        raise ValueError(f"{name} has the shape {result.shape}; expected ({dim},) or (n, {dim})")
+    return result
+
+
+def seed(value: Any) -> int:
+    """A 64-bit seed; a fresh one for None."""
+    if value is None:
+        return int.from_bytes(os.urandom(7))
+    return integer("seed", value, most=2**64 - 1)
+
+
+def threads(value: Any) -> int:
+    """The core's form: 0 stands for all available cores."""
+    return 0 if value is None else integer("threads", value, 1, 4096)

@@ -1,0 +1,77 @@
+"""From a policy's point to the next settings: legal, distinct, and in a cheap order."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ._beliefs import Beliefs
+from ._checks import Array
+from ._moves import Moves
+from ._opening import opening_point, spread
+from ._step import Step
+from ._tour import short_tour
+from .policies._policy import Policy
+
+APART = 1e-4  # points in flight differ by this much of some knob's range
+DRAWS, ATTEMPTS = 3, 200
+
+
+@dataclass(frozen=True)
+class Proposer:
+    beliefs: Beliefs
+    moves: Moves
+    policy: Policy
+    seed: int
+    budget: int | None
+
+    def position(self) -> Array | None:
+        """The last setting asked for, or its read-back."""
+        return self.origin(self.beliefs.history.last_asked)
+
+    def origin(self, trial_id: int) -> Array | None:
+        return self.beliefs.history.rows["setting"][trial_id] if trial_id >= 0 else self.moves.x0
+
+    def step(self, position: Array | None, context: Array, ahead: int = 0) -> Step:
+        """The step that follows `ahead` more than those already asked for."""
+        history = self.beliefs.history
+        low, high = self.moves.reach(position)
+        low[history.space.is_context] = high[history.space.is_context] = context
+        number, pending = history.asks + ahead + 1, len(history.pending) + ahead
+        return Step(
+            self.beliefs, self.moves, self.seed, self.budget, number, pending, position, low, high
+        )
+
+    def propose(self, count: int, context: Array) -> list[tuple[Array, int]]:
+        """Settings and their pivots. Changes nothing."""
+        history = self.beliefs.history
+        start = position = self.position()
+        taken = history.rows["setting"][list(history.pending)]
+        pivots: list[int] = []
+        for ahead in range(count):
+            step = self.step(position, context, ahead)
+            self.policy._prepare(step)
+            setting = self._distinct(step, taken)
+            taken = np.concatenate([taken, setting[None]])
+            pivots.append(step.pivot)
+            # Without a limit, the tour below decides which point follows which.
+            position = setting if self.moves.limited else start
+        settings = taken[len(history.pending) :]
+        order = short_tour(self.moves, history, start, settings) if count > 1 else [0]
+        return [(settings[i], pivot) for i, pivot in zip(order, pivots, strict=True)]
+
+    def _distinct(self, step: Step, taken: Array) -> Array:
+        """The policy's choice. If that is taken, a draw's minimum, and then ever wider guesses."""
+        point = opening_point(step)
+        first = self.policy._choose(step) if point is None else point
+        setting = step.setting(first)
+        for attempt in range(1, ATTEMPTS if len(taken) else 0):
+            gaps = np.abs(self.beliefs.points(taken) - self.beliefs.points(setting))
+            if gaps.max(axis=1).min() >= APART:
+                break
+            step = replace(step, attempt=attempt)
+            if attempt <= DRAWS and point is None:
+                setting = step.setting(step.thompson(float(attempt), 1 / step.number))
+            else:
+                anywhere = spread(step, step.rng.random(len(first)))
+                setting = step.setting(first + min(1, 0.01 * 1.5**attempt) * (anywhere - first))
+        return setting

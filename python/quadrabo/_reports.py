@@ -1,0 +1,91 @@
+"""Checks of what users report about a trial. NaN stands for what is missing."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _checks
+from ._checks import Array
+from ._history import History
+from ._moves import Moves
+from ._space import Space
+
+MAX_CONSTRAINTS = 64
+
+
+def value(reported: Any) -> float:
+    number = math.nan if reported is None else _checks.number("value", reported)
+    return number if math.isfinite(number) else math.nan
+
+
+def values(reported: Any, count: int, name: str = "values") -> Array:
+    numbers = _checks.array(name, reported)
+    if numbers.size != count or numbers.shape[1:] not in ((), (1,)):
+        raise ValueError(f"{name} has the shape {numbers.shape}; expected ({count},) to match xs")
+    return np.where(np.isfinite(numbers), numbers, np.nan).reshape(-1)
+
+
+def read_back(space: Space, x: Any, asked: Array) -> Array:
+    """A dict may leave out the knobs that went where they were asked to."""
+    if x is None:
+        return asked
+    if space.named and hasattr(x, "keys"):
+        x = space.to_x(asked) | dict(x)
+    return space.to_setting(x)
+
+
+def context(space: Space, reported: Any) -> Array:
+    """The values of the space's contexts, in its order: from a dict, or a list in that order."""
+    knobs = np.flatnonzero(space.is_context)
+    keys = [space.keys[knob] for knob in knobs]
+    if reported is None and not keys:
+        return np.empty(0)
+    if not keys:
+        raise ValueError("got a context, but the space has no Context variable")
+    if not isinstance(reported, Mapping) and reported is not None and not space.named:
+        listed = np.atleast_1d(_checks.array("context", reported))
+        reported = dict(zip(keys, listed, strict=True)) if len(listed) == len(keys) else reported
+    if not isinstance(reported, Mapping) or set(reported) != set(keys):
+        raise _checks.refuse("context", reported, f"the present value of each of {keys}")
+    return np.array([_checks.finite(f"context {key!r}", reported[key]) for key in keys])
+
+
+def costs(moves: Moves, cost: Any, pivot_cost: Any) -> tuple[float, float]:
+    if not moves.observed:
+        if cost is not None or pivot_cost is not None:
+            raise ValueError('a cost can be told only to an optimiser with move_cost="observed"')
+        return math.nan, math.nan
+    if cost is None:
+        raise ValueError('the cost is missing; with move_cost="observed", every tell needs cost=')
+    to_pivot = math.nan if pivot_cost is None else _checks.finite("pivot_cost", pivot_cost, 0)
+    return _checks.finite("cost", cost, 0), to_pivot
+
+
+def constraints(history: History, reported: Any, failed: bool) -> dict[str, float]:
+    """Once a constraint has been told, every complete trial must report it."""
+    levels = {
+        name: math.nan if level is None else _checks.number(f"constraint {name!r}", level)
+        for name, level in _by_name(reported).items()
+    }
+    if not failed and (missing := [name for name in history.constraints if name not in levels]):
+        raise ValueError(f"the constraints {missing} are missing; give None for one not measured")
+    return levels
+
+
+def constraint_columns(reported: Any, count: int) -> dict[str, Array]:
+    return {
+        name: values(column, count, f"constraint {name!r}")
+        for name, column in _by_name(reported).items()
+    }
+
+
+def _by_name(reported: Any) -> Mapping[str, Any]:
+    if reported is None:
+        return {}
+    if not isinstance(reported, Mapping) or not all(isinstance(name, str) for name in reported):
+        raise _checks.refuse("constraints", reported, "a dict by name")
+    if len(reported) > MAX_CONSTRAINTS:
+        raise ValueError(f"got {len(reported)} constraints; the limit is {MAX_CONSTRAINTS}")
+    return reported

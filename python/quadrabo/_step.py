@@ -1,0 +1,163 @@
+"""The situation in which a policy chooses one point, and the searches that it can run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from . import _core
+from ._beliefs import Beliefs
+from ._checks import Array
+from ._moves import Moves
+from ._prices import Price, cost_term, linear_price
+
+SAMPLES, DESCENTS = 160, 3  # the effort of a search that is not global
+
+
+@dataclass
+class Step:
+    """Points are in the unit cube, and acquisition values in the objective model's units."""
+
+    beliefs: Beliefs
+    moves: Moves
+    run_seed: int
+    budget: int | None
+    number: int  # of this ask, from 1
+    pending: int  # points that are asked for and not yet measured
+    position: Array | None  # a setting
+    low: Array  # the settings that are legal now lie from here
+    high: Array  # to here
+    attempt: int = 0
+    pivot: int = -1  # a policy may name the trial that costs are to be measured against
+
+    def __post_init__(self) -> None:
+        self.space = self.moves.space
+        self.lower, self.upper = self.beliefs.points(np.array([self.low, self.high]))
+        for knob, levels in self.space.levels.items():  # to the last bit, whatever log() does
+            ends = np.searchsorted(levels, [self.low[knob], self.high[knob]])
+            self.lower[knob], self.upper[knob] = self.space.unit_levels[knob][ends]
+
+    @property
+    def seed(self) -> int:
+        """A function of the run's seed and this step, so that no generator's state is kept."""
+        return (self.run_seed * 0x9E3779B97F4A7C15 + (self.attempt << 40) + self.number) % 2**64
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    @cached_property
+    def model(self) -> _core.Model:
+        return self.beliefs.objective()
+
+    @cached_property
+    def penalties(self) -> list[_core.Term]:
+        """Minus the log probability of meeting each constraint, and of not failing."""
+        return [_core.log_feasibility(model, 0.0) for model in self.beliefs.hazards()]
+
+    @cached_property
+    def here(self) -> Array:
+        """The position as a point; with none, the middle of what is legal."""
+        if self.position is None:
+            return np.asarray((self.lower + self.upper) / 2)
+        return np.where(self.space.is_context, self.lower, self.beliefs.points(self.position))
+
+    @cached_property
+    def elite(self) -> tuple[Array, Array]:
+        """The best trials' points and their posterior means, lowest mean first."""
+        points = self.beliefs.points(self.beliefs.history.rows["setting"][self.beliefs.elite()])
+        points = np.where(self.space.is_context, self.lower, points)
+        means = _core.lower_confidence_bound(self.model, 0.0, 1.0).evaluate(points)
+        order = np.argsort(means, kind="stable")
+        return points[order], means[order]
+
+    def starts(self, count: int) -> Array:
+        """Up to `count` of the best trials, and the position where it matters."""
+        best = self.elite[0][:count]
+        if len(best) and not self.moves.has_cost:
+            return best
+        return np.vstack([best, self.here])
+
+    def thompson(self, scale: float, cost_weight: float = 0.0, radius: float = np.inf) -> Array:
+        """Minimises a draw plus `cost_weight` times the cost of the move."""
+
+        def run(terms: list[_core.Term], domain: _core.Domain, starts: Array) -> Array:
+            terms = self.penalties + terms
+            threads = self.beliefs.threads
+            return _core.minimize_draw(self.model, scale, terms, domain, starts, self.seed, threads)
+
+        exact = self.beliefs.spec.features and not self.penalties  # so there is nothing to polish
+        starts = self.here[None] if exact else self.starts(1)
+        return self._with_cost(run, starts, cost_weight, self.position, radius)
+
+    def search(
+        self,
+        terms: Sequence[_core.Term],
+        cost_weight: float = 0.0,
+        origin: Array | None = None,
+        radius: float = np.inf,
+        starts: Array | None = None,
+    ) -> Array:
+        """Minimises the terms plus `cost_weight` times the cost from the setting `origin`."""
+
+        def run(extra: list[_core.Term], domain: _core.Domain, starts: Array) -> Array:
+            every = [*terms, *self.penalties, *extra]
+            return _core.multistart(every, domain, starts, self.seed, SAMPLES, DESCENTS)
+
+        starts = self.starts(4) if starts is None else starts
+        origin = self.position if origin is None else origin
+        return self._with_cost(run, starts, cost_weight, origin, radius)
+
+    def table(
+        self, price: Price | None = None, origin: Array | None = None, radius: float = np.inf
+    ) -> Array:
+        """The rows of a core domain. `radius` narrows it to a box around the best trial."""
+        space = self.space
+        table = np.zeros((space.dim, 6))
+        table[:, 0], table[:, 1] = self.lower, self.upper
+        if radius < 1 and len(self.elite[0]):
+            centre = np.clip(self.elite[0][0], self.lower, self.upper)
+            free = [knob for knob in range(space.dim) if knob not in space.levels]
+            table[free, 0] = np.maximum(self.lower, centre - radius)[free]
+            table[free, 1] = np.minimum(self.upper, centre + radius)[free]
+        if price is not None and origin is not None:
+            table[:, 2] = self.beliefs.points(origin)
+            per_unit = np.where(space.growth > 0, space.low, space.width) * ~space.is_choice
+            table[:, 3] = price.weights * per_unit
+            table[:, 4] = price.charges + price.weights * space.is_choice
+            table[:, 5] = space.growth
+        return table
+
+    def setting(self, point: Array) -> Array:
+        """The legal setting for a point. A knob that has not moved keeps its value exactly."""
+        setting = self.space.from_unit(point)
+        if self.position is not None and (self.moves.has_cost or self.moves.limited):
+            still = point == self.here
+            still[self.space.grids] = False
+            setting = np.where(still, self.position, setting)
+        return np.minimum(np.maximum(setting, self.low), self.high)
+
+    def _with_cost(
+        self,
+        run: Callable[[list[_core.Term], _core.Domain, Array], Array],
+        starts: Array,
+        cost_weight: float,
+        origin: Array | None,
+        radius: float,
+    ) -> Array:
+        levels = self.space.unit_levels
+        if not (cost_weight and self.moves.has_cost) or origin is None:
+            return run([], _core.Domain(self.table(radius=radius), levels), starts)
+        factor = cost_weight / self.model.unit
+        price = linear_price(self.moves, self.beliefs.history, origin).times(factor)
+        point = run([], _core.Domain(self.table(price, origin, radius), levels), starts)
+        if self.moves.function is None:
+            return point
+        # The linear stand-in has found the basin. The user's function has the last word.
+        charges = Price(self.moves.weights, self.moves.charges).times(factor)
+        domain = _core.Domain(self.table(charges, origin, radius), levels)
+        term = cost_term(self.moves, self.setting, origin, factor)
+        return run([term], domain, np.vstack([point, self.beliefs.points(origin)]))

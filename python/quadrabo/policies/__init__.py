@@ -1,0 +1,9 @@
+"""Policies with their options. Pass one as `policy=`, in place of its name."""
+
+from ._alternating import AlternatingSearch
+from ._greedy import GreedySearch
+from ._schedule import Schedule
+from ._thompson import Thompson
+from ._ucb import UCB
+
+__all__ = ["UCB", "AlternatingSearch", "GreedySearch", "Schedule", "Thompson"]

@@ -1,0 +1,73 @@
+"""Alternating Search (Shi, Tan and Li 2023)."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import _checks, _core
+from .._checks import Array
+from .._step import Step
+from ._policy import Policy
+from ._schedule import Schedule, check_width, width
+from ._ucb import minimize_bound
+
+
+def _epoch(number: int) -> int:
+    """Epoch m ends with step m (m + 1) / 2."""
+    return (math.isqrt(8 * number - 7) + 1) // 2
+
+
+@dataclass(frozen=True)
+class AlternatingSearch(Policy):
+    """Epoch m spends m - 1 steps near a pivot, the best point before it, and one exploring freely.
+
+    Near the pivot it minimises mean - beta * sd + 2 * eta * cost(x, pivot), where the cost obeys
+    the triangle inequality up to the factor `eta`. An observed cost has a model of its own in each
+    epoch, with a band of `cost_beta` sds. It learns from `tell(pivot_cost=)`, the cost between
+    `trial.x` and `trial.pivot`; without that, the cost is estimated from those of the moves.
+    """
+
+    beta: float | Schedule = 2.0
+    eta: float = 1.0
+    cost_beta: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_width("beta", self.beta)
+        _checks.finite("eta", self.eta, 1)
+        _checks.finite("cost_beta", self.cost_beta, 0)
+
+    def _prepare(self, step: Step) -> None:
+        history, epoch = step.beliefs.history, _epoch(step.number)
+        if step.number > 1 + epoch * (epoch - 1) // 2 and history.last_asked >= 0:
+            step.pivot = int(history.rows["pivot"][history.last_asked])
+        if step.pivot < 0 and len(elite := step.beliefs.elite()):
+            step.pivot = int(elite[0])
+
+    def _choose(self, step: Step) -> Array:
+        epoch = _epoch(step.number)
+        beta = width(self.beta, step.model, bands=_epoch(max(step.budget or 0, step.number)))
+        if step.pivot < 0 or step.number == epoch * (epoch + 1) // 2:
+            return minimize_bound(step, beta)
+        if step.moves.observed and (cost := self._cost_model(step, epoch)) is not None:
+            weight = 2 * self.eta * cost.unit / step.model.unit
+            term = _core.lower_confidence_bound(cost, self.cost_beta, weight)
+            return minimize_bound(step, beta, extra=term)
+        pivot = step.beliefs.history.rows["setting"][step.pivot]
+        return minimize_bound(step, beta, 2 * self.eta, pivot)
+
+    def _cost_model(self, step: Step, epoch: int) -> _core.Model | None:
+        """A noise-free model of this epoch's costs to the pivot. None if those are not told."""
+        beliefs, history = step.beliefs, step.beliefs.history
+        rows = history.rows[history.told[-epoch:]]
+        rows = rows[np.isfinite(rows["pivot_cost"])]
+        if not len(rows):
+            return None
+        rows = rows[len(rows) - min(len(rows), step.number - 1 - epoch * (epoch - 1) // 2) :]
+        rows = rows[rows["pivot"] == step.pivot]
+        # Staying at the pivot costs nothing, which is known without measuring.
+        settings = np.vstack([history.rows["setting"][step.pivot], rows["setting"]])
+        costs = np.concatenate([[0.0], rows["pivot_cost"]])
+        model = replace(beliefs.spec, noise=0.0, find_pairs=False, memory=0).build()
+        model.add(beliefs.points(settings), costs, beliefs.threads)
+        return model

@@ -1,0 +1,87 @@
+"""Greedy Search (Shi, Tan and Li 2023)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from .. import _core
+from .._checks import Array
+from .._history import Ids
+from .._kernels import Kernel
+from .._step import DESCENTS, SAMPLES, Step
+from .._surrogate import ModelSpec
+from ._policy import Policy
+from ._schedule import Schedule, check_width, width
+from ._ucb import minimize_bound
+
+
+@dataclass(frozen=True)
+class GreedySearch(Policy):
+    """Minimises a lower confidence bound on this step's objective plus the cost of its move.
+
+    A stated cost is used exactly. For an observed one, a model of (x, previous x) learns the sum.
+    """
+
+    beta: float | Schedule = 2.0
+
+    def __post_init__(self) -> None:
+        check_width("beta", self.beta)
+
+    def _choose(self, step: Step) -> Array:
+        if not step.moves.observed or step.position is None:
+            return minimize_bound(step, width(self.beta, step.model), cost_weight=1.0)
+        dim = step.space.dim
+        model = step.beliefs.model("move", partial(_move_spec, step), partial(_move_rows, step))
+        terms = [_core.lower_confidence_bound(model, width(self.beta, model), 1.0)]
+        terms += [_core.padded(penalty, 2 * dim) for penalty in step.penalties]
+        held = np.zeros((dim, 6))
+        held[:, 0] = held[:, 1] = step.here
+        domain = _core.Domain(np.vstack([step.table(), held]), step.space.unit_levels)
+        starts = np.vstack([step.starts(3), step.thompson(1.0)])
+        starts = np.hstack([starts, starts])
+        return _core.multistart(terms, domain, starts, step.seed, SAMPLES, DESCENTS)[:dim]
+
+
+def _move_spec(step: Step) -> ModelSpec:
+    """The objective's groups, and one more for each knob together with its previous value."""
+    spec, dim = step.beliefs.spec, step.space.dim
+    groups, kernel = spec.groups, spec.kernel
+    if spec.features:
+        groups, kernel = spec.features.groups, spec.features._arguments["kernel"]
+        spec = replace(spec, features=None, find_pairs=False, remainder=False)
+    moves = [[knob, dim + knob] for knob in range(dim)]
+    if kernel is not None:
+        kernel = _kernel_per_group(kernel, groups)
+        scales = {
+            knob: (each, scale)
+            for each, group in zip(kernel, groups, strict=True)
+            for knob, scale in zip(
+                group, np.broadcast_to(each.lengthscale, len(group)), strict=True
+            )
+        }
+        moves = [move for move in moves if move[0] in scales]
+        kernel += [replace(scales[knob][0], lengthscale=scales[knob][1]) for knob, _ in moves]
+    return replace(spec, choices=spec.choices * 2, groups=groups + moves, kernel=kernel)
+
+
+def _kernel_per_group(kernel: Kernel | Sequence[Kernel], groups: list[list[int]]) -> list[Kernel]:
+    if isinstance(kernel, Sequence):
+        return list(kernel)
+    scales = np.asarray(kernel.lengthscale)
+    return [
+        replace(kernel, lengthscale=scales[g].tolist()) if scales.ndim else kernel for g in groups
+    ]
+
+
+def _move_rows(step: Step, ids: Ids) -> tuple[Array, Array]:
+    """A row that was observed, or that had nowhere to start from, counts as staying put."""
+    beliefs, table = step.beliefs, step.beliefs.history.rows
+    rows = table[ids]
+    origins = table["setting"][np.where(rows["origin"] >= 0, rows["origin"], ids)]
+    costs = np.nan_to_num(rows["cost"])
+    if step.moves.x0 is not None:
+        origins[rows["asked"] & (rows["origin"] < 0)] = step.moves.x0
+    points = np.hstack([beliefs.points(rows["setting"]), beliefs.points(origins)])
+    return beliefs.usable(points, beliefs.sign * rows["value"] + costs)

@@ -1,0 +1,28 @@
+"""Policies by name."""
+
+from .. import _checks
+from ._alternating import AlternatingSearch
+from ._auto import Auto
+from ._greedy import GreedySearch
+from ._policy import Policy
+from ._thompson import Thompson
+from ._ucb import UCB
+
+POLICIES: dict[str, type[Policy]] = {
+    "auto": Auto,
+    "thompson": Thompson,
+    "ucb": UCB,
+    "greedy_search": GreedySearch,
+    "alternating_search": AlternatingSearch,
+}
+
+
+def make_policy(policy: str | Policy) -> Policy:
+    if isinstance(policy, Policy):
+        return policy
+    if isinstance(policy, str) and policy in POLICIES:
+        return POLICIES[policy]()
+    raise ValueError(
+        f"{_checks.refuse('policy', policy, 'an object from quadrabo.policies')}, "
+        f"or one of {list(POLICIES)}"
+    )

@@ -1,0 +1,29 @@
+"""Thompson sampling (Mutný and Krause 2018)."""
+
+import math
+from dataclasses import dataclass
+
+from .._checks import Array
+from .._step import Step
+from ._policy import Policy
+from ._schedule import Schedule, check_width, width
+
+
+@dataclass(frozen=True)
+class Thompson(Policy):
+    """Minimises one draw from the posterior, and ignores any movement cost.
+
+    `scale` multiplies the draw's deviation from the mean. A Schedule widens it as the paper's proof
+    does: by the larger of beta and sqrt(m + 2 log(1 / delta)), for m features.
+    """
+
+    scale: float | Schedule = 1.0
+
+    def __post_init__(self) -> None:
+        check_width("scale", self.scale)
+
+    def _choose(self, step: Step) -> Array:
+        scale = width(self.scale, step.model)
+        if isinstance(self.scale, Schedule):
+            scale = max(scale, math.sqrt(step.model.feature_count - 2 * math.log(self.scale.delta)))
+        return step.thompson(scale)
