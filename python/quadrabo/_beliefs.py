@@ -34,6 +34,13 @@ class Beliefs:
             self.surrogates[name].restore(self.snapshots.pop(name))
         return self.surrogates[name].sync(self.history.told, source)
 
+    def restore(self, name: str, snapshot: Array) -> None:
+        """Takes effect when that model is next used."""
+        if name in self.surrogates:
+            self.surrogates[name].restore(snapshot)
+        else:
+            self.snapshots[name] = snapshot
+
     def objective(self) -> _core.Model:
         return self.model("objective", lambda: self.spec, self._objective_rows)
 

@@ -40,26 +40,39 @@ class Trial:
         return hash(self.id)
 
 
+@dataclass(frozen=True)
+class Change:
+    """New trials, and the new rows of pending ones. Those that have ended did so in this order."""
+
+    revision: int  # the history's, once it has taken this in
+    ids: Ids
+    rows: NDArray[Any]
+    constraints: dict[str, Array] = field(default_factory=dict)
+
+
 class Column:
     """An array that grows at its end, in amortised constant time."""
 
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, blank: Any = 0) -> None:
         self._buffer: NDArray[Any] = np.empty(0, dtype)
+        self._blank = blank
         self.rows = self._buffer
 
-    def extend(self, rows: NDArray[Any]) -> None:
-        size, end = len(self.rows), len(self.rows) + len(rows)
+    def grow(self, end: int) -> None:
+        size = len(self.rows)
         if end > len(self._buffer):
-            self._buffer = np.empty(end + size // 2 + 16, self._buffer.dtype)
-            self._buffer[:size] = self.rows
-        self._buffer[size:end] = rows
+            buffer = np.empty(end + size // 2 + 16, self._buffer.dtype)
+            buffer[:size] = self.rows
+            self._buffer = buffer
+        self._buffer[size:end] = self._blank
         self.rows = self._buffer[:end]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Column, (self.rows.dtype,), self.rows
+        return Column, (self.rows.dtype, self._blank), self.rows
 
     def __setstate__(self, rows: NDArray[Any]) -> None:
-        self.extend(rows)
+        self.grow(len(rows))
+        self.rows[:] = rows
 
 
 class History:
@@ -85,6 +98,7 @@ class History:
         self.asks = 0
         self.failures = 0
         self.last_asked = -1
+        self.revision = 0  # how many changes have made it
 
     @property
     def rows(self) -> NDArray[Any]:
@@ -95,16 +109,16 @@ class History:
         """The trials that are not pending, in the order in which they ended."""
         return self._told.rows
 
-    def open(self, setting: Array, cost: float, pivot: int) -> Trial:
-        trial_id = len(self.rows)
-        row = (setting, np.nan, cost, np.nan, self.last_asked, pivot, PENDING, True)
-        self._extend(np.array([row], self.rows.dtype))
-        self.asks += 1
-        self.last_asked = trial_id
-        trial = self.pending[trial_id] = self.trial(trial_id)
-        return trial
+    def opening(self, settings: Array, costs: list[float], pivots: list[int]) -> Change:
+        """Adds pending trials, each a move from the one before."""
+        change = self._addition(settings)
+        rows = change.rows
+        rows["cost"], rows["pivot"], rows["state"], rows["asked"] = costs, pivots, PENDING, True
+        rows["origin"] = change.ids - 1
+        rows["origin"][:1] = self.last_asked
+        return change
 
-    def close(
+    def closing(
         self,
         trial_id: int,
         setting: Array,
@@ -112,24 +126,64 @@ class History:
         cost: float,
         pivot_cost: float,
         constraints: dict[str, float],
-    ) -> None:
-        """A NaN value makes it a failed trial."""
-        row = self.rows[trial_id]
-        row["setting"], row["value"] = setting, value
-        row["cost"], row["pivot_cost"] = cost, pivot_cost
-        row["state"] = COMPLETE if value == value else FAILED
-        self._end(np.array([trial_id]), {name: np.array([c]) for name, c in constraints.items()})
-        vars(self.pending.pop(trial_id)).update(vars(self.trial(trial_id)))
+    ) -> Change:
+        """Ends a pending trial. A NaN value makes it a failed one."""
+        ids = np.array([trial_id])
+        rows = self.rows[ids]
+        rows["setting"], rows["value"] = setting, value
+        rows["cost"], rows["pivot_cost"] = cost, pivot_cost
+        rows["state"] = COMPLETE if value == value else FAILED
+        levels = {name: np.array([level]) for name, level in constraints.items()}
+        return Change(self.revision + 1, ids, rows, levels)
 
-    def observe(self, settings: Array, values: Array, constraints: dict[str, Array]) -> None:
-        rows = np.zeros(len(values), self.rows.dtype)
-        rows["setting"], rows["value"] = settings, values
-        rows["cost"] = rows["pivot_cost"] = np.nan
-        rows["origin"] = rows["pivot"] = -1
-        rows["state"] = np.where(np.isnan(values), FAILED, COMPLETE)
-        ids = np.arange(len(values)) + len(self.rows)
-        self._extend(rows)
-        self._end(ids, constraints)
+    def observation(self, settings: Array, values: Array, constraints: dict[str, Array]) -> Change:
+        change = self._addition(settings)
+        change.rows["value"] = values
+        change.rows["state"] = np.where(np.isnan(values), FAILED, COMPLETE)
+        change.constraints.update(constraints)
+        return change
+
+    def apply(self, change: Change) -> None:
+        """The only way in which a history changes."""
+        ids, states = change.ids, change.rows["state"]
+        if not len(ids):
+            return
+        size, told = max(len(self.rows), int(ids.max()) + 1), len(self.told)
+        ended, opened = ids[states != PENDING], ids[states == PENDING]
+        closed = [self.pending[trial_id] for trial_id in ids[ids < len(self.rows)].tolist()]
+        asked = ids[change.rows["asked"] & (ids >= len(self.rows))]
+        counts = {
+            "asks": self.asks + len(asked),
+            "failures": self.failures + int(np.count_nonzero(states == FAILED)),
+            "last_asked": int(asked.max(initial=self.last_asked)),
+            "revision": change.revision,
+        }
+
+        def write() -> None:
+            self.constraints = self.constraints | {
+                name: Column(float, np.nan)
+                for name in change.constraints
+                if name not in self.constraints
+            }
+            for column in (*self.constraints.values(), self._table):
+                column.grow(size)
+            self.rows[ids] = change.rows
+            for name, levels in change.constraints.items():
+                self.constraints[name].rows[ids] = levels
+            self._told.grow(told + len(ended))
+            self.told[told:] = ended
+            for trial in closed:
+                self.pending.pop(trial.id, None)
+                vars(trial).update(vars(self.trial(trial.id)))
+            for trial_id in opened.tolist():
+                self.pending[trial_id] = self.trial(trial_id)
+            vars(self).update(counts)
+
+        try:
+            write()
+        except KeyboardInterrupt:  # writing twice does no harm, and writing half would
+            write()
+            raise
 
     def trial(self, trial_id: int) -> Trial:
         if trial_id in self.pending:
@@ -154,19 +208,12 @@ class History:
             good &= column.rows[ids] <= 0
         return np.asarray(ids[good])
 
-    def _extend(self, rows: NDArray[Any]) -> None:
-        self._table.extend(rows)
-        for column in self.constraints.values():
-            column.extend(np.full(len(rows), np.nan))
-
-    def _end(self, ids: Ids, constraints: dict[str, Array]) -> None:
-        for name, levels in constraints.items():
-            if name not in self.constraints:
-                self.constraints[name] = Column(float)
-                self.constraints[name].extend(np.full(len(self.rows), np.nan))
-            self.constraints[name].rows[ids] = levels
-        self.failures += int(np.count_nonzero(self.rows["state"][ids] == FAILED))
-        self._told.extend(ids)
+    def _addition(self, settings: Array) -> Change:
+        rows = np.zeros(len(settings), self.rows.dtype)
+        rows["setting"] = settings
+        rows["value"] = rows["cost"] = rows["pivot_cost"] = np.nan
+        rows["origin"] = rows["pivot"] = -1
+        return Change(self.revision + 1, np.arange(len(rows)) + len(self.rows), rows)
 
 
 class Trials(Sequence[Trial]):

@@ -1,28 +1,28 @@
 """The ask-and-tell interface."""
 
 import math
+import os
 import threading
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, Self
 
 import numpy as np
 
 from . import _checks, _core, _reports, _summary
-from ._beliefs import Beliefs
 from ._checks import Array
 from ._features import FourierFeatures
-from ._history import PENDING, History, Trial, Trials
+from ._history import Change, Trial, Trials
 from ._kernels import Kernel
-from ._moves import Moves
-from ._proposer import Proposer
-from ._results import Recommendation, Result
+from ._results import Recommendation, Result, make_result
+from ._setup import assemble
 from ._space import Space, SpaceLike
+from ._store import Store
 from ._summary import Effect, Summary
-from ._surrogate import make_spec
-from .policies._names import make_policy
 from .policies._policy import Policy
 
 MAX_BATCH = 1000
+BULK = 100  # observed rows whose fit is worth a write of its own
 
 
 class Optimizer:
@@ -38,7 +38,7 @@ class Optimizer:
         *,
         direction: str = "minimize",
         seed: int | None = None,
-        policy: str | Policy = "auto",
+        policy: str | Policy | None = None,
         budget: int | None = None,
         kernel: Kernel | Sequence[Kernel] | None = None,
         groups: Sequence[Sequence[Any]] | None = None,
@@ -51,28 +51,52 @@ class Optimizer:
         move_cost: Any = None,
         move_charge: Any = None,
         max_step: Any = None,
+        storage: str | os.PathLike[str] | None = None,
         threads: int | None = None,
     ) -> None:
-        if direction not in ("minimize", "maximize"):
-            raise _checks.refuse("direction", direction, '"minimize" or "maximize"')
-        self._space = Space(space)
-        self._history = History(self._space)
-        self._moves = Moves(self._space, x0, move_cost, move_charge, max_step)
-        # A cost is weighed against the objective in the user's units, which a warp would bend.
-        warp = not self._moves.has_cost
-        spec = make_spec(
-            self._space, kernel, groups, initial_groups, noise, remainder, features, memory, warp
-        )
-        sign = 1.0 if direction == "minimize" else -1.0
-        self._beliefs = Beliefs(self._history, spec, sign, _checks.threads(threads))
-        self._proposer = Proposer(
-            self._beliefs,
-            self._moves,
-            make_policy(policy),
-            _checks.seed(seed),
-            None if budget is None else _checks.integer("budget", budget, 1),
-        )
-        self._lock = threading.RLock()
+        options = {
+            "seed": seed, "policy": policy, "budget": budget, "kernel": kernel, "groups": groups,
+            "initial_groups": initial_groups, "noise": noise, "remainder": remainder,
+            "features": features, "memory": memory, "x0": x0, "move_cost": move_cost,
+            "move_charge": move_charge, "max_step": max_step,
+        }  # fmt: skip
+        given = {name: value for name, value in options.items() if value is not None}
+        store = None if storage is None else Store(storage)
+        stored = store.description() if store else None
+        self._open(Space(space), direction, given, threads, store, stored)
+
+    @classmethod
+    def load(
+        cls, path: str | os.PathLike[str], *, threads: int | None = None, **options: Any
+    ) -> Self:
+        """Reopens the campaign that `storage=path` recorded.
+
+        A `move_cost` or `policy` that was code must be given again. Any other option that is given
+        replaces the stored one, and None removes it.
+        """
+        store = Store(path)
+        if (stored := store.description()) is None:
+            if not store.path.exists():
+                raise FileNotFoundError(f"{store.path} does not exist")
+            raise ValueError(f"{store.path} is empty; it holds no campaign")
+        if options.get("seed") is None:
+            options.pop("seed", None)
+        direction = options.pop("direction", stored["direction"])
+        optimizer = cls.__new__(cls)
+        optimizer._open(Space(store.space(stored)), direction, options, threads, store, stored)
+        return optimizer
+
+    def close(self) -> None:
+        """Lets go of the storage, to which all is written already. What is known stays readable."""
+        with self._lock:
+            if self._store:
+                self._store.closed = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def ask(self, context: Any = None) -> Trial:
         """The next trial. `context` gives the present values of the space's Context variables."""
@@ -83,13 +107,8 @@ class Optimizer:
         count = _checks.integer("count", count, 0, MAX_BATCH)
         measured = _reports.context(self._space, context)
         with self._lock:
-            proposals = self._proposer.propose(count, measured) if count else []
-            origins = [self._proposer.position(), *(setting for setting, _ in proposals)]
-            costs = [self._moves.cost(new, origins[i]) for i, (new, _) in enumerate(proposals)]
-            return [
-                self._history.open(setting, cost, pivot)
-                for (setting, pivot), cost in zip(proposals, costs, strict=True)
-            ]
+            change = self._record(lambda: self._proposer.propose(count, measured))
+            return [self._history.trial(trial_id) for trial_id in change.ids.tolist()]
 
     def tell(
         self,
@@ -106,7 +125,8 @@ class Optimizer:
         `x` is where the knobs really went, and `cost` what the move there cost, if that is
         observed. A constraint is met at 0 or below.
         """
-        with self._lock:
+
+        def closing() -> Change:
             trial_id = self._pending_id(trial)
             row = self._history.rows[trial_id]
             number = _reports.value(value)
@@ -116,26 +136,36 @@ class Optimizer:
             if not self._moves.observed:
                 origin = self._proposer.origin(row["origin"])
                 paid = row["cost"] if x is None else self._moves.cost(setting, origin)
-            self._history.close(trial_id, setting, number, paid, to_pivot, levels)
+            return self._history.closing(trial_id, setting, number, paid, to_pivot, levels)
+
+        with self._lock:
+            self._record(closing)
             self._beliefs.update()
 
     def observe(self, xs: Any, values: Any, *, constraints: Any = None) -> None:
         """Records measurements that were made elsewhere. The knobs' position stays as it is."""
         settings = self._space.to_settings(xs)
         numbers = _reports.values(values, len(settings))
+
+        def observation() -> Change:
+            levels = _reports.constraint_columns(self._history, constraints, len(settings))
+            return self._history.observation(settings, numbers, levels)
+
         with self._lock:
-            levels = _reports.constraint_columns(constraints, len(settings))
-            self._history.observe(settings, numbers, levels)
+            self._record(observation)
             self._beliefs.update()
+            if self._store and len(settings) >= BULK:
+                with suppress(OSError):  # the rows are safe, and the models can be fitted again
+                    self._record(lambda: self._history.observation(settings[:0], numbers[:0], {}))
 
     @property
     def trials(self) -> Sequence[Trial]:
-        with self._lock:
+        with self._current():
             return Trials(self._history)
 
     def best(self) -> Trial:
         """The feasible trial within the bounds that has the best measured value."""
-        with self._lock:
+        with self._current():
             ids = self._beliefs.best()
             if not len(ids):
                 raise ValueError("no trial is complete, feasible and within the bounds yet")
@@ -143,17 +173,12 @@ class Optimizer:
 
     def result(self) -> Result:
         """The best trial, and the objective and movement cost of every step so far."""
-        with self._lock:
-            rows = self._history.rows
-            ended = rows["asked"] & (rows["state"] != PENDING)
-            best = self.best() if len(self._beliefs.best()) else Trial(-1, None)
-            costs = np.nan_to_num(rows["cost"][ended])
-            sign = self._beliefs.sign
-            return Result(best.x, best.value, self.trials, rows["value"][ended], costs, sign)
+        with self._current():
+            return make_result(self._beliefs)
 
     def recommend(self, context: Any = None) -> Recommendation:
         """The setting that the model believes best. With noise, trust it over `best()`."""
-        with self._lock:
+        with self._current():
             setting = self._recommended(context)
             mean, sd = self._predict(setting[None])
             return Recommendation(self._space.to_x(setting), float(mean[0]), float(sd[0]))
@@ -161,25 +186,25 @@ class Optimizer:
     def predict(self, xs: Any) -> tuple[Array, Array]:
         """The mean and sd of the objective, without the noise, at one `x` or many."""
         settings = self._space.to_settings(xs)
-        with self._lock:
+        with self._current():
             return self._predict(settings)
 
     @property
     def groups(self) -> list[list[Any]]:
         """Which knobs the model now treats as interacting. A knob that does not is alone."""
-        with self._lock:
+        with self._current():
             groups = _summary.shown_groups(self._beliefs)
         return [[self._space.keys[knob] for knob in group] for group in groups]
 
     def summary(self) -> Summary:
         """Each group's share of the variation, the noise, and how well the model predicts."""
-        with self._lock:
+        with self._current():
             return _summary.summarize(self._beliefs)
 
     def effect(self, knob: Any, at: Any = None) -> Effect:
         """The objective along one knob, through the `x` given as `at`, or else the best trial's."""
         position = self._space.position(knob)
-        with self._lock:
+        with self._current():
             setting = self._space.to_setting(self.best().x if at is None else at, "at")
             return _summary.effect(self._beliefs, position, setting)
 
@@ -188,6 +213,33 @@ class Optimizer:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.RLock())
+
+    def _open(
+        self,
+        space: Space,
+        direction: str,
+        given: dict[str, Any],
+        threads: int | None,
+        store: Store | None,
+        stored: dict[str, Any] | None,
+    ) -> None:
+        self._proposer = assemble(space, direction, given, _checks.threads(threads), store, stored)
+        self._beliefs, self._moves = self._proposer.beliefs, self._proposer.moves
+        self._history, self._space = self._beliefs.history, self._moves.space
+        self._store, self._lock = store, threading.RLock()
+
+    @contextmanager
+    def _current(self) -> Iterator[None]:
+        """Holds the lock, with all that other processes have written taken in."""
+        with self._lock:
+            if self._store:
+                self._store.read(self._beliefs)
+            yield
+
+    def _record(self, make: Callable[[], Change]) -> Change:
+        change = self._store.write(self._beliefs, make) if self._store else make()
+        self._history.apply(change)
+        return change
 
     def _pending_id(self, trial: Trial | int) -> int:
         trial_id = _checks.integer(

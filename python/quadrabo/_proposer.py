@@ -6,6 +6,7 @@ import numpy as np
 
 from ._beliefs import Beliefs
 from ._checks import Array
+from ._history import Change
 from ._moves import Moves
 from ._opening import opening_point, spread
 from ._step import Step
@@ -41,8 +42,8 @@ class Proposer:
             self.beliefs, self.moves, self.seed, self.budget, number, pending, position, low, high
         )
 
-    def propose(self, count: int, context: Array) -> list[tuple[Array, int]]:
-        """Settings and their pivots. Changes nothing."""
+    def propose(self, count: int, context: Array) -> Change:
+        """The next trials, for the history to take in."""
         history = self.beliefs.history
         start = position = self.position()
         taken = history.rows["setting"][list(history.pending)]
@@ -56,8 +57,11 @@ class Proposer:
             # Without a limit, the tour below decides which point follows which.
             position = setting if self.moves.limited else start
         settings = taken[len(history.pending) :]
-        order = short_tour(self.moves, history, start, settings) if count > 1 else [0]
-        return [(settings[i], pivot) for i, pivot in zip(order, pivots, strict=True)]
+        if count > 1:
+            settings = settings[short_tour(self.moves, history, start, settings)]
+        origins = [start, *settings]
+        costs = [self.moves.cost(new, origins[i]) for i, new in enumerate(settings)]
+        return history.opening(settings, costs, pivots)
 
     def _distinct(self, step: Step, taken: Array) -> Array:
         """The policy's choice. If that is taken, a draw's minimum, and then ever wider guesses."""

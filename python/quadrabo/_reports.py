@@ -67,25 +67,25 @@ def constraints(history: History, reported: Any, failed: bool) -> dict[str, floa
     """Once a constraint has been told, every complete trial must report it."""
     levels = {
         name: math.nan if level is None else _checks.number(f"constraint {name!r}", level)
-        for name, level in _by_name(reported).items()
+        for name, level in _by_name(history, reported).items()
     }
     if not failed and (missing := [name for name in history.constraints if name not in levels]):
         raise ValueError(f"the constraints {missing} are missing; give None for one not measured")
     return levels
 
 
-def constraint_columns(reported: Any, count: int) -> dict[str, Array]:
+def constraint_columns(history: History, reported: Any, count: int) -> dict[str, Array]:
     return {
         name: values(column, count, f"constraint {name!r}")
-        for name, column in _by_name(reported).items()
+        for name, column in _by_name(history, reported).items()
     }
 
 
-def _by_name(reported: Any) -> Mapping[str, Any]:
+def _by_name(history: History, reported: Any) -> Mapping[str, Any]:
     if reported is None:
         return {}
     if not isinstance(reported, Mapping) or not all(isinstance(name, str) for name in reported):
         raise _checks.refuse("constraints", reported, "a dict by name")
-    if len(reported) > MAX_CONSTRAINTS:
-        raise ValueError(f"got {len(reported)} constraints; the limit is {MAX_CONSTRAINTS}")
+    if (count := len(history.constraints.keys() | reported.keys())) > MAX_CONSTRAINTS:
+        raise ValueError(f"that makes {count} constraints; the limit is {MAX_CONSTRAINTS}")
     return reported

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ._beliefs import Beliefs
 from ._checks import Array
-from ._history import Trial
+from ._history import PENDING, Trial, Trials
 
 
 @dataclass(frozen=True)
@@ -50,3 +51,12 @@ class Result:
     @property
     def total(self) -> float:
         return self.objective_sum + self._sign * self.cost_sum
+
+
+def make_result(beliefs: Beliefs) -> Result:
+    history, ids = beliefs.history, beliefs.best()
+    rows = history.rows
+    ended = rows["asked"] & (rows["state"] != PENDING)
+    best = history.trial(int(ids[0])) if len(ids) else Trial(-1, None)
+    costs = np.nan_to_num(rows["cost"][ended])
+    return Result(best.x, best.value, Trials(history), rows["value"][ended], costs, beliefs.sign)

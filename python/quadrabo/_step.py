@@ -81,7 +81,7 @@ class Step:
             return best
         return np.vstack([best, self.here])
 
-    def thompson(self, scale: float, cost_weight: float = 0.0, radius: float = np.inf) -> Array:
+    def thompson(self, scale: float, cost_weight: float = 0.0) -> Array:
         """Minimises a draw plus `cost_weight` times the cost of the move."""
 
         def run(terms: list[_core.Term], domain: _core.Domain, starts: Array) -> Array:
@@ -91,14 +91,13 @@ class Step:
 
         exact = self.beliefs.spec.features and not self.penalties  # so there is nothing to polish
         starts = self.here[None] if exact else self.starts(1)
-        return self._with_cost(run, starts, cost_weight, self.position, radius)
+        return self._with_cost(run, starts, cost_weight, self.position)
 
     def search(
         self,
         terms: Sequence[_core.Term],
         cost_weight: float = 0.0,
         origin: Array | None = None,
-        radius: float = np.inf,
         starts: Array | None = None,
     ) -> Array:
         """Minimises the terms plus `cost_weight` times the cost from the setting `origin`."""
@@ -109,20 +108,13 @@ class Step:
 
         starts = self.starts(4) if starts is None else starts
         origin = self.position if origin is None else origin
-        return self._with_cost(run, starts, cost_weight, origin, radius)
+        return self._with_cost(run, starts, cost_weight, origin)
 
-    def table(
-        self, price: Price | None = None, origin: Array | None = None, radius: float = np.inf
-    ) -> Array:
-        """The rows of a core domain. `radius` narrows it to a box around the best trial."""
+    def table(self, price: Price | None = None, origin: Array | None = None) -> Array:
+        """The rows of a core domain."""
         space = self.space
         table = np.zeros((space.dim, 6))
         table[:, 0], table[:, 1] = self.lower, self.upper
-        if radius < 1 and len(self.elite[0]):
-            centre = np.clip(self.elite[0][0], self.lower, self.upper)
-            free = [knob for knob in range(space.dim) if knob not in space.levels]
-            table[free, 0] = np.maximum(self.lower, centre - radius)[free]
-            table[free, 1] = np.minimum(self.upper, centre + radius)[free]
         if price is not None and origin is not None:
             table[:, 2] = self.beliefs.points(origin)
             per_unit = np.where(space.growth > 0, space.low, space.width) * ~space.is_choice
@@ -146,18 +138,17 @@ class Step:
         starts: Array,
         cost_weight: float,
         origin: Array | None,
-        radius: float,
     ) -> Array:
         levels = self.space.unit_levels
         if not (cost_weight and self.moves.has_cost) or origin is None:
-            return run([], _core.Domain(self.table(radius=radius), levels), starts)
+            return run([], _core.Domain(self.table(), levels), starts)
         factor = cost_weight / self.model.unit
         price = linear_price(self.moves, self.beliefs.history, origin).times(factor)
-        point = run([], _core.Domain(self.table(price, origin, radius), levels), starts)
+        point = run([], _core.Domain(self.table(price, origin), levels), starts)
         if self.moves.function is None:
             return point
         # The linear stand-in has found the basin. The user's function has the last word.
         charges = Price(self.moves.weights, self.moves.charges).times(factor)
-        domain = _core.Domain(self.table(charges, origin, radius), levels)
+        domain = _core.Domain(self.table(charges, origin), levels)
         term = cost_term(self.moves, self.setting, origin, factor)
         return run([term], domain, np.vstack([point, self.beliefs.points(origin)]))
