@@ -1,7 +1,17 @@
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB numerics_sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB model_sources CONFIGURE_DEPENDS src/model/*.cpp)
+file(GLOB tuner_sources CONFIGURE_DEPENDS src/tuner/*.cpp)
 
 function(quadrabo_add_core name kind)
-  add_library(${name} ${kind} ${core_sources})
+  add_library(${name} ${kind} ${numerics_sources} ${model_sources} ${ARGN})
+  # With CMAKE_UNITY_BUILD, a folder compiles as one file, so its files' private names must differ.
+  foreach(folder numerics model tuner)
+    set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+  # Eigen takes a core of its own, and the solver shares a private name with the likelihood.
+  set_source_files_properties(
+    ${PROJECT_SOURCE_DIR}/cpp/src/linalg.cpp ${PROJECT_SOURCE_DIR}/cpp/src/model/pivot_solver.cpp
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_features(${name} PUBLIC cxx_std_20)
   target_include_directories(${name}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
@@ -14,13 +24,28 @@ function(quadrabo_add_core name kind)
     -Wall -Wextra -Wno-missing-field-initializers
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   target_link_libraries(${name} PRIVATE Eigen3::Eigen $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
-  set_target_properties(${name} PROPERTIES
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
 if(QUADRABO_PYTHON)
   add_subdirectory(bindings)
-else()
-  quadrabo_add_core(quadrabo SHARED)
-  add_library(quadrabo::quadrabo ALIAS quadrabo)
+  return()
 endif()
+
+# Always shared: a linker would merge a static library's Eigen code with the program's own, which
+# may be for another instruction set, and assume another alignment.
+quadrabo_add_core(quadrabo SHARED ${tuner_sources})
+add_library(quadrabo::quadrabo ALIAS quadrabo)
+set_target_properties(quadrabo PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/quadrabo)
+install(TARGETS quadrabo EXPORT quadrabo INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE)
+install(EXPORT quadrabo NAMESPACE quadrabo:: FILE quadrabo-targets.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(quadrabo-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES quadrabo-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/quadrabo-config-version.cmake
+  DESTINATION ${package_dir})

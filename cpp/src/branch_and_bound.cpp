@@ -11,6 +11,8 @@ namespace {
 
 using Corner = std::array<double, max_branched_knobs>;
 constexpr Size max_open_boxes = 1 << 21;
+// Enough for a max_work of 2e6, so that a step of a control loop never grows the heap.
+constexpr Size reserved_boxes = 1 << 15;
 
 // No box has the current position strictly inside, so the movement cost is smooth on each.
 struct Box {
@@ -40,7 +42,7 @@ class Search {
   Bounds run(double tolerance, Size max_work) {
     tolerance_ = std::max(tolerance - 2 * rounding_, rounding_);
     open_.clear();
-    open_.reserve(4096);
+    open_.reserve(reserved_boxes);
     seed({}, 0);
     for (Size step = 1; !open_.empty() && open_.front().bound < best_ - tolerance_; ++step) {
       if (work_ > max_work || open_.size() > max_open_boxes) break;

@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "check.hpp"
+#include "quadrabo/model.hpp"
+#include "quadrabo/quadrabo.h"
+#include "quadrabo/tuner.hpp"
+
+struct quadrabo_tuner {
+  quadrabo::TunerOptions options;
+  quadrabo::Tuner tuner{options};
+  bool started = false;
+};
+
+namespace quadrabo {
+namespace {
+
+thread_local char last_error[512];  // not a string, whose allocation could fail in a handler
+
+quadrabo_status report(quadrabo_status status, const char* message) noexcept {
+  std::snprintf(last_error, sizeof last_error, "%s", message);
+  return status;
+}
+
+quadrabo_status guarded(const auto& call) noexcept {
+  try {
+    call();
+    return QUADRABO_OK;
+  } catch (const std::invalid_argument& error) {
+    return report(QUADRABO_INVALID, error.what());
+  } catch (const std::bad_alloc&) {
+    return report(QUADRABO_NO_MEMORY, "out of memory");
+  } catch (const std::exception& error) {
+    return report(QUADRABO_ERROR, error.what());
+  } catch (...) {
+    return report(QUADRABO_ERROR, "unknown error");
+  }
+}
+
+template <class T>
+T* given(const char* name, T* pointer) {
+  if (!pointer) refuse(name, " is NULL");
+  return pointer;
+}
+
+// Options are checked by making a tuner of them, which replaces the old one only if that works.
+quadrabo_status set_option(quadrabo_tuner* tuner, const auto& change) noexcept {
+  return guarded([&] {
+    if (given("tuner", tuner)->started) refuse("options must come before the first ask or tell");
+    TunerOptions options = tuner->options;
+    change(options);
+    *tuner = quadrabo_tuner{std::move(options)};
+  });
+}
+
+quadrabo_status set_per_knob(quadrabo_tuner* tuner, Vector TunerOptions::* option, const char* name,
+                             const double* numbers) noexcept {
+  return set_option(tuner, [&](TunerOptions& options) {
+    given(name, numbers);
+    (options.*option).assign(numbers, numbers + options.bounds.size());
+  });
+}
+
+}  // namespace
+}  // namespace quadrabo
+
+using namespace quadrabo;
+
+const char* quadrabo_version() { return version(); }
+
+const char* quadrabo_last_error() { return last_error; }
+
+quadrabo_status quadrabo_create(size_t knobs, const double* low, const double* high, uint64_t seed,
+                                quadrabo_tuner** tuner) {
+  return guarded([&] {
+    *given("tuner", tuner) = nullptr;
+    if (knobs > max_knobs) refuse("got ", knobs, " knobs; expected 1 to ", max_knobs);
+    TunerOptions options{.seed = seed};
+    for (Size knob = 0; knob < knobs; ++knob) {
+      options.bounds.emplace_back(given("low", low)[knob], given("high", high)[knob]);
+    }
+    *tuner = new quadrabo_tuner{std::move(options)};
+  });
+}
+
+void quadrabo_destroy(quadrabo_tuner* tuner) { delete tuner; }
+
+quadrabo_status quadrabo_set_x0(quadrabo_tuner* tuner, const double* x0) {
+  return set_per_knob(tuner, &TunerOptions::x0, "x0", x0);
+}
+
+quadrabo_status quadrabo_set_move_cost(quadrabo_tuner* tuner, const double* cost) {
+  return set_per_knob(tuner, &TunerOptions::move_cost, "cost", cost);
+}
+
+quadrabo_status quadrabo_set_move_charge(quadrabo_tuner* tuner, const double* charge) {
+  return set_per_knob(tuner, &TunerOptions::move_charge, "charge", charge);
+}
+
+quadrabo_status quadrabo_set_max_step(quadrabo_tuner* tuner, const double* step) {
+  return set_per_knob(tuner, &TunerOptions::max_step, "step", step);
+}
+
+quadrabo_status quadrabo_set_budget(quadrabo_tuner* tuner, size_t budget) {
+  return set_option(tuner, [&](TunerOptions& options) { options.budget = budget; });
+}
+
+quadrabo_status quadrabo_set_noise(quadrabo_tuner* tuner, double sd) {
+  return set_option(tuner, [&](TunerOptions& options) { options.noise = sd; });
+}
+
+quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengthscale,
+                                    const double* variance) {
+  return set_option(tuner, [&](TunerOptions& options) {
+    given("lengthscale", lengthscale);
+    given("variance", variance);
+    std::vector<Group> groups;
+    for (Size knob = 0; knob < options.bounds.size(); ++knob) {
+      groups.push_back({{knob}, {lengthscale[knob]}, variance[knob]});
+    }
+    options.features = std::make_shared<FourierFeatures>(groups.size(), groups);
+  });
+}
+
+quadrabo_status quadrabo_ask(quadrabo_tuner* tuner, double* x) {
+  return guarded([&] {
+    given("x", x);
+    std::ranges::copy(given("tuner", tuner)->tuner.ask(), x);
+    tuner->started = true;
+  });
+}
+
+quadrabo_status quadrabo_tell(quadrabo_tuner* tuner, const double* x, double value) {
+  return guarded([&] {
+    given("tuner", tuner);
+    x ? tuner->tuner.tell({x, tuner->options.bounds.size()}, value) : tuner->tuner.tell(value);
+    tuner->started = true;
+  });
+}
+
+quadrabo_status quadrabo_best(const quadrabo_tuner* tuner, double* x, double* value) {
+  return guarded([&] {
+    const Trial* best = given("tuner", tuner)->tuner.best();
+    given("x", x);
+    given("value", value);
+    if (!best) refuse("no measurement within the bounds has succeeded yet");
+    std::ranges::copy(best->x, x);
+    *value = best->value;
+  });
+}

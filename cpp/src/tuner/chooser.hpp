@@ -1,0 +1,29 @@
+// What a Tuner needs of a model. Points are in the unit cube, and values in the user's units.
+#pragma once
+
+#include "quadrabo/domain.hpp"
+#include "quadrabo/tuner.hpp"
+
+namespace quadrabo {
+
+class Chooser {
+ public:
+  virtual ~Chooser() = default;
+
+  // A value that is not finite is a failed measurement.
+  virtual void add(View point, double value) = 0;
+
+  // The change in value that one unit of a draw stands for.
+  virtual double unit() const = 0;
+
+  // The minimum of a draw plus the domain's cost. Valid until the next call.
+  virtual View thompson(std::uint64_t seed, double scale, const Domain& domain, Rows starts) = 0;
+};
+
+std::unique_ptr<Chooser> make_chooser(const TunerOptions& options);
+
+inline bool has_fixed_model(const TunerOptions& options) {
+  return options.features && options.noise;
+}
+
+}  // namespace quadrabo
