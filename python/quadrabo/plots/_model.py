@@ -1,0 +1,116 @@
+"""Plots of what the model has learned."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from .._checks import Array
+from .._labels import knob_names
+from .._optimizer import Optimizer
+from .._overview import recommendation
+from ._canvas import AS_TEXT, FAINT, INK, WARNING, blank, chosen, grid, scale, short, style, title
+
+MAX_BARS, MAX_MAPS, MAP_POINTS = 12, 6, 25
+
+
+def effects(optimizer: Optimizer, knobs: Sequence[Any] | None = None, *, at: Any = None) -> Any:
+    """The objective along each knob with its 95% band, through `at` or the recommended `x`."""
+    space, shown = optimizer._space, chosen(optimizer, knobs)
+    at = recommendation(optimizer).x if at is None else at
+    setting, names = space.to_setting(at, "at"), knob_names(space)
+    few = len(shown) <= 9
+    figure, panels = grid(len(shown), 3 if few else 5, 2.0 if few else 1.0, gap=0.62)
+    for panel, knob in zip(panels, shown, strict=True):
+        axis, effect = space.axes[knob], optimizer.effect(space.keys[knob], at)
+        values, band = [axis.to_number(value) for value in effect.values], 1.96 * effect.sd
+        if axis.choices or len(values) <= 12:
+            panel.errorbar(values, effect.mean, band, fmt="o", color=INK, markersize=4)
+        else:
+            panel.plot(values, effect.mean, color=INK)
+            panel.fill_between(values, effect.mean - band, effect.mean + band, fc=INK, alpha=0.2)
+        panel.axvline(setting[knob], color=WARNING, linewidth=0.8, linestyle="--")
+        scale(panel, "x", axis)
+        title(panel, short(names[knob], 36 if few else 24))
+    # One scale for all, so that a knob that does little looks flat.
+    limits = np.array([panel.get_ylim() for panel in panels])
+    for panel in panels:
+        panel.set_ylim(limits.min(), limits.max())
+    panels[0].set_ylabel("value", fontsize=9)
+    return figure
+
+
+def interactions(optimizer: Optimizer, *, at: Any = None) -> Any:
+    """Each group's share of the variation, and a map of the objective over interacting pairs."""
+    space, summary = optimizer._space, optimizer.summary()
+    setting = space.to_setting(recommendation(optimizer).x if at is None else at, "at")
+    names = knob_names(space)
+    ranked = sorted(summary.shares.items(), key=lambda item: -item[1])
+    groups = [[space.position(knob) for knob in group] for group, _ in ranked]
+    pairs = list(dict.fromkeys(pair for group in groups for pair in combinations(group, 2)))
+    pairs = [pair for pair in pairs if all(space.low[k] < space.high[k] for k in pair)][:MAX_MAPS]
+
+    bars = [
+        (short(" & ".join(short(names[k], 30) for k in group), 63), share, len(group) > 1)
+        for group, (_, share) in zip(groups[:MAX_BARS], ranked, strict=False)
+    ]
+    if rest := ranked[MAX_BARS:]:
+        bars.append((f"{len(rest)} more", sum(share for _, share in rest), False))
+    bars.append(("what no group explains", summary.remainder_share, False))
+
+    heights = [0.22 * len(bars) + 0.6, *[2.7] * math.ceil(len(pairs) / 3)]
+    figure = blank(sum(heights), layout="constrained")
+    top, *rows = figure.subfigures(len(heights), 1, height_ratios=heights, squeeze=False)[:, 0]
+    _bars(style(top.subplots()), bars)
+    for index, pair in enumerate(pairs):
+        _map(style(rows[index // 3].add_subplot(1, 3, index % 3 + 1)), optimizer, pair, setting)
+    return figure
+
+
+def _bars(panel: Any, bars: list[tuple[str, float, bool]]) -> None:
+    labels, shares, joint = zip(*bars, strict=True)
+    colors = [INK if each else FAINT for each in joint]
+    drawn = panel.barh(range(len(bars)), 100 * np.array(shares), color=colors)
+    panel.bar_label(drawn, fmt="%.1f", fontsize=8, padding=3)
+    panel.set_yticks(range(len(bars)), labels, **AS_TEXT)
+    panel.set_ylim(len(bars) - 0.4, -0.6)
+    panel.set_xlabel("percent of the variation", fontsize=9)
+
+
+def _map(panel: Any, optimizer: Optimizer, pair: tuple[int, int], setting: Array) -> None:
+    space, names = optimizer._space, knob_names(optimizer._space)
+    steps = np.linspace(0, 1, MAP_POINTS)
+    diagonal = np.array([space.from_unit(np.full(space.dim, t)) for t in steps])
+    across, up = (
+        np.arange(space.choices[k], dtype=float) if space.choices[k] else np.unique(diagonal[:, k])
+        for k in pair
+    )
+    settings = np.tile(setting, (len(up), len(across), 1))
+    settings[..., pair[0]], settings[..., pair[1]] = np.meshgrid(across, up)
+    mean, _ = optimizer.predict([space.to_x(each) for each in settings.reshape(-1, space.dim)])
+    colors = "viridis_r" if optimizer._beliefs.sign > 0 else "viridis"  # the best is brightest
+    mesh = panel.pcolormesh(across, up, mean.reshape(len(up), -1), cmap=colors, rasterized=True)
+    panel.plot(*setting[list(pair)], "o", color=WARNING, markeredgecolor="white", clip_on=False)
+    panel.figure.colorbar(mesh, ax=panel).ax.tick_params(labelsize=8)
+    for side, knob, values in zip("xy", pair, (across, up), strict=True):
+        if not space.steps[knob] or space.axes[knob].log:
+            panel.set(**{f"{side}lim": (values[0], values[-1])})
+        scale(panel, side, space.axes[knob])
+        getattr(panel, f"set_{side}label")(short(names[knob]), fontsize=9, **AS_TEXT)
+
+
+def predictions(optimizer: Optimizer) -> Any:
+    """The latest measurements, against what the model foresaw for each before it was told."""
+    summary = optimizer.summary()
+    figure, (panel,) = grid(1, 1, 3.6)
+    panel.plot(summary.measured, summary.predicted, "o", color=INK, markersize=4, alpha=0.6)
+    if len(both := np.concatenate([summary.measured, summary.predicted])):
+        panel.plot(*[[both.min(), both.max()]] * 2, color=FAINT, linewidth=0.8, zorder=1)
+    panel.set(xlabel="measured", ylabel="predicted", box_aspect=1)
+    if math.isfinite(summary.r2):
+        title(panel, f"R² = {summary.r2:.2f}; {summary.coverage:.0%} fell in the 95% band")
+    else:
+        title(panel, "too few distinct measurements to judge the model")
+    return figure

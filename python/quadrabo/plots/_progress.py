@@ -1,0 +1,77 @@
+"""Plots of what was done: the values measured, and the knobs' moves."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._history import COMPLETE, FAILED
+from .._labels import knob_names
+from .._optimizer import Optimizer
+from ._canvas import FAINT, INK, MAX_MARKS, WARNING, chosen, grid, scale, short, title
+
+
+def convergence(optimizer: Optimizer) -> Any:
+    """Each trial's value, the best feasible one so far, and the failures."""
+    history, sign = optimizer._history, optimizer._beliefs.sign
+    with optimizer._lock:
+        ids = np.arange(len(optimizer.trials))
+        values, states = history.rows["value"][ids], history.rows["state"][ids]
+        good = history.eligible(ids)
+    figure, (panel,) = grid(1, 1, 3.0)
+    dots = {"markersize": 3, "rasterized": len(ids) > MAX_MARKS}
+    if len(good):
+        best = sign * np.minimum.accumulate(sign * values[good])
+        steps = np.append(good, ids[-1]), np.append(best, best[-1])
+        panel.plot(good, values[good], "o", color=FAINT, label="measured", **dots)
+        panel.step(*steps, where="post", color=INK, label="best so far")
+    if len(barred := np.setdiff1d(ids[states == COMPLETE], good)):
+        label = "infeasible or out of bounds"
+        panel.plot(barred, values[barred], "o", color=WARNING, mfc="none", label=label, **dots)
+    if len(failed := ids[states == FAILED]):
+        floor = {"transform": panel.get_xaxis_transform(), "color": WARNING}
+        panel.plot(failed, np.full(len(failed), 0.02), "x", label="failed", **floor, **dots)
+    measured = values[states == COMPLETE]
+    if len(measured) and 0 < measured.min() < measured.max() / 1000:
+        panel.set_yscale("log")
+    panel.set(xlabel="trial", ylabel="value")
+    panel.locator_params("x", nbins=10, integer=True)
+    if panel.lines:
+        panel.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, fontsize=8)
+    return figure
+
+
+def traces(optimizer: Optimizer, knobs: Sequence[Any] | None = None) -> Any:
+    """Each knob's value by trial, after the cost of each move and their sum, if moves have one.
+
+    Observed trials are no moves, so they show only where nothing has been asked for.
+    """
+    space, shown = optimizer._space, chosen(optimizer, knobs)
+    with optimizer._lock:
+        count = len(optimizer.trials)
+        rows = optimizer._history.rows[:count]
+        ids = np.flatnonzero(rows["asked"]) if rows["asked"].any() else np.arange(count)
+        ids = ids[:: math.ceil(len(ids) / MAX_MARKS) or 1]
+        settings, costs = rows["setting"][ids], rows["cost"].copy()
+    curves = {}
+    if np.isfinite(costs).any():
+        curves = {"cost of each move": costs, "movement cost so far": np.nancumsum(costs)}
+    panel_count = len(curves) + len(shown)
+    few = panel_count <= 9
+    figure, panels = grid(panel_count, 3 if few else 5, 1.7 if few else 0.9, gap=0.62)
+    line = {"linewidth": 0.8, "marker": "." if len(ids) <= 100 else "", "markersize": 3}
+    for panel, (label, curve) in zip(panels, curves.items(), strict=False):
+        panel.plot(ids, curve[ids], color=WARNING, **line)
+        title(panel, label)
+    names = knob_names(space)
+    for panel, knob in zip(panels[len(curves) :], shown, strict=True):
+        axis = space.axes[knob]
+        panel.plot(ids, settings[:, knob], color=INK, drawstyle="steps-post", **line)
+        panel.update_datalim([(0, axis.low), (0, axis.high)])
+        scale(panel, "y", axis)
+        title(panel, short(names[knob], 36 if few else 24))
+    for panel in panels:
+        panel.locator_params("x", integer=True)
+    figure.supxlabel("trial", fontsize=9, y=0.1 / figure.get_figheight())
+    return figure

@@ -1,0 +1,6 @@
+"""A campaign's trials to and from CSV."""
+
+from ._export import export_csv
+from ._import import Imported, import_csv
+
+__all__ = ["Imported", "export_csv", "import_csv"]
