@@ -1,0 +1,70 @@
+"""An Optuna sampler."""
+
+import threading
+from typing import Any
+
+from .. import _checks
+from .._extras import require
+from ._study import StudyModel
+
+__all__ = ["QuadraboSampler"]
+
+_optuna = require("optuna", extra="optuna")
+_BaseSampler: Any = _optuna.samplers.BaseSampler
+
+
+class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
+    """Samples jointly every parameter that a finished trial has used. For one objective.
+
+    `threads` limits the threads of the core. docs/integrations.md has the details.
+    """
+
+    def __init__(self, *, seed: int | None = None, threads: int | None = None) -> None:
+        _checks.threads(threads)
+        self._seed, self._threads = _checks.seed(seed), threads
+        self._random = _optuna.samplers.RandomSampler(self._seed % 2**32)
+        self._model: StudyModel | None = None
+        self._lock = threading.Lock()
+
+    def infer_relative_search_space(self, study: Any, trial: Any) -> dict[str, Any]:
+        self._raise_error_if_multi_objective(study)
+        with self._lock:
+            return self._model_of(study).search_space()
+
+    def sample_relative(
+        self, study: Any, trial: Any, search_space: dict[str, Any]
+    ) -> dict[str, Any]:
+        self._raise_error_if_multi_objective(study)
+        if not search_space:
+            return {}
+        with self._lock:
+            model = self._model_of(study)
+            self._model = None  # so that a half-fed one is not kept after Ctrl-C
+            params = model.sample(trial.number, search_space)
+            self._model = model
+            return params
+
+    def sample_independent(
+        self, study: Any, trial: Any, param_name: str, param_distribution: Any
+    ) -> Any:
+        self._raise_error_if_multi_objective(study)
+        return self._random.sample_independent(study, trial, param_name, param_distribution)
+
+    def reseed_rng(self) -> None:
+        """Threads share one model, which keeps their points apart and so needs no new seed."""
+        self._random.reseed_rng()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the model, which the study's trials bring back."""
+        return {name: item for name, item in vars(self).items() if name not in ("_lock", "_model")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _model=None, _lock=threading.Lock())
+
+    def _model_of(self, study: Any) -> StudyModel:
+        model, self._model = self._model, None
+        if model is None or not model.follows(study):
+            model = StudyModel(study, self._seed, self._threads)
+        model.read()
+        self._model = model
+        return model

@@ -1,0 +1,153 @@
+"""A method for `scipy.optimize.minimize`."""
+
+import inspect
+import math
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import _checks, _reports
+from .._checks import Array
+from .._extras import require
+from .._optimizer import Optimizer
+
+__all__ = ["method"]
+
+_optimize = require("scipy.optimize", extra="scipy")
+_sparse = require("scipy.sparse", extra="scipy")
+
+_Linear = tuple[Array, str, float]
+_OPTIONS = set(inspect.signature(Optimizer).parameters) - {"space", "direction"}
+_UNUSED = {"jac", "hess", "hessp", "tol"}
+_MESSAGES = {
+    0: "The budget of evaluations is spent.",
+    1: "No point with a finite value met the constraints.",
+    99: "The callback raised StopIteration.",  # SciPy's own methods use this status
+}
+
+
+def method(
+    fun: Callable[..., Any],
+    x0: Any,
+    args: tuple[Any, ...] = (),
+    *,
+    bounds: Any = None,
+    constraints: Any = (),
+    callback: Callable[..., Any] | None = None,
+    maxfev: int | None = None,
+    maxiter: int | None = None,
+    disp: bool = False,
+    **options: Any,
+) -> Any:
+    """Searches within finite `bounds`, starting at `x0`, and returns an OptimizeResult.
+
+    It calls `fun` `maxfev` times: by default 50, plus 10 per variable. An iteration is one call.
+    Takes Optimizer's options. Derivatives and `tol` are not used.
+    """
+    box = _box(bounds, np.size(x0))
+    limits = {"maxfev": maxfev, "maxiter": maxiter, "budget": options.pop("budget", None)}
+    budget = min(
+        (_checks.integer(name, limit, 1) for name, limit in limits.items() if limit is not None),
+        default=50 + 10 * len(box),
+    )
+    if unknown := sorted(options.keys() - _OPTIONS - _UNUSED):
+        message = f"Unknown solver options: {', '.join(unknown)}"
+        warnings.warn(message, _optimize.OptimizeWarning, stacklevel=3)
+    known = {name: option for name, option in options.items() if name in _OPTIONS}
+    linear, inequalities = _split(constraints)
+    known["linear_constraints"] = [*(known.get("linear_constraints") or ()), *linear]
+    optimizer = Optimizer(box, x0=np.clip(x0, *box.T), budget=budget, **known)
+    report = _reporter(callback)
+
+    best, rank, status = {}, None, 0
+    for count in range(1, budget + 1):
+        trial = optimizer.ask()
+        levels = [level for each in inequalities for level in each(trial.x).tolist()]
+        value = _reports.value(fun(trial.x.copy(), *args))
+        optimizer.tell(trial, value, constraints={str(i): c for i, c in enumerate(levels)})
+
+        violation = float(np.max(levels, initial=0.0))
+        failed = math.isnan(value) or math.isnan(violation)
+        if rank is None or (not failed and (failed, violation, value) < rank):
+            rank = (failed, violation, value)
+            best = {"x": trial.x, "fun": value, "maxcv": violation}
+        result = _optimize.OptimizeResult(best, x=best["x"].copy(), nfev=count, nit=count)
+        try:
+            report(result)
+        except StopIteration:
+            status = 99
+            break
+
+    if not status and (math.isnan(best["fun"]) or best["maxcv"] != 0):
+        status = 1
+    outcome = {"success": not status, "status": status, "message": _MESSAGES[status]}
+    result = _optimize.OptimizeResult(best, nfev=count, nit=count, **outcome)
+    if disp:
+        print(result)
+    return result
+
+
+def _box(bounds: Any, dim: int) -> Array:
+    """(dim, 2). As in SciPy, one pair of bounds stands for all the variables."""
+    if isinstance(bounds, _optimize.Bounds):
+        bounds = np.column_stack([bounds.lb, bounds.ub])
+    box = _checks.array("bounds", bounds)
+    if box.shape not in ((1, 2), (dim, 2)) or not np.isfinite(box).all():
+        raise _checks.refuse("bounds", bounds, f"a finite (low, high) for each of {dim} variables")
+    return np.broadcast_to(box, (dim, 2))
+
+
+def _split(constraints: Any) -> tuple[list[_Linear], list[Callable[[Array], Array]]]:
+    """The linear ones, and the rest as functions whose entries are 0 or below where met."""
+    if isinstance(constraints, dict | _optimize.LinearConstraint | _optimize.NonlinearConstraint):
+        constraints = [constraints]
+    linear: list[_Linear] = []
+    functions: list[Callable[[Array], Array]] = []
+    for index, each in enumerate(constraints or ()):
+        if isinstance(each, _optimize.LinearConstraint):
+            linear += _rows(each)
+            continue
+        if isinstance(each, _optimize.NonlinearConstraint):
+            function, args, low, high = each.fun, (), each.lb, each.ub
+        elif isinstance(each, dict) and "fun" in each and each.get("type") in ("eq", "ineq"):
+            function, args, low = each["fun"], each.get("args", ()), 0
+            high = 0 if each["type"] == "eq" else np.inf
+        else:
+            raise _checks.refuse(f"constraint {index}", each, "one of SciPy's kinds of constraint")
+        if np.any(np.equal(low, high)):
+            raise ValueError(f"constraint {index} is an equality, which must be a LinearConstraint")
+        if np.any(getattr(each, "keep_feasible", False)):
+            raise ValueError(
+                f"constraint {index} has keep_feasible, but a nonlinear constraint is learned from "
+                "points on both sides of it"
+            )
+        functions.append(partial(_levels, function, args, low, high))
+    return linear, functions
+
+
+def _rows(constraint: Any) -> list[_Linear]:
+    matrix = _sparse.csr_array(constraint.A).toarray()
+    rows = []
+    for row, low, high in zip(matrix, constraint.lb, constraint.ub, strict=True):
+        sides = {"==": low} if low == high else {">=": low, "<=": high}
+        rows += [(row, relation, bound) for relation, bound in sides.items() if np.isfinite(bound)]
+    return rows
+
+
+def _levels(function: Callable[..., Any], args: Any, low: Any, high: Any, x: Array) -> Array:
+    measured = _checks.array("a constraint's result", function(x.copy(), *args)).ravel()
+    measured, low, high = np.broadcast_arrays(measured, low, high)
+    below, above = np.isfinite(low), np.isfinite(high)
+    return np.concatenate([low[below] - measured[below], measured[above] - high[above]])
+
+
+def _reporter(callback: Callable[..., Any] | None) -> Callable[[Any], Any]:
+    """SciPy tells the two kinds of callback apart by the name of the parameter."""
+    if callback is None:
+        return lambda result: None
+    if set(inspect.signature(callback).parameters) == {"intermediate_result"}:
+        return lambda result: callback(intermediate_result=result)
+    return lambda result: callback(result.x)

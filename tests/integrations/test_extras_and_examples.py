@@ -1,0 +1,38 @@
+import importlib
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+PAGE = (Path(__file__).parents[2] / "docs" / "integrations.md").read_text(encoding="utf-8")
+EXAMPLES = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+PACKAGES = {"optuna": "optuna", "gest": "gest_api", "scipy": "scipy", "sklearn": "sklearn"}
+
+
+@pytest.mark.parametrize(("extra", "package"), PACKAGES.items())
+def test_a_missing_extra_gives_the_install_command(monkeypatch, extra, package):
+    for name in list(sys.modules):
+        if name.startswith(("quadrabo.integrations.", f"{package}.")):
+            monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(ImportError, match=re.escape(f"pip install '.[{extra}]'")):
+        importlib.import_module(f"quadrabo.integrations.{extra}")
+
+
+@pytest.mark.parametrize(
+    ("extra", "package", "outcome"),
+    [
+        ("optuna", "optuna", lambda names: names["study"].best_value < 0.01),
+        ("gest", "xopt", lambda names: 0.5 <= names["best"].value < 0.55),
+        ("scipy", "scipy", lambda names: names["result"].fun < 0.01),
+        ("sklearn", "sklearn", lambda names: [0, 1] in names["regressor"].groups_),
+    ],
+    ids=list(PACKAGES),
+)
+def test_the_documented_example(extra, package, outcome):
+    pytest.importorskip(package)
+    (example,) = [code for code in EXAMPLES if f"quadrabo.integrations.{extra} " in code]
+    names = {"__name__": "example"}
+    exec(example, names)
+    assert outcome(names)

@@ -1,0 +1,193 @@
+import math
+import pickle
+import threading
+
+import numpy as np
+import pytest
+
+optuna = pytest.importorskip("optuna")
+
+from optuna.testing import pytest_samplers as conformance  # noqa: E402
+
+import quadrabo as qb  # noqa: E402
+from quadrabo.integrations.optuna import QuadraboSampler  # noqa: E402
+
+CENTRE = np.array([-0.6, -0.2, 0.2, 0.6])
+
+
+class TestConformance(
+    conformance.BasicSamplerTestCase,
+    conformance.RelativeSamplerTestCase,
+    conformance.SingleOnlySamplerTestCase,
+):
+    @pytest.fixture
+    def sampler(self):
+        return lambda: QuadraboSampler(seed=0)
+
+
+def bowl(trial):
+    x = np.array([trial.suggest_float(f"x{i}", -1, 1) for i in range(4)])
+    return float(np.sum((x - CENTRE) ** 2))
+
+
+def run(objective, count, seed=0, catch=(), n_jobs=1, **options):
+    study = optuna.create_study(sampler=QuadraboSampler(seed=seed), **options)
+    study.optimize(objective, count, catch=catch, n_jobs=n_jobs)
+    return study
+
+
+def params(study):
+    return [tuple(trial.params.values()) for trial in study.trials]
+
+
+@pytest.fixture
+def optimizers(monkeypatch):
+    """Every optimiser that is made during the test."""
+    made, init = [], qb.Optimizer.__init__
+
+    def recording(self, *args, **options):
+        init(self, *args, **options)
+        made.append(self)
+
+    monkeypatch.setattr(qb.Optimizer, "__init__", recording)
+    return made
+
+
+def test_maximises_over_every_kind_of_parameter():
+    def objective(trial):
+        rate = trial.suggest_float("rate", 1e-5, 1, log=True)
+        bias = trial.suggest_float("bias", 0, 1, step=0.05)
+        taps = trial.suggest_int("taps", 1, 21, step=2)
+        mode = trial.suggest_categorical("mode", [None, math.nan, "b"])
+        trial.suggest_int("fixed", 3, 3)
+        return (mode == "b") - (math.log10(rate) + 3) ** 2 - 9 * (bias - 0.35) ** 2 - abs(taps - 7)
+
+    assert run(objective, 60, direction="maximize").best_value > 0.95
+
+
+def test_a_seed_fixes_the_run():
+    assert params(run(bowl, 15)) == params(run(bowl, 15)) != params(run(bowl, 15, seed=1))
+
+
+def test_conditional_parameters_are_optimised():
+    def objective(trial):
+        if trial.suggest_categorical("branch", ["flat", "bowl"]) == "bowl":
+            return bowl(trial)
+        return 1 + trial.suggest_float("slope", 0, 1)
+
+    assert run(objective, 80).best_value < 0.01
+
+
+@pytest.mark.parametrize("drift", [3, -3], ids=["falling reports", "rising reports"])
+@pytest.mark.parametrize(
+    "pruner",
+    [
+        optuna.pruners.MedianPruner,
+        optuna.pruners.SuccessiveHalvingPruner,
+        lambda: optuna.pruners.HyperbandPruner(1, 9),
+    ],
+)
+def test_converges_under_pruning(pruner, drift):
+    def objective(trial):
+        value = bowl(trial)
+        for step in range(1, 10):
+            trial.report(value + drift * (1 / step - 1 / 9), step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return value
+
+    study = run(objective, 70, pruner=pruner(), study_name="pruned")
+    assert study.get_trials(states=[optuna.trial.TrialState.PRUNED])
+    assert study.best_value < 0.03
+
+
+@pytest.mark.parametrize("error", [RuntimeError, optuna.TrialPruned])
+def test_keeps_away_from_trials_that_end_without_a_value(error):
+    def objective(trial):
+        if trial.suggest_float("x0", -1, 1) > 0:
+            raise error
+        return bowl(trial)
+
+    study = run(objective, 60, catch=RuntimeError)
+    assert sum(trial.value is None for trial in study.trials[30:]) < 8
+    assert study.best_value < 0.01
+
+
+def test_constraints_are_learned():
+    def objective(trial):
+        value = bowl(trial)
+        if trial.number != 20:
+            trial.set_constraint("floor", math.inf if trial.number == 0 else -trial.params["x0"])
+        return value
+
+    feasible = [trial for trial in run(objective, 60).trials if trial.params["x0"] >= 0]
+    assert len(feasible) > 30
+    assert min(trial.value for trial in feasible) < 0.36 + 0.04
+
+
+def test_the_model_gets_each_trial_once_as_it_really_ran(optimizers):
+    study = run(bowl, 12)
+    study.enqueue_trial({"x0": 0.125})
+    study.enqueue_trial({f"x{i}": 0.25 for i in range(4)})
+    study.add_trial(study.trials[3])
+    late = study.ask()
+    late_value = bowl(late)
+    study.optimize(bowl, 5)
+    study.tell(late, late_value)
+    study.optimize(bowl, 1)
+
+    (optimizer,) = optimizers
+    fed = [(tuple(t.x.values()), t.value) for t in optimizer.trials if t.state == "complete"]
+    assert sorted(fed) == sorted((tuple(t.params.values()), t.value) for t in study.trials[:-1])
+
+
+def test_follows_a_new_range():
+    study = run(lambda trial: (trial.suggest_float("x", 0, 1) - 7) ** 2, 12)
+    study.optimize(lambda trial: (trial.suggest_float("x", 0, 100) - 7) ** 2, 25)
+    assert study.best_value < 0.01
+
+
+def test_what_cannot_be_modelled_is_random_and_costs_no_rebuilds(optimizers):
+    def objective(trial):
+        trial.suggest_float("moving", 0, 1 + trial.number)
+        trial.suggest_int("seed", 0, 2**62)
+        trial.suggest_categorical("word", range(1000))
+        return bowl(trial)
+
+    study = run(objective, 50)
+    assert study.best_value < 0.01
+    assert len(optimizers) <= 5
+    assert len({trial.params["seed"] for trial in study.trials}) == 50
+
+
+def test_trials_that_run_together_get_distinct_points():
+    barrier, rounds = threading.Barrier(4, timeout=60), []
+
+    def objective(trial):
+        value = bowl(trial)
+        rounds.append(tuple(trial.params.values()))
+        barrier.wait()
+        return value
+
+    assert run(objective, 80, n_jobs=4).best_value < 0.05
+    assert all(len(set(rounds[first : first + 4])) == 4 for first in range(0, 80, 4))
+
+
+def test_a_resumed_study_is_read_and_repeats_no_point(tmp_path, optimizers):
+    options = {"storage": f"sqlite:///{tmp_path}/study.db", "study_name": "resumed"}
+    run(bowl, 4, **options)
+    study = run(bowl, 5, load_if_exists=True, **options)
+    assert len(set(params(study))) == 9
+    assert [t.value for t in optimizers[-1].trials][:8] == [t.value for t in study.trials[:8]]
+
+
+def test_a_pickled_study_goes_on():
+    study = pickle.loads(pickle.dumps(run(bowl, 25)))
+    study.optimize(bowl, 8)
+    assert min(trial.value for trial in study.trials[25:]) < 0.01
+
+
+def test_one_sampler_serves_one_study_after_another():
+    study = optuna.create_study(sampler=run(bowl, 30).sampler, direction="maximize")
+    study.optimize(lambda trial: -bowl(trial), 30)
+    assert study.best_value > -0.01
