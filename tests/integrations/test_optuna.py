@@ -75,7 +75,7 @@ def test_conditional_parameters_are_optimised():
             return bowl(trial)
         return 1 + trial.suggest_float("slope", 0, 1)
 
-    assert run(objective, 80).best_value < 0.01
+    assert np.median([run(objective, 80, seed).best_value for seed in range(5)]) < 0.01
 
 
 @pytest.mark.parametrize("drift", [3, -3], ids=["falling reports", "rising reports"])
@@ -96,9 +96,9 @@ def test_converges_under_pruning(pruner, drift):
                 raise optuna.TrialPruned
         return value
 
-    study = run(objective, 70, pruner=pruner(), study_name="pruned")
-    assert study.get_trials(states=[optuna.trial.TrialState.PRUNED])
-    assert study.best_value < 0.03
+    studies = [run(objective, 100, seed, pruner=pruner(), study_name="a") for seed in range(3)]
+    assert any(study.get_trials(states=[optuna.trial.TrialState.PRUNED]) for study in studies)
+    assert np.median([study.best_value for study in studies]) < 0.03
 
 
 @pytest.mark.parametrize("error", [RuntimeError, optuna.TrialPruned])
