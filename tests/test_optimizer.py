@@ -3,23 +3,11 @@ import pickle
 
 import numpy as np
 import pytest
+from campaigns import BOX, bowl, run
 from dense import DenseGP, additive_kernel, grid
 
 import quadrabo as qb
 from quadrabo.policies import UCB, Schedule, Thompson
-
-BOX = [(-1, 2), (0, 10), (-5, 5)]
-
-
-def bowl(x):
-    return (x[0] - 1) ** 2 + 0.1 * (x[1] - 3) ** 2 + 0.1 * x[2] ** 2
-
-
-def run(optimizer, function, steps):
-    for _ in range(steps):
-        trial = optimizer.ask()
-        optimizer.tell(trial, function(trial.x))
-    return optimizer
 
 
 @pytest.mark.parametrize("policy", ["auto", "thompson", "ucb"])

@@ -10,6 +10,7 @@ from ._optimizer import Optimizer
 from ._posterior import Posterior
 from ._results import Result
 from ._run import maximize, minimize
+from ._untried import SpaceExhausted
 
 __version__ = _core.version()
 
@@ -23,6 +24,7 @@ __all__ = [
     "Posterior",
     "Real",
     "Result",
+    "SpaceExhausted",
     "SquaredExponential",
     "Trial",
     "build_info",

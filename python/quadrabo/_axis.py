@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,37 @@ class Axis:
         whole = self.step % 1 == 0 and self.low % 1 == 0
         return np.clip(values if whole else np.round(values, digits), self.low, self.high)
 
+    def neighbours(self, number: float) -> tuple[float, float]:
+        """The grid values just below and just above a number; infinite where there is none."""
+        nearest = round((number - self.low) / self.step)
+        indices = np.clip([nearest - 1.0, nearest, nearest + 1.0], 0, self.count - 1)
+        levels = self.level(indices).tolist()
+        below = max((level for level in levels if level < number), default=-math.inf)
+        return below, min((level for level in levels if level > number), default=math.inf)
+
+    def to_numbers(self, values: Any) -> Array:
+        """`to_number` of a whole column. An error names the row."""
+        if not self.choices:
+            with suppress(ValueError):  # from rows of unequal shape
+                column = np.asarray(values)
+                if column.ndim == 1 and column.dtype.kind in "biuf" and np.isfinite(column).all():
+                    return column.astype(float)
+        numbers: list[float] = []
+        known: dict[Any, float] = {}
+        try:
+            for value in values:
+                if not (
+                    self.choices and isinstance(value, str | int | float | np.number | np.bool_)
+                ):
+                    numbers.append(self.to_number(value))
+                    continue
+                if (key := (type(value), value)) not in known:
+                    known[key] = self.to_number(value)
+                numbers.append(known[key])
+        except ValueError as error:
+            raise ValueError(f"in row {len(numbers)} of xs, {error}") from None
+        return np.array(numbers, dtype=float)
+
     def to_number(self, value: Any) -> float:
         if not self.choices:
             return _checks.finite(self.label, value)
@@ -50,6 +82,9 @@ class Axis:
         if not matches:
             raise _checks.refuse(self.label, value, f"one of {list(self.choices)}")
         return min(matches, key=lambda i: isinstance(self.choices[i], bool) != kind)
+
+    def offers(self, value: Any) -> bool:
+        return any(type(choice) is type(value) and _same(choice, value) for choice in self.choices)
 
     def to_value(self, number: float) -> Any:
         if self.choices:

@@ -66,7 +66,7 @@ class Database:
                 self._check_format(link)
                 yield link
                 self._in_turn(link, "COMMIT")
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
             if code == sqlite3.SQLITE_NOTADB:
                 raise self._foreign() from error

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._checks import Array
+from ._linear import LinearConstraints
 from ._space import Space
 
 STATES = ("pending", "complete", "failed")
@@ -78,8 +79,8 @@ class Column:
 class History:
     """A trial's id is its row. NaN marks a value or a cost that is not known."""
 
-    def __init__(self, space: Space) -> None:
-        self.space = space
+    def __init__(self, space: Space, linear: LinearConstraints | None = None) -> None:
+        self.space, self.linear = space, linear or LinearConstraints(space)
         self._table = Column(
             [
                 ("setting", float, (space.dim,)),
@@ -204,6 +205,8 @@ class History:
         """Those that may count as best: complete, within the bounds, and known to be feasible."""
         rows = self.rows[ids]
         good = (rows["state"] == COMPLETE) & self.space.holds(rows["setting"])
+        if self.linear.count:
+            good &= self.linear.holds(rows["setting"], rows["asked"])
         for column in self.constraints.values():
             good &= column.rows[ids] <= 0
         return np.asarray(ids[good])

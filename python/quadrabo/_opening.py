@@ -40,4 +40,7 @@ def spread(step: Step, unit: Array) -> Array:
     for knob in np.flatnonzero(step.space.is_choice & (step.lower < step.upper)).tolist():
         levels = step.space.unit_levels[knob]
         point[knob] = levels[int(unit[knob] * len(levels))]
+    if step.linear.count:
+        setting = step.linear.scatter(step.space.unsnapped(point), step.low, step.high, step.rng)
+        return step.beliefs.points(setting)
     return point

@@ -51,6 +51,7 @@ class Optimizer:
         move_cost: Any = None,
         move_charge: Any = None,
         max_step: Any = None,
+        linear_constraints: Sequence[tuple[Any, str, float]] | None = None,
         storage: str | os.PathLike[str] | None = None,
         threads: int | None = None,
     ) -> None:
@@ -59,6 +60,7 @@ class Optimizer:
             "initial_groups": initial_groups, "noise": noise, "remainder": remainder,
             "features": features, "memory": memory, "x0": x0, "move_cost": move_cost,
             "move_charge": move_charge, "max_step": max_step,
+            "linear_constraints": linear_constraints,
         }  # fmt: skip
         given = {name: value for name, value in options.items() if value is not None}
         store = None if storage is None else Store(storage)
@@ -118,7 +120,7 @@ class Optimizer:
         x: Any = None,
         cost: float | None = None,
         pivot_cost: float | None = None,
-        constraints: Mapping[str, float] | None = None,
+        constraints: Mapping[str, float | None] | None = None,
     ) -> None:
         """Ends a trial. A value that is None, NaN or infinite makes it a failed one.
 

@@ -1,6 +1,7 @@
 """From a policy's point to the next settings: legal, distinct, and in a cheap order."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ._moves import Moves
 from ._opening import opening_point, spread
 from ._step import Step
 from ._tour import short_tour
+from ._untried import SpaceExhausted, Tried, Unused
 from .policies._policy import Policy
 
 APART = 1e-4  # points in flight differ by this much of some knob's range
@@ -24,6 +26,11 @@ class Proposer:
     policy: Policy
     seed: int
     budget: int | None
+
+    @cached_property
+    def tried(self) -> Tried | None:
+        """What must not be suggested again, because measuring it would tell nothing."""
+        return Tried(self.beliefs.history) if self.beliefs.spec.noise == 0 else None
 
     def position(self) -> Array | None:
         """The last setting asked for, or its read-back."""
@@ -51,7 +58,13 @@ class Proposer:
         for ahead in range(count):
             step = self.step(position, context, ahead)
             self.policy._prepare(step)
-            setting = self._distinct(step, taken)
+            try:
+                setting = self._distinct(step, taken)
+            except SpaceExhausted:
+                if not ahead:
+                    raise
+                message = f"asked for {count} trials, but the untried settings are only {ahead}"
+                raise SpaceExhausted(message) from None
             taken = np.concatenate([taken, setting[None]])
             pivots.append(step.pivot)
             # Without a limit, the tour below decides which point follows which.
@@ -68,14 +81,23 @@ class Proposer:
         point = opening_point(step)
         first = self.policy._choose(step) if point is None else point
         setting = step.setting(first)
+        if not (len(taken) or self.tried):
+            return setting
+        if ((step.space.steps > 0) | (step.low == step.high)).all():
+            unused = Unused(step, taken, self.tried)
+            if setting in unused:
+                return setting
+            again = self._retry(replace(step, attempt=1), first, point is None)
+            return again if again in unused else unused.near(setting, point is None)
         for attempt in range(1, ATTEMPTS if len(taken) else 0):
             gaps = np.abs(self.beliefs.points(taken) - self.beliefs.points(setting))
             if gaps.max(axis=1).min() >= APART:
                 break
-            step = replace(step, attempt=attempt)
-            if attempt <= DRAWS and point is None:
-                setting = step.setting(step.thompson(float(attempt), 1 / step.number))
-            else:
-                anywhere = spread(step, step.rng.random(len(first)))
-                setting = step.setting(first + min(1, 0.01 * 1.5**attempt) * (anywhere - first))
+            setting = self._retry(replace(step, attempt=attempt), first, point is None)
         return setting
+
+    def _retry(self, step: Step, first: Array, modelled: bool) -> Array:
+        if step.attempt <= DRAWS and modelled:
+            return step.setting(step.thompson(float(step.attempt), 1 / step.number))
+        anywhere = spread(step, step.rng.random(len(first)))
+        return step.setting(first + min(1, 0.01 * 1.5**step.attempt) * (anywhere - first))

@@ -86,6 +86,9 @@ def _by_name(history: History, reported: Any) -> Mapping[str, Any]:
         return {}
     if not isinstance(reported, Mapping) or not all(isinstance(name, str) for name in reported):
         raise _checks.refuse("constraints", reported, "a dict by name")
+    for name in reported:
+        if name.encode(errors="ignore").decode() != name:
+            raise _checks.refuse("a constraint's name", name, "valid Unicode text")
     if (count := len(history.constraints.keys() | reported.keys())) > MAX_CONSTRAINTS:
         raise ValueError(f"that makes {count} constraints; the limit is {MAX_CONSTRAINTS}")
     return reported

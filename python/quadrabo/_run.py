@@ -1,15 +1,19 @@
 """Whole runs in one call."""
 
+import os
 from collections.abc import Callable
-from typing import Any
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
 
 from . import _checks
 from ._extras import require
-from ._optimizer import Optimizer
-from ._results import Result
+from ._optimizer import MAX_BATCH, Optimizer
+from ._results import Result, make_result
 from ._space import SpaceLike
+from ._workers import Catch, Run
 
-Catch = type[BaseException] | tuple[type[BaseException], ...]
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 
 def minimize(
@@ -18,6 +22,8 @@ def minimize(
     budget: int,
     *,
     catch: Catch = (),
+    executor: "Executor | None" = None,
+    workers: int | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Result:
@@ -25,8 +31,10 @@ def minimize(
 
     With move_cost="observed", `f` returns (value, cost). An exception in `f` of a type in `catch`
     makes a failed trial. Any other, Ctrl-C too, propagates with the trials so far as its `result`.
+    `workers` evaluations are in flight at once, on `executor` or else on threads. With `storage`,
+    the trials already in the file count toward the budget.
     """
-    return _run(f, space, budget, catch, progress, direction="minimize", **options)
+    return _run(f, space, budget, catch, executor, workers, progress, "minimize", options)
 
 
 def maximize(
@@ -35,40 +43,57 @@ def maximize(
     budget: int,
     *,
     catch: Catch = (),
+    executor: "Executor | None" = None,
+    workers: int | None = None,
     progress: bool = False,
     **options: Any,
 ) -> Result:
     """The mirror of `minimize`."""
-    return _run(f, space, budget, catch, progress, direction="maximize", **options)
+    return _run(f, space, budget, catch, executor, workers, progress, "maximize", options)
 
 
 def _run(
     f: Callable[[Any], Any],
     space: SpaceLike,
     budget: int,
-    catch: Catch,
+    catch: Any,
+    executor: "Executor | None",
+    workers: int | None,
     progress: bool,
-    **options: Any,
+    direction: str,
+    options: dict[str, Any],
 ) -> Result:
     if not callable(f):
         raise _checks.refuse("f", f, "a function of x")
-    optimizer = Optimizer(space, budget=_checks.integer("budget", budget, 1), **options)
-    steps = require("tqdm", extra="progress").trange(budget) if progress else range(budget)
-    try:
-        for _ in steps:
-            trial = optimizer.ask()
-            observed = optimizer._moves.observed
-            try:
-                outcome = f(trial.x)
-            except catch:
-                outcome = (None, 0.0) if observed else None
-            if observed and not (isinstance(outcome, tuple) and len(outcome) == 2):
-                raise _checks.refuse(
-                    "the result of f", outcome, "(value, cost), as that is observed"
-                )
-            value, cost = outcome if observed else (outcome, None)
-            optimizer.tell(trial, value, cost=cost)
-    except BaseException as error:
-        vars(error)["result"] = optimizer.result()
-        raise
+    kinds = tuple(catch) if isinstance(catch, tuple | list) else (catch,)
+    if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
+        raise _checks.refuse("catch", catch, "a type of exception, or a tuple of them")
+    if workers is None:
+        workers = 1 if executor is None else os.cpu_count() or 1
+    workers = _checks.integer("workers", workers, 1, MAX_BATCH)
+    budget = _checks.integer("budget", budget, 1)
+    bars = require("tqdm", extra="progress") if progress else None
+
+    with ExitStack() as stack:
+        if executor is not None or workers > 1:
+            from concurrent.futures import Executor, ThreadPoolExecutor
+
+            if executor is None:
+                executor = ThreadPoolExecutor(workers)
+                stack.callback(executor.shutdown, wait=False)
+            elif not isinstance(executor, Executor):
+                expected = "a concurrent.futures.Executor, such as Dask's client.get_executor()"
+                raise _checks.refuse("executor", executor, expected)
+        optimizer = Optimizer(space, direction=direction, budget=budget, **options)
+        run = Run(optimizer, f, budget, kinds)
+        if bars:
+            run.bar = stack.enter_context(bars.tqdm(total=budget, initial=min(run.ended, budget)))
+        try:
+            if executor is None:
+                run.in_turn()
+            else:
+                run.in_parallel(executor, workers)
+        except BaseException as error:
+            vars(error)["result"] = make_result(optimizer._beliefs)  # the file may be the cause
+            raise
     return optimizer.result()

@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import numpy as np
+
 from . import _checks
 from ._beliefs import Beliefs
 from ._history import History
+from ._linear import LinearConstraints
 from ._moves import Moves
 from ._proposer import Proposer
+from ._repair import repair
 from ._space import Space
 from ._store import Store
 from ._surrogate import make_spec
@@ -57,18 +61,23 @@ def _build(
     move_cost: Any = None,
     move_charge: Any = None,
     max_step: Any = None,
+    linear_constraints: Any = None,
     **unknown: Any,
 ) -> Proposer:
     if unknown:
         raise ValueError(f"there is no option {next(iter(unknown))!r}")
     moves = Moves(space, x0, move_cost, move_charge, max_step)
+    linear = LinearConstraints(space, linear_constraints)
+    if linear.count:
+        middle = space.from_unit(np.full(space.dim, 0.5))
+        linear.example = repair(linear, middle, moves.reach(None), None)
     # A cost is weighed against the objective in the user's units, which a warp would bend.
     warp = not moves.has_cost
     spec = make_spec(
         space, kernel, groups, initial_groups, noise, remainder, features, memory, warp
     )
     return Proposer(
-        Beliefs(History(space), spec, 1.0 if direction == "minimize" else -1.0, threads),
+        Beliefs(History(space, linear), spec, 1.0 if direction == "minimize" else -1.0, threads),
         moves,
         make_policy("auto" if policy is None else policy),
         _checks.seed(seed),

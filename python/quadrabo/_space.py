@@ -1,6 +1,6 @@
 """Between a user's `x`, a setting (one number per knob, in the user's units) and the unit cube."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from numbers import Real
 from typing import Any
 
@@ -61,42 +61,35 @@ class Space:
         raise ValueError(f"there is no knob {key!r}; expected {known}")
 
     def to_setting(self, x: Any, name: str = "x") -> Array:
-        if self.named:
-            if not hasattr(x, "keys"):
-                raise _checks.refuse(name, x, "a dict of the knobs' values")
-            x = self._in_order(x, name)
-        elif isinstance(x, str | Mapping) or not isinstance(x, Iterable):
-            if self.dim > 1:
-                raise _checks.refuse(name, x, f"{self.dim} values")
-            x = [x]
-        values = list(x)
-        if len(values) != self.dim:
-            raise ValueError(f"{name} has {len(values)} values; expected {self.dim}, one per knob")
+        values = self._values(x, name)
         return np.array(
             [axis.to_number(v) for axis, v in zip(self.axes, values, strict=True)], float
         )
 
     def to_settings(self, xs: Any) -> Array:
         """(n, dim), from one x, from a list of them, or from columns by name."""
-        if self.named and hasattr(xs, "keys"):
-            columns = self._in_order(xs, "xs")
-            if not all(np.ndim(column) == 1 for column in columns):
-                return self.to_setting(xs)[None]
-            if len({len(column) for column in columns}) > 1:
-                raise ValueError("the columns of xs differ in length")
-            xs = [dict(zip(self.keys, row, strict=True)) for row in zip(*columns, strict=True)]
         if not self.named and not self.is_choice.any():
             settings = _checks.points("xs", xs, self.dim)
             for row, knob in np.argwhere(~np.isfinite(settings))[:1]:
                 label = f"knob {knob} in row {row} of xs"
                 raise _checks.refuse(label, float(settings[row, knob]), "a finite number")
             return settings
-        if not isinstance(xs, Iterable):
+        if self.named and hasattr(xs, "keys"):
+            columns = self._in_order(xs, "xs")
+            if self._is_one(columns):
+                return self.to_setting(xs)[None]
+            if not all(map(_is_list, columns)) or len({len(column) for column in columns}) > 1:
+                raise ValueError("the columns of xs differ in length")
+        elif isinstance(xs, str) or not isinstance(xs, Iterable):
             raise _checks.refuse("xs", xs, "a list of points")
-        if not self.named and np.array(xs, dtype=object).shape == (self.dim,):
-            xs = [xs]
-        rows = [self.to_setting(x, f"row {row} of xs") for row, x in enumerate(xs)]
-        return np.array(rows, dtype=float).reshape(-1, self.dim)
+        elif len(xs := list(xs)) == self.dim and not self.named and self._is_one(xs):
+            return self.to_setting(xs)[None]
+        else:
+            rows = [self._values(x, f"row {row} of xs") for row, x in enumerate(xs)]
+            columns = [[row[knob] for row in rows] for knob in range(self.dim)]
+        return np.column_stack(
+            [axis.to_numbers(column) for axis, column in zip(self.axes, columns, strict=True)]
+        )
 
     def to_x(self, setting: Array) -> Any:
         if not self.named and not self.is_choice.any():
@@ -116,14 +109,31 @@ class Space:
 
     def from_unit(self, point: Array) -> Array:
         """The legal setting that is nearest to a point."""
+        return self.snap(self.unsnapped(point)).clip(self.low, self.high)
+
+    def unsnapped(self, point: Array) -> Array:
+        """The inverse of `to_unit`, for one point."""
         setting: Array = self.low + self.width * point
         for i in self._logs:
             setting[i] = self.low[i] * np.exp(self.growth[i] * point[i])
+        return setting
+
+    def slopes(self, setting: Array) -> Array:
+        """How fast each knob changes with its coordinate in the cube."""
+        return (
+            np.where(self.growth > 0, self.growth * setting, self.width)
+            if self._logs
+            else self.width
+        )
+
+    def snap(self, settings: Array) -> Array:
+        """With each discrete knob at its nearest legal value. Works on one setting or many."""
+        settings = settings.copy()
         for i in self.grids:
             axis = self.axes[i]
-            index = np.clip(np.round((setting[i] - axis.low) / axis.step), 0, axis.count - 1)
-            setting[i] = axis.level(index)
-        return setting.clip(self.low, self.high)
+            index = np.clip(np.round((settings[..., i] - axis.low) / axis.step), 0, axis.count - 1)
+            settings[..., i] = axis.level(index)
+        return settings
 
     def holds(self, settings: Array) -> NDArray[np.bool_]:
         """Whether each of (n, dim) settings is within the bounds. Contexts may be anywhere."""
@@ -153,10 +163,39 @@ class Space:
             return np.asarray((values - self.low[i]) / self.width[i])
         return np.asarray(np.log(np.maximum(values / self.low[i], 1e-300)) / self.growth[i])
 
+    def _values(self, x: Any, name: str) -> list[Any]:
+        """One per knob, in the space's order."""
+        if self.named:
+            if not hasattr(x, "keys"):
+                raise _checks.refuse(name, x, "a dict of the knobs' values")
+            return self._in_order(x, name)
+        if not _is_list(x) and not isinstance(x, Iterator):
+            if self.dim > 1:
+                raise _checks.refuse(name, x, f"{self.dim} values")
+            return [x]
+        values = list(x)
+        if len(values) != self.dim:
+            raise ValueError(f"{name} has {len(values)} values; expected {self.dim}, one per knob")
+        return values
+
+    def _is_one(self, items: list[Any]) -> bool:
+        """Whether these are one value per knob, and not lists. A choice may itself be a tuple."""
+        return all(
+            not _is_list(item) or axis.offers(item)
+            for axis, item in zip(self.axes, items, strict=True)
+        )
+
     def _in_order(self, mapping: Any, name: str) -> list[Any]:
         given = list(mapping.keys())
-        for key in given:
-            self.position(key)
-        if len(given) < self.dim:
-            raise ValueError(f"{name} lacks the knobs {[k for k in self.keys if k not in given]}")
+        if given != self.keys:
+            for key in given:
+                self.position(key)
+            if missing := self._positions.keys() - given:
+                raise ValueError(f"{name} lacks the knobs {sorted(missing, key=self.position)}")
         return [mapping[key] for key in self.keys]
+
+
+def _is_list(value: Any) -> bool:
+    if isinstance(value, str | bytes | Mapping | Set):
+        return False
+    return isinstance(value, Collection) and getattr(value, "ndim", 1) > 0

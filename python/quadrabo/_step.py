@@ -13,8 +13,11 @@ from ._beliefs import Beliefs
 from ._checks import Array
 from ._moves import Moves
 from ._prices import Price, cost_term, linear_price
+from ._repair import repair
 
 SAMPLES, DESCENTS = 160, 3  # the effort of a search that is not global
+SOFT, STIFF = 30.0, 3e4  # penalties on the squared distance outside the linear constraints
+Search = Callable[[list[_core.Term], _core.Domain, Array], Array]
 
 
 @dataclass
@@ -34,7 +37,7 @@ class Step:
     pivot: int = -1  # a policy may name the trial that costs are to be measured against
 
     def __post_init__(self) -> None:
-        self.space = self.moves.space
+        self.space, self.linear = self.moves.space, self.beliefs.history.linear
         self.lower, self.upper = self.beliefs.points(np.array([self.low, self.high]))
         for knob, levels in self.space.levels.items():  # to the last bit, whatever log() does
             ends = np.searchsorted(levels, [self.low[knob], self.high[knob]])
@@ -54,9 +57,16 @@ class Step:
         return self.beliefs.objective()
 
     @cached_property
-    def penalties(self) -> list[_core.Term]:
-        """Minus the log probability of meeting each constraint, and of not failing."""
+    def hazards(self) -> list[_core.Term]:
+        """Minus the log probability of meeting each measured constraint, and of not failing."""
         return [_core.log_feasibility(model, 0.0) for model in self.beliefs.hazards()]
+
+    @cached_property
+    def penalties(self) -> list[_core.Term]:
+        """All that a search must add to its terms."""
+        if not self.linear.count:
+            return self.hazards
+        return [*self.hazards, self.linear.penalty(STIFF, self.setting(self.starts(1)[0]))]
 
     @cached_property
     def here(self) -> Array:
@@ -85,7 +95,7 @@ class Step:
         """Minimises a draw plus `cost_weight` times the cost of the move."""
 
         def run(terms: list[_core.Term], domain: _core.Domain, starts: Array) -> Array:
-            terms = self.penalties + terms
+            terms = self.hazards + terms
             threads = self.beliefs.threads
             return _core.minimize_draw(self.model, scale, terms, domain, starts, self.seed, threads)
 
@@ -103,7 +113,7 @@ class Step:
         """Minimises the terms plus `cost_weight` times the cost from the setting `origin`."""
 
         def run(extra: list[_core.Term], domain: _core.Domain, starts: Array) -> Array:
-            every = [*terms, *self.penalties, *extra]
+            every = [*terms, *self.hazards, *extra]
             return _core.multistart(every, domain, starts, self.seed, SAMPLES, DESCENTS)
 
         starts = self.starts(4) if starts is None else starts
@@ -125,6 +135,12 @@ class Step:
 
     def setting(self, point: Array) -> Array:
         """The legal setting for a point. A knob that has not moved keeps its value exactly."""
+        setting = self._in_reach(point)
+        if self.linear.count:
+            return repair(self.linear, setting, (self.low, self.high), self.position)
+        return setting
+
+    def _in_reach(self, point: Array) -> Array:
         setting = self.space.from_unit(point)
         if self.position is not None and (self.moves.has_cost or self.moves.limited):
             still = point == self.here
@@ -133,22 +149,29 @@ class Step:
         return np.minimum(np.maximum(setting, self.low), self.high)
 
     def _with_cost(
-        self,
-        run: Callable[[list[_core.Term], _core.Domain, Array], Array],
-        starts: Array,
-        cost_weight: float,
-        origin: Array | None,
+        self, run: Search, starts: Array, cost_weight: float, origin: Array | None
     ) -> Array:
-        levels = self.space.unit_levels
         if not (cost_weight and self.moves.has_cost) or origin is None:
-            return run([], _core.Domain(self.table(), levels), starts)
+            return self._within(run, [], self.table(), starts)
         factor = cost_weight / self.model.unit
         price = linear_price(self.moves, self.beliefs.history, origin).times(factor)
-        point = run([], _core.Domain(self.table(price, origin), levels), starts)
+        point = self._within(run, [], self.table(price, origin), starts)
         if self.moves.function is None:
             return point
         # The linear stand-in has found the basin. The user's function has the last word.
         charges = Price(self.moves.weights, self.moves.charges).times(factor)
-        domain = _core.Domain(self.table(charges, origin), levels)
-        term = cost_term(self.moves, self.setting, origin, factor)
-        return run([term], domain, np.vstack([point, self.beliefs.points(origin)]))
+        term = cost_term(self.moves, self._in_reach, origin, factor)
+        starts = np.vstack([point, self.beliefs.points(origin)])
+        return self._within(run, [term], self.table(charges, origin), starts)
+
+    def _within(self, run: Search, terms: list[_core.Term], table: Array, starts: Array) -> Array:
+        """Steers a search to the linear constraints, so that `setting` has little left to mend."""
+        levels = self.space.unit_levels
+        if self.linear.count:
+            # Moving one discrete knob at a time cannot follow a constraint, so first they slide.
+            loose = {knob: each for knob, each in levels.items() if not self.linear.involves[knob]}
+            soft = self.linear.penalty(SOFT, self.setting(starts[0]))
+            near = self.setting(run([*terms, soft], _core.Domain(table, loose), starts))
+            terms = [*terms, self.linear.penalty(STIFF, near)]
+            starts = np.vstack([self.beliefs.points(near), starts])
+        return run(terms, _core.Domain(table, levels), starts)
