@@ -12,8 +12,8 @@ STATE_NAMES = ("state", "trial_status", "xopt_error", "status")
 _CONSTRAINT = re.compile(r"(?:constraints?[_ ]|system_attrs_constraints:)(.+)", re.I | re.S)
 _BOOKKEEPING = re.compile(
     r"|#|unnamed:\d+|xopt.*|trial(index|id)?|id|number|index|run|armname|generation(node|method)"
-    r"|(fail|status)reason|date|timestamp|notes?|comments?|duration|datetime.*|params.+"
-    r"|(user|system)attrs.*"
+    r"|(fail|status)reason|date|timestamp|notes?|comments?|remarks?|duration|datetime.*"
+    r"|params.+|(user|system)attrs.*"
 )
 _brief = reprlib.Repr()
 _brief.maxlist, _brief.maxstring = 12, 60

@@ -1,0 +1,95 @@
+"""What commands print, and how they end. Results go to stdout, and all else to stderr."""
+
+import json
+import math
+import shlex
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from .._history import Trial
+from .._labels import knob_names, printable, value_texts
+from .._space import Space
+
+BAR = 20  # characters
+
+
+class Exit(IntEnum):
+    SYSTEM = 1
+    INPUT = 2
+    NO_RESULT = 3
+    EXHAUSTED = 4
+    FAILING = 5
+
+
+class Stop(BaseException):
+    """Ends the command with a message and an exit code. Like Ctrl-C, it may come at any point."""
+
+    def __init__(self, message: str, code: int) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The same result for programs and for people."""
+
+    data: Any
+    lines: list[str]
+
+
+def show(answer: Answer, as_json: bool) -> None:
+    print(to_json(answer.data) if as_json else "\n".join(map(printable, answer.lines)), flush=True)
+
+
+def note(text: str) -> None:
+    _write(("\r\x1b[K" if sys.stderr.isatty() else "") + printable(text) + "\n")
+
+
+def progress(done: int, total: int, remark: str) -> None:
+    """A terminal has the bar redrawn in place, and a log gets a line each time."""
+    filled = BAR * min(done, total) // total
+    line = f"[{'#' * filled:-<{BAR}}] {done}/{total} {remark}".rstrip()
+    _write(f"\r\x1b[K{line} " if sys.stderr.isatty() else f"{line}\n")
+
+
+def end_progress() -> None:
+    if sys.stderr.isatty():
+        _write("\n")
+
+
+def _write(text: str) -> None:
+    with suppress(OSError):  # a closed terminal is no reason to lose a measurement
+        print(text, end="", file=sys.stderr, flush=True)
+
+
+def to_json(data: Any) -> str:
+    return json.dumps(_strict(data))
+
+
+def _strict(data: Any) -> Any:
+    """JSON has no NaN and no infinity."""
+    if isinstance(data, dict):
+        return {key: _strict(item) for key, item in data.items()}
+    if isinstance(data, list | tuple | np.ndarray):
+        return [_strict(item) for item in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data
+
+
+def x_data(space: Space, x: Any) -> dict[str, Any]:
+    numbers = zip(space.axes, space.to_setting(x).tolist(), strict=True)
+    return dict(zip(knob_names(space), (axis.to_value(n) for axis, n in numbers), strict=True))
+
+
+def x_words(space: Space, x: Any) -> str:
+    """As NAME=VALUE, quoted where a shell would need it."""
+    return shlex.join(f"{name}={text}" for name, text in value_texts(space, x).items())
+
+
+def trial_data(space: Space, trial: Trial) -> dict[str, Any]:
+    data = vars(trial) | {"x": x_data(space, trial.x)}
+    return data | {"pivot": None if trial.pivot is None else x_data(space, trial.pivot)}
