@@ -63,6 +63,13 @@ def test_a_region_that_keeps_failing_is_avoided(failure):
     assert sum(trial.state == "failed" for trial in result.trials[20:]) <= 4
 
 
+def test_failures_at_random_do_not_stop_the_search(rng):
+    def f(x):
+        return None if rng.random() < 0.6 else bowl(x)
+
+    assert np.median([qb.minimize(f, BOX, 70, seed=seed).value for seed in range(3)]) < 0.01
+
+
 def test_when_everything_fails_it_keeps_looking():
     result = qb.minimize(lambda x: None, BOX, 25, seed=0)
     assert result.x is None and result.value is None and distinct(result.trials)
@@ -170,6 +177,16 @@ def test_read_back():
         optimizer.ask()
 
 
+def test_the_read_back_of_a_fixed_knob_may_waver(rng):
+    optimizer = qb.Optimizer([(0, 1), (3, 3)], seed=0)
+    optimizer.observe([0.9, 4], -50)
+    for _ in range(15):
+        trial = optimizer.ask()
+        optimizer.tell(trial, (trial.x[0] - 0.2) ** 2, x=[trial.x[0], rng.normal(3, 0.01)])
+    assert 0 <= optimizer.best().value < 1e-4
+    assert optimizer.predict([0.9, 3.01])[0] == pytest.approx(0.49, abs=0.05)
+
+
 def test_old_data_from_outside_the_bounds(rng):
     optimizer = qb.Optimizer([(0, 1), qb.Real(0.1, 1, log=True)], seed=0)
     old = np.vstack([rng.uniform(-0.5, 1.5, (80, 2)), [[1e300, -1e300], [-0.01, 0.1]]])
@@ -239,8 +256,10 @@ def test_it_seeks_feasibility(rng, unit):
 
 def test_a_tie_goes_to_the_feasible_trial():
     optimizer = qb.Optimizer([(0, 1)])
-    optimizer.observe([0.1, 0.2, 0.3, 0.4], [1, 1, 0, 1], constraints={"c": [1e-9, None, 5, 0]})
-    assert optimizer.best().id == 3
+    optimizer.observe(
+        [0.1, 0.2, 0.3, 0.4], [1, 1, 0, 1], constraints={"c": [1e-9, None, np.inf, 0]}
+    )
+    assert optimizer.best().id == 3 and optimizer.trials[2].constraints == {"c": np.inf}
     with pytest.raises(ValueError, match=r"\['c'\] are missing"):
         optimizer.tell(optimizer.ask(), 0.0)
 

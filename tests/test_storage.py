@@ -149,6 +149,11 @@ def test_options_that_are_given_replace_the_stored_ones(path):
         qb.Optimizer.load(path, nois=1)
 
 
+def test_an_option_may_be_an_iterator(path):
+    qb.Optimizer(BOX, storage=path, groups=zip([0, 1], [1, 2], strict=True))
+    assert qb.Optimizer.load(path).groups == [[0, 1], [1, 2]]
+
+
 def test_the_order_of_named_knobs_does_not_matter(path):
     first = run(qb.Optimizer(MIXED, storage=path), mixed, 3)
     assert qb.Optimizer(dict(reversed(MIXED.items())), storage=path).trials == first.trials

@@ -14,6 +14,8 @@ from ._surrogate import ModelSpec, Source, Surrogate
 ELITE = 12  # best measured trials, from which searches start
 MARGIN = 0.05  # the models take points this far outside the unit cube
 CONTEXT_MARGIN = 1.0  # a context further out than this counts as being there
+RISK = 0.3  # the chance of failure that is put up with, above that of the safest recent trial
+RECENT = 32
 
 
 class Beliefs:
@@ -44,15 +46,24 @@ class Beliefs:
     def objective(self) -> _core.Model:
         return self.model("objective", lambda: self.spec, self._objective_rows)
 
-    def hazards(self) -> list[_core.Model]:
-        """Models of what must stay at or below 0: each constraint, and the tendency to fail."""
+    def hazards(self) -> dict[str, _core.Model]:
+        """Models of what must stay low: each constraint, and failure, as 1 against -1."""
         sources = {
             f"constraint:{name}": partial(self._constraint_rows, name)
             for name in sorted(self.history.constraints)
         }
         if self.history.failures:
             sources["failure"] = partial(self._failure_rows)
-        return [self.model(name, self.plain_spec, source) for name, source in sources.items()]
+        return {name: self.model(name, self.plain_spec, source) for name, source in sources.items()}
+
+    def limit(self, name: str, hazard: _core.Model) -> float:
+        """Relative for failures, because those that strike everywhere alike point nowhere."""
+        if name != "failure":
+            return 0.0
+        points, signs = self._failure_rows(self.history.told[-RECENT:])
+        if not (signs < 0).any():
+            return 0.0
+        return max(-1.0, hazard.predict(points[signs < 0], self.threads)[0].min()) + 2 * RISK
 
     def update(self) -> None:
         """Refits follow the tells and not the questions, so that asking changes no later result."""
@@ -86,7 +97,7 @@ class Beliefs:
 
     def points(self, settings: Array) -> Array:
         """Settings as the models see them."""
-        points = self.history.space.to_unit(settings)
+        points: Array = self.history.space.to_unit(settings) * ~self.history.space.is_fixed
         return np.minimum(np.maximum(points, -CONTEXT_MARGIN), 1 + CONTEXT_MARGIN)
 
     def usable(self, points: Array, values: Array) -> tuple[Array, Array]:
@@ -97,7 +108,11 @@ class Beliefs:
         return points[keep], np.minimum(np.maximum(values[keep], -1e300), 1e300)
 
     def _rows(self, ids: Ids, values: Array) -> tuple[Array, Array]:
-        return self.usable(self.points(self.history.rows["setting"][ids]), values)
+        space, settings = self.history.space, self.history.rows["setting"][ids]
+        if space.is_fixed.any():  # a read-back may waver; old data at another value is of no use
+            moved = (np.abs(settings - space.low) > MARGIN * space.width) & space.is_fixed
+            values = np.where(moved.any(axis=1) & ~self.history.rows["asked"][ids], np.nan, values)
+        return self.usable(self.points(settings), values)
 
     def _objective_rows(self, ids: Ids) -> tuple[Array, Array]:
         return self._rows(ids, self.sign * self.history.rows["value"][ids])

@@ -204,7 +204,9 @@ class History:
     def eligible(self, ids: Ids) -> Ids:
         """Those that may count as best: complete, within the bounds, and known to be feasible."""
         rows = self.rows[ids]
-        good = (rows["state"] == COMPLETE) & self.space.holds(rows["setting"])
+        wavering = rows["asked"][:, None] & self.space.is_fixed  # only its read-back can differ
+        inside = self.space.holds(np.where(wavering, self.space.low, rows["setting"]))
+        good = (rows["state"] == COMPLETE) & inside
         if self.linear.count:
             good &= self.linear.holds(rows["setting"], rows["asked"])
         for column in self.constraints.values():

@@ -254,7 +254,7 @@ class Optimizer:
         return trial_id
 
     def _predict(self, settings: Array) -> tuple[Array, Array]:
-        points = np.clip(self._space.to_unit(settings), -1e4, 1e4)
+        points = np.clip(self._space.to_unit(settings), -1e4, 1e4) * ~self._space.is_fixed
         mean, sd = self._beliefs.objective().predict(points, self._beliefs.threads)
         return self._beliefs.sign * mean, sd
 

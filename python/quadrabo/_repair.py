@@ -13,10 +13,6 @@ MAX_BOXES = 3000  # in a row without a legal setting; to find one on a grid is N
 Box = tuple[Array, Array]
 
 
-class GaveUp(ValueError):
-    pass
-
-
 def legal_settings(
     linear: LinearConstraints, target: Array, box: Box, held: Array | None = None
 ) -> Iterator[Array]:
@@ -53,7 +49,7 @@ def legal_settings(
         between, _, _, setting, gaps, (low, high) = heapq.heappop(heap)
         if between:
             if (fruitless := fruitless + 1) > MAX_BOXES:
-                raise GaveUp(
+                raise ValueError(
                     f"found no setting on the knobs' grids that meets linear_constraints, in "
                     f"{MAX_BOXES} tries; there may be none"
                 )
@@ -76,19 +72,16 @@ def repair(linear: LinearConstraints, target: Array, box: Box, position: Array |
     try:
         for setting in legal_settings(linear, target, box, position):
             return setting
-    except GaveUp:
+        where = "the knobs' bounds and grids"
+        if linear.example is not None:  # so the cause is something that narrows them now
+            context = ", at this context" if linear.space.is_context.any() else ""
+            where = f"the bounds and max_step of the knobs' position{context}"
+        raise ValueError(f"linear_constraints cannot be met within {where}")
+    except ValueError:  # the search may have given up, or been misled by rounding
         for known in (position, linear.example):
-            if known is not None:
-                inside = linear.space.snap(np.clip(known, *box))
-                if linear.holds(inside):
-                    return inside
+            if known is not None and linear.holds(inside := linear.space.snap(known.clip(*box))):
+                return inside
         raise
-    where = "the knobs' bounds and grids"
-    if linear.example is not None:  # so the cause is something that narrows them now
-        where = "max_step of the position" + ", at this context" * int(
-            linear.space.is_context.any()
-        )
-    raise ValueError(f"linear_constraints cannot be met within {where}")
 
 
 def _with(ends: Array, knob: int, value: float) -> Array:

@@ -20,11 +20,16 @@ def value(reported: Any) -> float:
     return number if math.isfinite(number) else math.nan
 
 
-def values(reported: Any, count: int, name: str = "values") -> Array:
+def values(reported: Any, count: int) -> Array:
+    numbers = _column("values", reported, count)
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _column(name: str, reported: Any, count: int) -> Array:
     numbers = _checks.array(name, reported)
     if numbers.size != count or numbers.shape[1:] not in ((), (1,)):
         raise ValueError(f"{name} has the shape {numbers.shape}; expected ({count},) to match xs")
-    return np.where(np.isfinite(numbers), numbers, np.nan).reshape(-1)
+    return numbers.reshape(-1)
 
 
 def read_back(space: Space, x: Any, asked: Array) -> Array:
@@ -76,7 +81,7 @@ def constraints(history: History, reported: Any, failed: bool) -> dict[str, floa
 
 def constraint_columns(history: History, reported: Any, count: int) -> dict[str, Array]:
     return {
-        name: values(column, count, f"constraint {name!r}")
+        name: _column(f"constraint {name!r}", column, count)
         for name, column in _by_name(history, reported).items()
     }
 

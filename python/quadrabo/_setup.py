@@ -1,5 +1,6 @@
 """From an optimiser's options, and those in its file, to its parts."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ def assemble(
         raise _checks.refuse("direction", direction, '"minimize" or "maximize"')
     if store is None:
         return _build(space, direction, threads, **given)
+    given = {name: list(v) if isinstance(v, Iterator) else v for name, v in given.items()}
     if stored is None:
         # Bad options must leave no file behind.
         seed = _build(space, direction, threads, **given).seed

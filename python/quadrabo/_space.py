@@ -37,6 +37,7 @@ class Space:
         self.choices = [len(axis.choices) for axis in self.axes]
         self.is_choice = np.array(self.choices) > 0
         self.is_context = np.array([isinstance(axis.knob, Context) for axis in self.axes])
+        self.is_fixed = self.low == self.high
         self._logs = [i for i, axis in enumerate(self.axes) if axis.log and axis.low < axis.high]
         self.growth = np.zeros(self.dim)  # log(high / low) of a log-scaled knob
         self.growth[self._logs] = np.log(self.high[self._logs] / self.low[self._logs])

@@ -59,7 +59,8 @@ class Step:
     @cached_property
     def hazards(self) -> list[_core.Term]:
         """Minus the log probability of meeting each measured constraint, and of not failing."""
-        return [_core.log_feasibility(model, 0.0) for model in self.beliefs.hazards()]
+        models = self.beliefs.hazards().items()
+        return [_core.log_feasibility(m, self.beliefs.limit(name, m)) for name, m in models]
 
     @cached_property
     def penalties(self) -> list[_core.Term]:

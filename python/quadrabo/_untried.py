@@ -41,7 +41,7 @@ class Tried:
         near = (
             np.abs(settings - snapped) <= space.steps * np.where(rows["asked"], 0.5, 1e-6)[:, None]
         )
-        fixed = rows["asked"][:, None] & (space.low == space.high)
+        fixed = rows["asked"][:, None] & space.is_fixed
         self._keys.update(_keys(np.where(fixed, space.low, np.where(near, snapped, settings))))
         self._read = len(history.told)
         return self._keys
