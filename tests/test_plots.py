@@ -119,3 +119,11 @@ quadrabo.plots.report(optimizer, sys.argv[1])
 assert "matplotlib.pyplot" not in sys.modules and matplotlib.rcParams["svg.fonttype"] == before
 """
     subprocess.run([sys.executable, "-c", script, tmp_path / "r.html"], check=True)
+
+
+def test_traces_leave_out_a_history_that_was_only_observed(rng):
+    optimizer = qb.Optimizer([(0, 1)], seed=0)
+    optimizer.observe(rng.random(20), rng.random(20))
+    optimizer.ask_batch(3)
+    (panel,) = plots.traces(optimizer).axes
+    assert panel.lines[0].get_xdata().tolist() == [20, 21, 22] and panel.get_xlim()[0] > 19

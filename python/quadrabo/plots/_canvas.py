@@ -50,7 +50,7 @@ def short(text: str, length: int = 24) -> str:
 
 
 def title(panel: Any, text: str) -> None:
-    panel.set_title(text, fontsize=9 if len(text) < 20 else 8, y=1, **AS_TEXT)
+    panel.set_title(text, fontsize=8.5, y=1, **AS_TEXT)
 
 
 def scale(panel: Any, side: str, axis: Axis) -> None:

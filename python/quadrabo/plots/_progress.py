@@ -68,7 +68,7 @@ def traces(optimizer: Optimizer, knobs: Sequence[Any] | None = None) -> Any:
     for panel, knob in zip(panels[len(curves) :], shown, strict=True):
         axis = space.axes[knob]
         panel.plot(ids, settings[:, knob], color=INK, drawstyle="steps-post", **line)
-        panel.update_datalim([(0, axis.low), (0, axis.high)])
+        panel.update_datalim([(0, axis.low), (0, axis.high)], updatex=False)
         scale(panel, "y", axis)
         title(panel, short(names[knob], 36 if few else 24))
     for panel in panels:
