@@ -1,7 +1,7 @@
 # Every target makes what it needs in .venv and build/.
 PYTHON ?= python3
 VENV := .venv
-# Where to look for Eigen before the copy in the environment.
+# A prefix that holds Eigen, in place of the environment's copy.
 EIGEN :=
 # Compilers at once. Ninja's own default is more than there are cores.
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
@@ -21,7 +21,7 @@ EXTRA := import sys, tomllib; \
 
 # $(call build,folder,options) and $(call ctest,folder)
 build = $(BIN)/cmake -G Ninja -B build/$1 --log-level=WARNING -DCMAKE_UNITY_BUILD=ON \
-	-U Eigen3_DIR -DCMAKE_PREFIX_PATH="$(abspath $(EIGEN));$(SITE)" $2 && \
+	-U Eigen3_DIR -DCMAKE_PREFIX_PATH="$(or $(abspath $(EIGEN)),$(SITE))" $2 && \
 	$(BIN)/cmake --build build/$1
 ctest = $(BIN)/ctest --test-dir build/$1 --output-on-failure --no-tests=error
 

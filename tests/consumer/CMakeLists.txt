@@ -9,7 +9,6 @@ else()
 endif()
 
 find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
-message(NOTICE "The consumer uses Eigen ${Eigen3_VERSION}")
 
 enable_testing()
 function(consumer_program name source)

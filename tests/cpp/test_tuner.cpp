@@ -87,8 +87,8 @@ void costs_are_in_the_users_units(TunerOptions options) {
   EXPECT(scaled == settings);
 }
 
-void failures_are_avoided() {
-  Tuner tuner(plain);
+void failures_are_avoided(const TunerOptions& options) {
+  Tuner tuner(options);
   const auto settings = run(tuner, 50, [](View x) { return x[0] > 0.2 ? NAN : bowl(x); });
   EXPECT(std::count_if(settings.begin() + 25, settings.end(),
                        [](const Vector& x) { return x[0] > 0.2; }) < 18);
@@ -154,7 +154,8 @@ int main() {
     bad_calls_change_nothing(options);
   }
   finds_the_minimum(with([](auto& options) { options.noise.reset(); }, fixed));
-  failures_are_avoided();
+  failures_are_avoided(plain);
+  failures_are_avoided(with([](auto& options) { options.move_cost = {0.1, 0.0005, 40}; }));
   bad_options_are_refused();
   return failures;
 }

@@ -35,11 +35,24 @@ class LearnedChooser final : public Chooser {
   double unit() const override { return model_.unit(); }
 
   View thompson(std::uint64_t seed, double scale, const Domain& domain, Rows starts) override {
-    const Function penalty = hazard_ ? log_feasibility(*hazard_, 0) : Function();
-    return point_ = minimize(model_.draw(seed, scale), penalty, domain, starts, seed);
+    return point_ = minimize(model_.draw(seed, scale), penalty(), domain, starts, seed);
+  }
+
+  // The sd does not split over groups, so this polishes a draw's global minimum, among others.
+  View bound(std::uint64_t seed, double beta, const Domain& domain, Rows starts) override {
+    Domain free = domain;
+    for (Axis& axis : free) axis.weight = axis.charge = 0;
+    const View drawn = thompson(seed, std::min(beta, 1.0), free, starts);
+    Matrix candidates(0, drawn.size());
+    candidates.append(starts);
+    candidates.append({drawn.data(), 1, drawn.size()});
+    const Function term = lower_confidence_bound(model_, beta);
+    return point_ = multistart(hazard_ ? sum({term, penalty()}) : term, domain, candidates, seed);
   }
 
  private:
+  Function penalty() const { return hazard_ ? log_feasibility(*hazard_, 0) : Function(); }
+
   Model model_;
   std::optional<Model> hazard_;  // of failing (1) or not (-1), from the first failure on
   Matrix successes_;             // until then
@@ -70,6 +83,11 @@ class FixedChooser final : public Chooser {
     posterior_.sample(seed, scale, path_);
     minimize(path_, domain, search_, found_);
     return found_.x;
+  }
+
+  // A local search allocates, so a draw stands in for the bound.
+  View bound(std::uint64_t seed, double beta, const Domain& domain, Rows starts) override {
+    return thompson(seed, std::min(beta, 1.0), domain, starts);
   }
 
  private:

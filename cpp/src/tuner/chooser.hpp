@@ -18,6 +18,9 @@ class Chooser {
 
   // The minimum of a draw plus the domain's cost. Valid until the next call.
   virtual View thompson(std::uint64_t seed, double scale, const Domain& domain, Rows starts) = 0;
+
+  // The same for mean - beta * sd, which jitters less from step to step than draws do.
+  virtual View bound(std::uint64_t seed, double beta, const Domain& domain, Rows starts) = 0;
 };
 
 std::unique_ptr<Chooser> make_chooser(const TunerOptions& options);
