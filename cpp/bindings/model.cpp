@@ -59,7 +59,6 @@ void bind_queries(py::class_<Model>& model) {
       .def_property_readonly("latent_noise", &Model::latent_noise)
       .def_property_readonly("unit", &Model::unit)
       .def_property_readonly("information_gain", &Model::information_gain)
-      .def_property_readonly("remainder_variance", &Model::remainder_variance)
       .def_property_readonly("groups", &Model::groups)
       .def("shares", [](const Model& self) { return released(1, [&] { return self.shares(); }); })
       .def("forecasts",

@@ -79,8 +79,6 @@ class QUADRABO_API Model {
   std::vector<Group> groups() const;
   // Each group's part in the variance of the mean over the unit cube, and last the remainder's.
   Vector shares() const;
-  // The variance that the remainder's Matern term puts on a typical difference of two values.
-  double remainder_variance() const;
   std::vector<Forecast> forecasts() const;  // the latest, oldest first
   Size fits() const;
   std::string take_warning();  // why the last fit fell back, once; else empty

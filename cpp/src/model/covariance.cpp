@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "simd.hpp"
+#include "spectrum.hpp"
 
 namespace quadrabo {
 namespace {
@@ -29,8 +30,11 @@ double Kernel::variance(View x, Span gradient) const {
   return total + trend * square(root);
 }
 
-Points::Points(Rows rows) : knobs_(rows.width) {
-  for (Size row = 0; row < rows.count; ++row) append(rows[row]);
+double Kernel::remainder_variance() const {
+  if (!remainder) return 0;
+  double distance = 0;  // two uniform coordinates lie sqrt(1/6) apart, in the root mean square
+  for (double lengthscale : parts.back().lengthscales) distance += 1 / (6 * square(lengthscale));
+  return parts.back().variance * (1 - correlation(2.5, std::sqrt(distance))) + trend;
 }
 
 void Points::append(View x) {

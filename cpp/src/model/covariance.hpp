@@ -20,6 +20,8 @@ struct Kernel {
 
   Size groups() const { return parts.size() - remainder; }
   bool is_remainder(Size part) const { return part == groups(); }
+  // What the remainder adds to the variance over the unit cube, roughly.
+  double remainder_variance() const;
   // k(x, x), whose derivative is added to `gradient` unless that is empty.
   double variance(View x, Span gradient = {}) const;
 };
@@ -28,7 +30,6 @@ struct Kernel {
 class Points {
  public:
   explicit Points(Size dim) : knobs_(dim) {}
-  explicit Points(Rows rows);
 
   Size size() const { return knobs_[0].size(); }
   const double* knob(Size index) const { return knobs_[index].data(); }

@@ -34,7 +34,7 @@ Prior prior_of(Family family, Size dim) {
     case Family::trend:
       return {0.03, 4, 1, 1e-10, 1e3};
     case Family::noise:
-      return {1e-4, 4, 1, least_noise_variance, 2};
+      return {1e-2, 4, 1, least_noise_variance, 2};
     case Family::knee:
       break;
   }

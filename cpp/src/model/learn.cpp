@@ -29,7 +29,7 @@ double median_size(Vector values) {
 
 // The rows that the others contradict by far, by their leave-one-out errors under hyperparameters
 // that were fitted before. A value that is measured twice confirms itself.
-Indices find_outliers(const Likelihood& likelihood, const Indices& rows, Size total) {
+Indices find_outliers(const Likelihood& likelihood, const Indices& rows, View values) {
   if (!std::isfinite(likelihood.value())) return {};
   Matrix inverse = inverse_from_cholesky(likelihood.factor());
   Vector alpha = likelihood.alpha(), scores(rows.size());
@@ -40,9 +40,12 @@ Indices find_outliers(const Likelihood& likelihood, const Indices& rows, Size to
     }
     const Size worst = std::ranges::max_element(scores, {}, square) - scores.begin();
     const double error = alpha[worst] / inverse[worst][worst];
-    if (std::abs(scores[worst]) < std::max(3.0, outlier_ratio * median_size(scores))) break;
-    if (!(std::abs(error) > outlier_error)) break;
-    if (error < 0 && rows[worst] + grace_rows >= total) break;
+    const double limit = std::max(3.0, outlier_ratio * median_size(scores));
+    if (!(std::abs(scores[worst]) > limit && std::abs(error) > outlier_error)) break;
+    if (error < 0) {  // it may be the discovery that the search is for
+      const bool wild = values[rows[worst]] < likelihood.hyper().warp.floor;
+      if (rows[worst] + grace_rows >= values.size() || !(wild || -scores[worst] > 3 * limit)) break;
+    }
     outliers.push_back(rows[worst]);
 
     const Vector pivot(inverse[worst].begin(), inverse[worst].end());
@@ -100,7 +103,8 @@ Indices telling_rows(const ModelState& state, View values) {
   return rows;
 }
 
-bool learn(const ModelOptions& options, Rows points, View values, Size known, ModelState& state) {
+const char* learn(const ModelOptions& options, Rows points, View values, Size known,
+                  ModelState& state) {
   state.surprised = false;
   state.outliers.clear();
   ++state.fits;
@@ -110,16 +114,23 @@ bool learn(const ModelOptions& options, Rows points, View values, Size known, Mo
   Sample sample(points, values, rows);
   if (rows.size() < fewest_rows) {
     state.hyper = Likelihood(sample, options, state.hyper).hyper();
-    return true;
+    return nullptr;
   }
+  const char* warning = nullptr;
   const auto refine = [&] {
     Fit best = fit(sample, options, state.hyper, warm_iterations);
-    if (state.built >= restart_growth * state.restarted || !std::isfinite(best.score)) {
+    if (!std::isfinite(best.score)) {
+      warning = "fitting the hyperparameters failed, and started afresh";
+      best.score = HUGE_VAL;
+    }
+    const bool afresh = state.built >= restart_growth * state.restarted || warning;
+    if (afresh) {
       restart(sample, options, best);
       state.restarted = state.built;
     }
     if (!std::isfinite(best.score)) return false;
     if (options.find_pairs) revise_pairs(sample, options, state.fits, best);
+    if (options.find_pairs && afresh) unmask_pairs(sample, options, best);
     state.hyper = best.likelihood.hyper();
     return true;
   };
@@ -127,16 +138,16 @@ bool learn(const ModelOptions& options, Rows points, View values, Size known, Mo
   // After a bulk load, the old hyperparameters are no ground for judging a row.
   if (known < state.built / 2) refine();
   if (rows.size() >= 12) {
-    state.outliers = find_outliers(Likelihood(sample, options, state.hyper), rows, state.built);
+    state.outliers = find_outliers(Likelihood(sample, options, state.hyper), rows, values);
     if (!state.outliers.empty())
       sample = Sample(points, values, sample_rows(state, values, options.dim));
   }
-  if (refine()) return true;
+  if (refine()) return warning;
 
   Hyper safe = starting_point(options, 0.5);
   safe.warp = state.hyper.warp;
   state.hyper = Likelihood(sample, options, safe).hyper();
-  return false;
+  return "fitting the hyperparameters failed; using the prior's until the next fit";
 }
 
 }  // namespace quadrabo

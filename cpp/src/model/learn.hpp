@@ -20,9 +20,10 @@ struct ModelState {
 // latest, and an even spread of the others.
 Indices telling_rows(const ModelState& state, View values);
 
-// Refits on the state's rows; the fit before knew those up to `known`. If no fit is usable, it
-// leaves safe hyperparameters and returns false.
-bool learn(const ModelOptions& options, Rows points, View values, Size known, ModelState& state);
+// Refits on the state's rows; the fit before knew those up to `known`. A failed fit falls back to a
+// fresh start, and then to the prior. It returns a warning if that happened, and otherwise null.
+const char* learn(const ModelOptions& options, Rows points, View values, Size known,
+                  ModelState& state);
 
 Vector write_snapshot(const ModelState& state);
 ModelState read_snapshot(View snapshot, const ModelOptions& options, Size rows);

@@ -148,11 +148,11 @@ void Model::refit() {
   ModelState next = *state_;
   next.built = rows;
   next.first = options_.memory ? rows - std::min(rows, options_.memory) : 0;
-  const bool fitted = !learns(options_) || learn(options_, points_, values_, state_->built, next);
+  const char* warning =
+      learns(options_) ? learn(options_, points_, values_, state_->built, next) : nullptr;
   solver_ = build_solver(options_, next, points_, values_);
   *state_ = std::move(next);
-  if (!fitted)
-    warning_ = "fitting the hyperparameters failed; using the prior's until the next fit";
+  if (warning) warning_ = warning;
 }
 
 std::string Model::take_warning() { return std::exchange(warning_, {}); }

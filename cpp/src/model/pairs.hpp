@@ -12,4 +12,8 @@ double charged_score(const Fit& fitted, const ModelOptions& options);
 // calls, so that the costly tests can take turns.
 void revise_pairs(const Sample& sample, const ModelOptions& options, Size turn, Fit& fitted);
 
+// The remainder can absorb a pair so well that adding it gains nothing. This looks for pairs with
+// the remainder switched off, and keeps them if they win once it is back.
+void unmask_pairs(const Sample& sample, const ModelOptions& options, Fit& fitted);
+
 }  // namespace quadrabo

@@ -7,7 +7,6 @@
 #include "quadrabo/quadrature.hpp"
 #include "random.hpp"
 #include "solver.hpp"
-#include "spectrum.hpp"
 
 namespace quadrabo {
 namespace {
@@ -17,14 +16,13 @@ constexpr Size share_points = 2048;
 }  // namespace
 
 // Fitted hyperparameters are treated as known, which makes intervals too narrow. This is the least
-// factor on the variance with which 95% intervals would have held nearly all recent measurements.
+// factor on the variance with which 95% intervals would have held 95% of the recent measurements.
 double Model::widening() const {
   const std::vector<Forecast>& forecasts = state_->forecasts;
   if (forecasts.size() < 20 || options_.groups[0].variance != learned) return 1;
   Vector needed;
-  for (Size i = forecasts.size() / 3; i < forecasts.size(); ++i)
-    needed.push_back(forecasts[i].widening);
-  const auto quantile = needed.begin() + static_cast<Size>(0.92 * needed.size());
+  for (const Forecast& forecast : forecasts) needed.push_back(forecast.widening);
+  const auto quantile = needed.begin() + static_cast<Size>(0.95 * needed.size());
   std::ranges::nth_element(needed, quantile);
   return std::clamp(*quantile, 1.0, 9.0);
 }
@@ -101,15 +99,6 @@ Vector Model::shares() const {
   for (double& share : shares) variance += share = std::max(share, 0.0);
   for (double& share : shares) share = variance > 1e-20 ? share / variance : 0;
   return shares;
-}
-
-double Model::remainder_variance() const {
-  const Kernel& kernel = state_->hyper.kernel;
-  if (!kernel.remainder) return 0;
-  double distance = 0;  // two uniform coordinates lie sqrt(1/6) apart, in the root mean square
-  for (double lengthscale : kernel.parts.back().lengthscales)
-    distance += 1 / (6 * square(lengthscale));
-  return kernel.parts.back().variance * (1 - correlation(2.5, std::sqrt(distance))) + kernel.trend;
 }
 
 }  // namespace quadrabo
