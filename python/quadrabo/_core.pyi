@@ -60,7 +60,6 @@ class Model:
     latent_noise: float
     unit: float
     information_gain: float
-    remainder_variance: float
     groups: list[Group]
     def __init__(
         self,
