@@ -8,9 +8,8 @@ function(quadrabo_add_core name kind)
   foreach(folder numerics model tuner)
     set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
   endforeach()
-  # Eigen takes a core of its own, and the solver shares a private name with the likelihood.
-  set_source_files_properties(
-    ${PROJECT_SOURCE_DIR}/cpp/src/linalg.cpp ${PROJECT_SOURCE_DIR}/cpp/src/model/pivot_solver.cpp
+  # Eigen takes a core of its own.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/cpp/src/linalg.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_features(${name} PUBLIC cxx_std_20)
   target_include_directories(${name}

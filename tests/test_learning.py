@@ -46,6 +46,13 @@ def test_finds_a_secret_pairing(secret):
     assert pairs(observed(function, 10, 200, 0.02)) == secret
 
 
+def test_finds_one_product_among_sixty_knobs():
+    optimizer = observed(
+        lambda x: 8 * (x[17] - 0.5) * (x[52] - 0.5) + x[:10].sum(axis=0), 60, 200, 0.1
+    )
+    assert pairs(optimizer) == {(17, 52)}
+
+
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("noise", [0, 0.3])
 def test_adds_no_pair_to_a_separable_function(seed, noise):

@@ -38,7 +38,7 @@ endforeach()
 # The bindings hold no numerics, so one build of them serves every level.
 add_library(bindings OBJECT numerics.cpp model.cpp)
 target_link_libraries(bindings PUBLIC pybind11::module)
-target_include_directories(bindings PRIVATE ../include)
+target_include_directories(bindings PRIVATE ../include ../src)
 target_compile_definitions(bindings PRIVATE QUADRABO_API=)
 target_compile_features(bindings PRIVATE cxx_std_20)
 target_compile_options(bindings PRIVATE -Os)

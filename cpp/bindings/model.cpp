@@ -1,5 +1,6 @@
 // The learning model, and the searches that policies run on it.
 #include "convert.hpp"
+#include "model/auto_policy.hpp"
 #include "quadrabo/acquisition.hpp"
 
 namespace quadrabo::bindings {
@@ -103,12 +104,6 @@ void bind_terms(py::module_& module) {
       },
       "model"_a, "beta"_a, "weight"_a, py::keep_alive<0, 1>());
   module.def(
-      "log_improvement",
-      [](const Model& model, double incumbent) {
-        return Term{log_improvement(model, incumbent), model.dim()};
-      },
-      "model"_a, "incumbent"_a, py::keep_alive<0, 1>());
-  module.def(
       "log_feasibility",
       [](const Model& model, double limit) {
         return Term{log_feasibility(model, limit), model.dim()};
@@ -117,6 +112,14 @@ void bind_terms(py::module_& module) {
 }
 
 void bind_searches(py::module_& module) {
+  module.def(
+      "auto_policy",
+      [](Size number, Size budget, bool has_cost, bool pending, const Model& model) {
+        const Plan plan =
+            auto_policy({number, budget, model.dim(), has_cost, pending, model.recent_error()});
+        return std::tuple(plan.bound, plan.width, plan.cost_weight);
+      },
+      "number"_a, "budget"_a, "has_cost"_a, "pending"_a, "model"_a);
   module.def(
       "multistart",
       [](const std::vector<Term>& terms, const Domain& domain, const Array& starts,

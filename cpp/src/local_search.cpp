@@ -68,6 +68,15 @@ void perturb(const Domain& domain, View start, Random& random, Span x) {
   }
 }
 
+// A descent from this close to a known minimum would most likely end there again.
+bool is_near(View x, Rows minima) {
+  const auto close = [](double a, double b) { return std::abs(a - b) < 0.05; };
+  for (Size row = 0; row < minima.count; ++row) {
+    if (std::ranges::equal(x, minima[row], close)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 double polish(const Function& function, const Domain& domain, Vector& x, Size iterations) {
@@ -124,10 +133,13 @@ Vector multistart(const Function& function, const Domain& domain, Rows starts, s
 
   Vector best;
   double lowest = HUGE_VAL;
-  for (Size rank = 0; rank < std::min(effort.descents, ranking.size()); ++rank) {
+  Matrix reached(0, dim);
+  for (Size rank = 0; rank < ranking.size() && reached.rows() < effort.descents; ++rank) {
     const View start = candidates[ranking[rank].second];
+    if (ranking[rank].second >= starts.count && is_near(start, reached)) continue;
     Vector x(start.begin(), start.end());
     const double value = polish(function, domain, x, effort.iterations);
+    reached.append({x.data(), 1, dim});
     if (best.empty() || value < lowest) lowest = value, best = std::move(x);
   }
   return best;

@@ -61,6 +61,8 @@ class Column:
 
     def grow(self, end: int) -> None:
         size = len(self.rows)
+        if end == size:
+            return
         if end > len(self._buffer):
             buffer = np.empty(end + size // 2 + 16, self._buffer.dtype)
             buffer[:size] = self.rows
@@ -149,14 +151,18 @@ class History:
         ids, states = change.ids, change.rows["state"]
         if not len(ids):
             return
-        size, told = max(len(self.rows), int(ids.max()) + 1), len(self.told)
-        ended, opened = ids[states != PENDING], ids[states == PENDING]
-        closed = [self.pending[trial_id] for trial_id in ids[ids < len(self.rows)].tolist()]
-        asked = ids[change.rows["asked"] & (ids >= len(self.rows))]
+        known, told = len(self.rows), len(self.told)
+        ended = ids[states != PENDING]
+        # Observed rows may be millions, and only those that were asked for need a closer look.
+        asked = ids[change.rows["asked"]].tolist()
+        closed = [self.pending[trial_id] for trial_id in asked if trial_id < known]
+        new = [trial_id for trial_id in asked if trial_id >= known]
+        opened = ids[states == PENDING].tolist() if new else []
+        size = known + len(ids) - len(closed)
         counts = {
-            "asks": self.asks + len(asked),
+            "asks": self.asks + len(new),
             "failures": self.failures + int(np.count_nonzero(states == FAILED)),
-            "last_asked": int(asked.max(initial=self.last_asked)),
+            "last_asked": max(new, default=self.last_asked),
             "revision": change.revision,
         }
 
@@ -176,7 +182,7 @@ class History:
             for trial in closed:
                 self.pending.pop(trial.id, None)
                 vars(trial).update(vars(self.trial(trial.id)))
-            for trial_id in opened.tolist():
+            for trial_id in opened:
                 self.pending[trial_id] = self.trial(trial_id)
             vars(self).update(counts)
 

@@ -15,12 +15,8 @@ Vector measure(const Matrix& points) {
 }
 
 void gradients_match_differences(Model& model) {
-  const Function terms[] = {lower_confidence_bound(model, 0),
-                            lower_confidence_bound(model, 2, 0.5),
-                            log_improvement(model, 0),
-                            log_improvement(model, -9),
-                            log_feasibility(model, 1.5),
-                            log_feasibility(model, -9),
+  const Function terms[] = {lower_confidence_bound(model, 0), lower_confidence_bound(model, 2, 0.5),
+                            log_feasibility(model, 1.5), log_feasibility(model, -9),
                             model.draw(1).whole};
   for (const Function& term : terms) {
     Vector x{0.31, 0.95, 0.12}, gradient(3);

@@ -8,9 +8,6 @@ namespace quadrabo {
 // weight * (mean - beta * sd), in the model's units.
 QUADRABO_API Function lower_confidence_bound(const Model& model, double beta, double weight = 1);
 
-// -log E[max(0, incumbent - f)], with the incumbent in the model's units (Ament et al. 2023).
-QUADRABO_API Function log_improvement(const Model& model, double incumbent);
-
 // -log P(f <= limit), with the limit in the values' units.
 QUADRABO_API Function log_feasibility(const Model& model, double limit);
 

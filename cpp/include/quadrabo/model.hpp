@@ -80,6 +80,7 @@ class QUADRABO_API Model {
   // Each group's part in the variance of the mean over the unit cube, and last the remainder's.
   Vector shares() const;
   std::vector<Forecast> forecasts() const;  // the latest, oldest first
+  double recent_error() const;              // the mean square of the last 30, in the model's units
   Size fits() const;
   std::string take_warning();  // why the last fit fell back, once; else empty
 

@@ -47,21 +47,6 @@ Function lower_confidence_bound(const Model& model, double beta, double weight) 
   });
 }
 
-Function log_improvement(const Model& model, double incumbent) {
-  // The expected improvement is sd h(z), with h(z) = density(z) + z probability(z).
-  return of_moments(model, [=](double mean, double sd) {
-    const double z = (incumbent - mean) / sd;
-    double log_h, slope;
-    if (z > far_tail) {
-      const double h = std::exp(log_density(z)) + z * probability(z);
-      log_h = std::log(h), slope = probability(z) / h;
-    } else {
-      log_h = log_density(z) - 2 * std::log(-z) - 3 / square(z), slope = -z - 2 / z;
-    }
-    return Term{-std::log(sd) - log_h, slope / sd, (slope * z - 1) / sd};
-  });
-}
-
 Function log_feasibility(const Model& model, double limit) {
   return of_moments(model, [bound = model.to_latent(limit)](double mean, double sd) {
     const double z = (bound - mean) / sd;

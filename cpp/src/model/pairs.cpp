@@ -1,7 +1,6 @@
 #include "pairs.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "linalg.hpp"
 #include "parallel.hpp"
@@ -11,8 +10,7 @@ namespace quadrabo {
 namespace {
 
 constexpr Size degrees = 3;  // of the polynomials that stand in for a pair while screening
-constexpr Size most_screened_knobs = 48;
-constexpr Size shortlist = 24;
+constexpr Size shortlist = 12;
 constexpr Size most_at_once = 4;
 
 struct Candidate {
@@ -30,27 +28,15 @@ Size found_pairs(const Hyper& hyper, const ModelOptions& options) {
   return hyper.kernel.groups() - options.groups.size();
 }
 
-bool together(const Kernel& kernel, Size first, Size second) {
-  return std::any_of(
-      kernel.parts.begin(), kernel.parts.begin() + kernel.groups(), [&](auto& group) {
-        return std::ranges::count(group.knobs, first) && std::ranges::count(group.knobs, second);
-      });
-}
-
-// The knobs along which the prior varies most.
-Indices liveliest_knobs(const Kernel& kernel, Size dim) {
-  Vector activity(dim);
-  for (const Group& part : kernel.parts) {
-    for (Size axis = 0; axis < part.knobs.size(); ++axis) {
-      activity[part.knobs[axis]] += part.variance / (0.1 + square(part.lengthscales[axis]));
+// 1 where two knobs share a group.
+Matrix grouped_pairs(const Kernel& kernel, Size dim) {
+  Matrix grouped(dim, dim);
+  for (Size part = 0; part < kernel.groups(); ++part) {
+    for (Size first : kernel.parts[part].knobs) {
+      for (Size second : kernel.parts[part].knobs) grouped[first][second] = 1;
     }
   }
-  Indices knobs(dim);
-  std::iota(knobs.begin(), knobs.end(), 0);
-  std::ranges::stable_sort(knobs, std::greater{}, [&](Size knob) { return activity[knob]; });
-  knobs.resize(std::min(dim, most_screened_knobs));
-  std::ranges::sort(knobs);
-  return knobs;
+  return grouped;
 }
 
 // Stands in for a pair by products of its knobs' Legendre polynomials, with falling weights.
@@ -75,13 +61,20 @@ class Screen {
     }
   }
 
-  // The score statistic, with K^-1 taken as diagonal. O(n).
-  double rough_gain(const Candidate& pair) const {
-    const Matrix rows = products(pair);
+  // The score statistic of the products up to a degree, with K^-1 taken as diagonal. O(n).
+  double rough_gain(Size first, Size second, Size degree) const {
+    const double *alpha = likelihood_.alpha().data(), *precision = precision_.data();
     double signal = 0, chance = 1e-300;
-    for (Size i = 0; i < rows.rows(); ++i) {
-      signal += square(dot(rows[i], likelihood_.alpha()));
-      for (Size a = 0; a < count_; ++a) chance += square(rows[i][a]) * precision_[a];
+    for (Size i = 0; i < degree * degree; ++i) {
+      const double* u = basis_[degrees * first + i / degree].data();
+      const double* v = basis_[degrees * second + i % degree].data();
+      double sum = 0;
+#pragma omp simd reduction(+ : sum, chance)
+      for (Size a = 0; a < count_; ++a) {
+        sum += u[a] * v[a] * alpha[a];
+        chance += square(u[a] * v[a]) * precision[a];
+      }
+      signal += square(sum);
     }
     return signal / chance;
   }
@@ -125,20 +118,25 @@ class Screen {
 };
 
 std::vector<Candidate> rank_candidates(const Sample& sample, const Likelihood& likelihood) {
-  const Kernel& kernel = likelihood.hyper().kernel;
   const Screen screen(sample, likelihood);
-  const Indices knobs = liveliest_knobs(kernel, sample.points.cols());
+  const Size dim = sample.points.cols();
+  Matrix taken = grouped_pairs(likelihood.hyper().kernel, dim);
   std::vector<Candidate> pairs;
-  for (Size first : knobs) {
-    check_interrupt();
-    for (Size second : knobs) {
-      if (first >= second || together(kernel, first, second)) continue;
-      pairs.push_back({first, second});
-      pairs.back().gain = screen.rough_gain(pairs.back());
+  // Among many knobs, a plain product stands out only when it is ranked on its own.
+  for (Size degree : {degrees, Size{1}}) {
+    std::vector<Candidate> rough;
+    for (Size first = 0; first < dim; ++first) {
+      check_interrupt();
+      for (Size second = first + 1; second < dim; ++second) {
+        if (taken[first][second]) continue;
+        rough.push_back({first, second, screen.rough_gain(first, second, degree)});
+      }
     }
+    std::ranges::stable_sort(rough, std::greater{}, &Candidate::gain);
+    rough.resize(std::min(rough.size(), shortlist));
+    for (const Candidate& pair : rough) taken[pair.first][pair.second] = 1;
+    pairs.insert(pairs.end(), rough.begin(), rough.end());
   }
-  std::ranges::stable_sort(pairs, std::greater{}, &Candidate::gain);
-  pairs.resize(std::min(pairs.size(), shortlist));
   for (Candidate& pair : pairs) screen.measure(pair);
   std::ranges::stable_sort(pairs, std::greater{}, &Candidate::gain);
   return pairs;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr double negligible = 0.01;  // unexplained variance, as a fraction of the noise's
 
-thread_local Column column;
+thread_local Column to_pivots;
 thread_local AlignedVector psi_buffer, back_buffer;
 
 // Room for the groups' numerical ranks, and a fixed allowance for the remainder.
@@ -69,20 +69,20 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
       moments.variance += std::max(0.0, kernel_.variance(x, slopes.variance) - dot(psi, psi));
       add_scaled(-1, psi.first(back.size()), back);
     }
-    if (!slopes.mean.empty()) column.pull_back(kernel_, by_knob_, mean_, slopes.mean);
+    if (!slopes.mean.empty()) to_pivots.pull_back(kernel_, by_knob_, mean_, slopes.mean);
     if (!slopes.variance.empty()) {
       solve_transposed(factor_, back);
       for (double& entry : back) entry *= 2;
-      column.pull_back(kernel_, by_knob_, back, slopes.variance);
+      to_pivots.pull_back(kernel_, by_knob_, back, slopes.variance);
     }
     return moments;
   }
 
   void add_parts(View x, Span parts) const override {
-    column.evaluate(kernel_, x, by_knob_, size());
+    to_pivots.evaluate(kernel_, x, by_knob_, size());
     for (Size part = 0; part < kernel_.parts.size(); ++part)
-      parts[part] += dot(column.part(part), mean_);
-    parts.back() += dot(column.trend(), mean_);
+      parts[part] += dot(to_pivots.part(part), mean_);
+    parts.back() += dot(to_pivots.trend(), mean_);
   }
 
   // A prior draw g, corrected to agree with a posterior draw at the pivots (Wilson et al. 2020):
@@ -119,17 +119,17 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
 
   // psi(x), with room behind it for one more entry.
   Span features(View x) const {
-    column.evaluate(kernel_, x, by_knob_, size());
+    to_pivots.evaluate(kernel_, x, by_knob_, size());
     const Span psi = reuse(psi_buffer, size() + 1).first(size());
-    std::ranges::copy(column.values(), psi.begin());
+    std::ranges::copy(to_pivots.values(), psi.begin());
     solve(factor_, psi);
     return psi;
   }
 
   double expansion(View coefficients, View x, Span gradient) const {
-    column.evaluate(kernel_, x, by_knob_, coefficients.size());
-    if (!gradient.empty()) column.pull_back(kernel_, by_knob_, coefficients, gradient);
-    return dot(column.values(), coefficients);
+    to_pivots.evaluate(kernel_, x, by_knob_, coefficients.size());
+    if (!gradient.empty()) to_pivots.pull_back(kernel_, by_knob_, coefficients, gradient);
+    return dot(to_pivots.values(), coefficients);
   }
 
   Moments condition(View x, double latent) {
@@ -157,8 +157,8 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
     for (Size j = 0; j < size(); ++j) std::copy_n(factor_[j].begin(), j + 1, lower[j].begin());
     weights_.update(points.count, [&](Size first, Matrix& rows) {
       for (Size i = 0; i < rows.rows(); ++i) {
-        column.evaluate(kernel_, points[first + i], by_knob_, size());
-        *std::ranges::copy(column.values(), rows[i].begin()).out = latents[first + i];
+        to_pivots.evaluate(kernel_, points[first + i], by_knob_, size());
+        *std::ranges::copy(to_pivots.values(), rows[i].begin()).out = latents[first + i];
       }
       solve_rows(lower, rows);
       for (Size i = 0; i < rows.rows(); ++i) {

@@ -67,6 +67,14 @@ Size Model::feature_count() const { return solver_->weights().size(); }
 std::vector<Forecast> Model::forecasts() const { return state_->forecasts; }
 Size Model::fits() const { return state_->fits; }
 
+double Model::recent_error() const {
+  const std::span<const Forecast> all = state_->forecasts;
+  const auto recent = all.last(std::min<Size>(all.size(), 30));
+  double sum = 0;
+  for (const Forecast& f : recent) sum += square(to_latent(f.measured) - to_latent(f.expected));
+  return recent.empty() ? 0 : sum / recent.size();
+}
+
 Draw Model::draw(std::uint64_t seed, double scale) {
   if (!(scale >= 0 && scale <= 1e100)) refuse("scale is ", scale, "; expected 0 or more");
   return solver_->draw(seed, scale);

@@ -33,6 +33,7 @@ class LearnedChooser final : public Chooser {
   }
 
   double unit() const override { return model_.unit(); }
+  double recent_error() const override { return model_.recent_error(); }
 
   View thompson(std::uint64_t seed, double scale, const Domain& domain, Rows starts) override {
     return point_ = minimize(model_.draw(seed, scale), penalty(), domain, starts, seed);

@@ -16,6 +16,9 @@ class Chooser {
   // The change in value that one unit of a draw stands for.
   virtual double unit() const = 0;
 
+  // See Model. A fixed model is taken on trust.
+  virtual double recent_error() const { return 0; }
+
   // The minimum of a draw plus the domain's cost. Valid until the next call.
   virtual View thompson(std::uint64_t seed, double scale, const Domain& domain, Rows starts) = 0;
 

@@ -1,4 +1,4 @@
-// The loop around a Chooser: units, moves, the opening and the policy.
+// The loop around a Chooser: units, moves and the opening.
 #include "quadrabo/tuner.hpp"
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 
 #include "check.hpp"
 #include "chooser.hpp"
+#include "model/auto_policy.hpp"
 #include "quadrabo/model.hpp"
 #include "random.hpp"
 
@@ -14,22 +15,6 @@ namespace {
 
 constexpr double probe = 0.1;    // of a knob's range: the size of an opening move that has a cost
 constexpr double margin = 0.05;  // the model takes points this far outside the unit cube
-
-struct Plan {
-  double boldness;     // with a cost, the beta of a confidence bound; without, the scale of a draw
-  double cost_weight;  // the part of a move's cost that counts against this one step
-};
-
-// The counterpart of python/quadrabo/policies/_auto.py. Asks are numbered from 1.
-Plan auto_policy(Size number, Size budget, Size dim, bool has_cost) {
-  constexpr double width = 1.5;
-  constexpr Size harvest = 8;
-  if (!has_cost) return {number % harvest ? width : 0, 0};
-  const double left = number <= budget ? budget - number + 1.0 : HUGE_VAL;
-  const double horizon = std::max(1.0, std::min(std::sqrt(1.0 * number), left / 2));
-  const double fade = std::clamp((left / std::max<Size>(budget, 1) - 0.2) / 0.4, 0.0, 1.0);
-  return {fade * std::min(3.0, 1 + number / (5.0 * dim)), 1 / horizon};
-}
 
 // The points that come before the policy's, as in python/quadrabo/_opening.py.
 Size opening_length(const TunerOptions& options, bool has_cost) {
@@ -152,15 +137,17 @@ struct Tuner::State {
 
   View choose(Size number) {
     const std::uint64_t seed = options.seed * 0x9e3779b97f4a7c15 + number;
-    const Plan plan = auto_policy(number, options.budget, dim, has_cost);
+    const Plan plan =
+        auto_policy({number, options.budget, dim, has_cost, false, chooser->recent_error()});
     set_domain(plan.cost_weight);
     if (measured < opening.rows()) return opening_point(number, seed);
     for (Size knob = 0; knob < dim; ++knob) {
       starts[0][knob] = domain[knob].snap(to_unit(knob, best.x[knob]));
       starts[1][knob] = domain[knob].snap(domain[knob].position);
     }
-    return has_cost ? chooser->bound(seed, plan.boldness, domain, starts)
-                    : chooser->thompson(seed, plan.boldness, domain, Rows(starts).slice(0, 1));
+    return plan.bound ? chooser->bound(seed, plan.width, domain, starts)
+                      : chooser->thompson(seed, plan.width, domain,
+                                          Rows(starts).slice(0, has_cost ? 2 : 1));
   }
 
   View ask() {
