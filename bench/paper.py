@@ -1,14 +1,13 @@
 """Mutný and Krause's experiments. Writes the tables and the figures of docs/paper.md."""
 
-import records
+import records  # first, since it sets the number of threads
+
+# isort: split
+import paper_errors as errors
+import paper_regret as regret
+import paper_sizes as sizes
 
 if __name__ == "__main__":
-    records.one_thread_each()
-
-    import paper_errors as errors
-    import paper_regret as regret
-    import paper_sizes as sizes
-
     arguments = records.parse_arguments(__doc__, ["all"])
     errors.report(records.collect("paper_errors", errors.JOBS, errors.run, arguments))
     sizes.report(records.collect("paper_sizes", sizes.JOBS, sizes.run, arguments))

@@ -3,19 +3,21 @@
 Writes the tables and the figures of docs/benchmarks.md.
 """
 
-import records
+import records  # first, since it sets the number of threads
 
-records.one_thread_each()
+# isort: split
 
 import numpy as np
 from matplotlib.figure import Figure
 from methods import METHODS
-from suites import BBOB, MAIN, STRIDE, make_problem, regrets
+from suites import BBOB, DISGUISED, MAIN, MOVED, STRIDE, make_problem, regrets
+from unseen import UNSEEN
 
 SEEDS, PEER_SEEDS, BBOB_SEEDS = 15, 5, 3
 FLOOR = 1e-8  # BBOB's own precision: regrets below it are ties
 JOBS = [
-    *((m, name, seed) for m in METHODS for name in BBOB for seed in range(BBOB_SEEDS)),
+    *((m, name, seed) for m in METHODS for name in [*BBOB, *UNSEEN] for seed in range(BBOB_SEEDS)),
+    *(("quadrabo", name, seed) for name in DISGUISED for seed in range(SEEDS)),
     *(
         (m, name, seed)
         for m in METHODS
@@ -50,9 +52,16 @@ def main_table(results: Results) -> str:
     rows = []
     for name, (_, target) in MAIN.items():
         ours = curves(results, "quadrabo", name)
-        extra = [f"{target:g}" if target else "", f"{ours[:, -1].max():.2g}"]
+        extra = [f"{target:g}" if target else "", f"{ours[:, -1].max():.2g}", ""]
+        if name + MOVED in DISGUISED:
+            extra[-1] = f"{np.median(curves(results, 'quadrabo', name + MOVED)[:, -1]):.2g}"
         rows.append([name, str(STRIDE * ours.shape[1]), *cells(medians(results, name)), *extra])
-    return records.table(["Problem", "Evaluations", *METHODS, "Target", "quadrabo's worst"], rows)
+    return records.table(["Problem", "Evaluations", *METHODS, "Target", "Worst", "Disguised"], rows)
+
+
+def unseen_table(results: Results) -> str:
+    rows = [[name, *cells(medians(results, name))] for name in UNSEEN]
+    return records.table(["Problem", *METHODS], rows)
 
 
 def bbob_table(results: Results) -> str:
@@ -87,6 +96,7 @@ def plot(results: Results, names: list[str], columns: int, file: str) -> None:
 if __name__ == "__main__":
     found = records.collect("quality", JOBS, run, records.parse_arguments(__doc__, ["quadrabo"]))
     records.publish("benchmarks.md", "main", main_table(found))
+    records.publish("benchmarks.md", "unseen", unseen_table(found))
     records.publish("benchmarks.md", "bbob", bbob_table(found))
     plot(found, list(MAIN), 4, "regret.png")
     plot(found, BBOB, 6, "bbob.png")

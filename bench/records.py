@@ -15,9 +15,8 @@ Job = tuple[str, str, int]  # method, problem, seed
 Record = dict[str, Any]
 
 
-def one_thread_each() -> None:
-    """Call before NumPy is imported."""
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# Read when NumPy is imported, so a benchmark imports this module first.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 def parse_arguments(description: str | None, ours: list[str]) -> argparse.Namespace:
@@ -58,7 +57,7 @@ def table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def publish(page: str, name: str, text: str) -> None:
-    """Prints `text`, and puts it between the comments <!-- name --> and <!-- /name --> of a page."""
+    """Prints `text`, and puts it between <!-- name --> and <!-- /name --> in a page of the docs."""
     print(text)
     path = FIGURES.parent / page
     before, rest = path.read_text().split(f"<!-- {name} -->\n")

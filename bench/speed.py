@@ -3,9 +3,9 @@
 Writes the tables and the figure of docs/speed.md. Run it on an idle machine.
 """
 
-import records
+import records  # first, since it sets the number of threads
 
-records.one_thread_each()
+# isort: split
 
 import json
 import multiprocessing

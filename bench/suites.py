@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from methods import METHODS
 from numpy.typing import NDArray
+from unseen import UNSEEN, disguise
 
 from quadrabo import problems
 
@@ -22,6 +23,8 @@ MAIN: dict[str, tuple[Callable[[], problems.Problem], float | None]] = {
     "Branin": (problems.branin, 1e-3),
     "Wind farm 16": (problems.wind_farm, 0.025),
 }
+MOVED = ", disguised"
+DISGUISED = [name + MOVED for name in MAIN if "," not in name and "farm" not in name]
 BBOB = [f"BBOB {number}" for number in range(1, 25)]
 
 
@@ -29,6 +32,10 @@ def make_problem(name: str, seed: int) -> problems.Problem:
     """Each seed of a BBOB function gets another instance: a new optimum and rotation."""
     if name in MAIN:
         return MAIN[name][0]()
+    if name in UNSEEN:
+        return disguise(UNSEEN[name](), seed)
+    if name in DISGUISED:
+        return disguise(MAIN[name.removesuffix(MOVED)][0](), seed)
     import ioh
 
     function = ioh.get_problem(BBOB.index(name) + 1, instance=seed + 1, dimension=10)

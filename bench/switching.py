@@ -3,9 +3,9 @@
 Writes the tables and the figure of docs/moves.md.
 """
 
-import records
+import records  # first, since it sets the number of threads
 
-records.one_thread_each()
+# isort: split
 
 import time
 

@@ -4,10 +4,9 @@ Both run on one core. NumPy gets its features for free, and the faster of two fo
 The same step through SciPy's in-place BLAS and LAPACK calls is shown beside it.
 """
 
-import os
+import records  # first, since it sets the number of threads
 
-os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
+# isort: split
 import timeit
 from collections.abc import Callable
 
@@ -53,7 +52,7 @@ def numpy_steps(rows: np.ndarray, rng: np.random.Generator) -> dict[str, Callabl
     return {"NumPy": with_temporaries, "NumPy, buffers": with_buffers, "LAPACK": with_lapack}
 
 
-def compare(target_size: int) -> str:
+def compare(target_size: int) -> list[str]:
     rng = np.random.default_rng(0)
     kernel = qb.SquaredExponential(0.3)
     dim = round(target_size / qb.FourierFeatures(kernel, 1).size)
@@ -68,15 +67,12 @@ def compare(target_size: int) -> str:
     ours = seconds(step)
     theirs = {name: seconds(each) for name, each in numpy_steps(features(points), rng).items()}
     numpy = min(theirs["NumPy"], theirs["NumPy, buffers"])
-    return (
-        f"| {features.size} | {ours * 1e6:.0f} | {numpy * 1e6:.0f} | {numpy / ours:.0f} "
-        f"| {theirs['LAPACK'] * 1e6:.0f} | {theirs['LAPACK'] / ours:.0f} |"
-    )
+    direct = theirs["LAPACK"]
+    figures = (features.size, ours * 1e6, numpy * 1e6, numpy / ours, direct * 1e6, direct / ours)
+    return [f"{figure:,.0f}" for figure in figures]
 
 
 if __name__ == "__main__":
-    print(qb.build_info())
-    print("| Features | quadrabo (µs) | NumPy (µs) | Ratio | In-place LAPACK (µs) | Ratio |")
-    print("|---|---|---|---|---|---|")
-    for size in (300, 1000, 2500):
-        print(compare(size), flush=True)
+    header = ["Features", "quadrabo (µs)", "NumPy (µs)", "Ratio", "In-place LAPACK (µs)", "Ratio"]
+    rows = [compare(size) for size in (300, 1000, 2500)]
+    records.publish("speed.md", "update", records.table(header, rows))

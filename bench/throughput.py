@@ -1,0 +1,107 @@
+"""Bulk loading, threads, instruction sets and import time. Writes a table of docs/speed.md.
+
+To compare with a -march=native core, install with -C cmake.define.QUADRABO_LEVELS="avx2;native".
+"""
+
+import records  # first, since it sets the number of threads
+
+# isort: split
+import os
+import subprocess
+import sys
+import timeit
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from speed_methods import METHODS
+
+import quadrabo as qb
+
+KERNEL = qb.SquaredExponential(0.3)
+FEATURES = qb.FourierFeatures(KERNEL, 20)
+POINTS = np.random.default_rng(0).random((1_000_000, 20))
+
+
+def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    return min(timeit.repeat(work, number=1, repeat=repeats))
+
+
+def load(rows: int, threads: int) -> qb.Posterior:
+    posterior = qb.Posterior(FEATURES, 0.05, threads=threads)
+    posterior.update(POINTS[:rows], POINTS[:rows, 0])
+    return posterior
+
+
+def numpy_gram() -> np.ndarray:
+    """As many sines and cosines as FEATURES has, and their Gram matrix, in cache-sized chunks."""
+    frequencies = np.linspace(0, 16, FEATURES.size // 40 + 1)
+    sines = FEATURES.size // 20 - len(frequencies)
+    gram = np.zeros((FEATURES.size, FEATURES.size))
+    for chunk in np.split(POINTS, 500):
+        phases = chunk[:, :, None] * frequencies
+        waves = np.concatenate([np.cos(phases), np.sin(phases[:, :, -sines:])], axis=2)
+        rows = 0.3 * waves.reshape(len(chunk), -1)
+        gram += rows.T @ rows
+    return gram
+
+
+def two_threads() -> dict[str, float]:
+    def predict(threads: int) -> Callable[[], object]:
+        posterior = load(100, threads)
+        return lambda: posterior.predict(POINTS[:50_000])
+
+    def search(threads: int) -> Callable[[], object]:
+        features = qb.FourierFeatures(KERNEL, 36, np.arange(36).reshape(-1, 3))
+        return qb.Posterior(features, 0.05, threads=threads).sample(0).minimize
+
+    def small(threads: int) -> Callable[[], object]:
+        posterior = load(100, threads)
+        return lambda: [posterior.sample(seed).minimize() for seed in range(1000)]
+
+    works = {
+        "bulk load": lambda threads: lambda: load(100_000, threads),
+        "batch prediction": predict,
+        "12 groups of three knobs": search,
+        "a small step": small,
+    }
+    return {name: seconds(work(1)) / seconds(work(2)) for name, work in works.items()}
+
+
+def mixed_work() -> float:
+    step = METHODS["quadrabo"](20, 100)
+    return seconds(lambda: [load(50_000, 1), *(step() for _ in range(100))], repeats=1)
+
+
+def python(code: str, **environment: str) -> str:
+    command = [sys.executable, "-c", code]
+    here = Path(__file__).parent
+    return subprocess.check_output(command, cwd=here, env=os.environ | environment, text=True)
+
+
+def main() -> None:
+    def level(name: str) -> float:
+        code = "import throughput; print(throughput.mixed_work())"
+        return min(float(python(code, QUADRABO_LEVEL=name)) for _ in range(3))
+
+    def importing(module: str) -> float:
+        return seconds(lambda: python(f"import {module}"), repeats=10)
+
+    loading = seconds(numpy_gram, 1) / seconds(lambda: load(len(POINTS), 1), 1)
+    rows = [
+        ("Loading 1,000,000 rows: times faster than NumPy's features and Gram", loading, "over 1"),
+        *(
+            (f"Two threads over one: {name}", gain, "1" if "small" in name else "1.7")
+            for name, gain in two_threads().items()
+        ),
+        ("Import time over NumPy's", importing("quadrabo") / importing("numpy"), "at most 1.5"),
+    ]
+    if "native" in (levels := qb.build_info()["levels"]):
+        ratio = level(levels[-2]) / level("native")
+        rows.append((f"Time of the {levels[-2]} core over a native one", ratio, "at most 1.1"))
+    table = [[name, f"{ratio:.2f}", target] for name, ratio, target in rows]
+    records.publish("speed.md", "throughput", records.table(["Ratio", "Measured", "Target"], table))
+
+
+if __name__ == "__main__":
+    main()
