@@ -32,8 +32,12 @@ Plan auto_policy(const Situation& now) {
 
   // A bound would choose the pending point again.
   if (now.pending) return {false, std::max(appetite, 0.25), 1 / horizon};
-  // On a rough objective a bound only circles the best point, where draws look afield.
-  if (age > 1 && now.recent_error > rough) return {false, appetite * 5 / (4 + age), 1 / horizon};
+  if (age > 3 && now.recent_error > rough) {
+    // On a rough objective a bound only circles the best point, so two steps in three are draws,
+    // which look afield. The posterior stays wide there, so the width itself must fall.
+    const bool bound = now.number % 3 == 0;
+    return {bound, (bound ? 2 : 1) * appetite * 5 / (2 + age), 1 / horizon};
+  }
   // Draws differ from step to step, and following them pays for that jitter. The bound widens as
   // the model firms up, so that it then tests a few knobs at a time.
   return {true, appetite * std::min(3.0, 1 + age), 1 / horizon};
