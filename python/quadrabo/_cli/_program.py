@@ -8,7 +8,8 @@ import signal
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from typing import IO, Any
 
 from .._checks import refuse
@@ -41,25 +42,32 @@ class Program:
             )
         self._command(dict.fromkeys(knob_names(space), ""))
 
-    def measure(self, trial: Trial) -> dict[str, Any]:
-        """What the program reported, by the names of `tell`'s arguments."""
+    def measure(
+        self, trial: Trial, deferred: Callable[[], AbstractContextManager[None]]
+    ) -> dict[str, Any]:
+        """What the program reported, by the names of `tell`'s arguments.
+
+        `deferred` holds back signals while it starts, when they would leave it running unseen.
+        """
         # Files, not pipes: no amount of output, and no child that the program leaves, can block.
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
             given.write(to_json(trial_data(self._space, trial)).encode() + b"\n")
             given.seek(0)
-            process = subprocess.Popen(
-                self._command(value_texts(self._space, trial.x)),
-                stdin=given,
-                stdout=printed,
-                env=os.environ | {"QUADRABO_TRIAL": str(trial.id)},
-                start_new_session=True,
-            )
+            process = None
             try:
+                with deferred():
+                    process = subprocess.Popen(
+                        self._command(value_texts(self._space, trial.x)),
+                        stdin=given,
+                        stdout=printed,
+                        env=os.environ | {"QUADRABO_TRIAL": str(trial.id)},
+                        start_new_session=True,
+                    )
                 code = process.wait(self._timeout)
             except subprocess.TimeoutExpired:
                 raise Failure(f"it took more than {self._timeout:g} s") from None
             finally:
-                if process.returncode is None:
+                if process and process.returncode is None:
                     _end_group(process)
             if code:
                 raise Failure(f"exit code {code}" if code > 0 else f"ended by signal {-code}")

@@ -75,7 +75,7 @@ def _measure(optimizer: Optimizer, program: Program, trial: Trial, signals: "_Si
     space = optimizer._space
     try:
         try:
-            reported = program.measure(trial)
+            reported = program.measure(trial, signals.deferred)
         except Failure as failure:
             note(f"trial {trial.id} failed: {failure}")
             reported = {"value": None}
