@@ -122,7 +122,7 @@ def test_intervals_cover_new_measurements(make, rng):
     noise = 0.1 * function(probes.T).std()
     measured = function(probes.T) + noise * rng.standard_normal(1000)
     covered = []
-    for seed in range(3):
+    for seed in range(8):
         optimizer = observed(function, len(low), 250, noise, seed)
         mean, sd = optimizer.predict(probes)
         covered.append(np.abs(measured - mean) < 1.96 * np.hypot(sd, optimizer.summary().noise))

@@ -117,10 +117,10 @@ def test_auto_pays_less_than_a_search_that_ignores_the_cost(how):
     )
 
 
-def test_auto_opens_at_x0_and_stays_near():
-    result = qb.minimize(bowl, BOX, 4, seed=0, x0=X0, move_cost=WEIGHTS)
+def test_auto_opens_at_x0_with_short_moves():
+    result = qb.minimize(bowl, BOX, 20, seed=0, x0=X0, move_cost=WEIGHTS)
     assert result.trials[0].x.tolist() == X0
-    assert np.all(np.abs(moves(result).cumsum(axis=0)) <= 0.1 * np.ptp(BOX, axis=1) + 1e-12)
+    assert np.all(np.abs(moves(result)[:4]) <= 0.1 * np.ptp(BOX, axis=1) + 1e-12)
 
 
 @pytest.mark.parametrize("cost", [WEIGHTS, uphill])

@@ -102,9 +102,10 @@ except KeyboardInterrupt:
 def test_import_needs_numpy_alone():
     code = (
         "import sys, numpy; before = set(sys.modules); import quadrabo\n"
-        "print({m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)"
+        "print({m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names"
+        " - {'numpy'})"
     )
-    assert run(code).strip() in ("{'quadrabo'}", "{'quadrabo', 'numpy'}", "{'numpy', 'quadrabo'}")
+    assert run(code).strip() == "{'quadrabo'}"
 
 
 def test_the_stubs_list_what_the_extension_holds():

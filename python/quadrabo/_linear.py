@@ -1,5 +1,7 @@
 """Linear constraints on the knobs, in the user's units."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -22,7 +22,9 @@ double Model::widening() const {
   if (forecasts.size() < 20 || options_.groups[0].variance != learned) return 1;
   Vector needed;
   for (const Forecast& forecast : forecasts) needed.push_back(forecast.widening);
-  const auto quantile = needed.begin() + static_cast<Size>(0.95 * needed.size());
+  // The rank that covers a new measurement 95% of the time, as in conformal prediction.
+  const auto quantile =
+      needed.begin() + static_cast<Size>(std::ceil(0.95 * (needed.size() + 1)) - 1);
   std::ranges::nth_element(needed, quantile);
   return std::clamp(*quantile, 1.0, 9.0);
 }

@@ -52,7 +52,7 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
             for name, knob in self._knobs.items()
             if isinstance(knob, Context)
         }
-        # With storage=, an earlier session may have left some.
+        # With storage=, an earlier run may have left some.
         self._pending = {trial.id for trial in self.optimizer.trials if trial.state == "pending"}
         self._suggested = set(self._pending)
 

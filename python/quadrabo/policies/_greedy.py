@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from .. import _core
 from .._checks import Array
+from .._features import FourierFeatures
 from .._history import Ids
 from .._kernels import Kernel
 from .._step import DESCENTS, SAMPLES, Step
@@ -50,7 +52,6 @@ def _move_spec(step: Step) -> ModelSpec:
     groups, kernel = spec.groups, spec.kernel
     if spec.features:
         groups, kernel = spec.features.groups, spec.features._arguments["kernel"]
-        spec = replace(spec, features=None, find_pairs=False, remainder=False)
     moves = [[knob, dim + knob] for knob in range(dim)]
     if kernel is not None:
         kernel = _kernel_per_group(kernel, groups)
@@ -63,6 +64,10 @@ def _move_spec(step: Step) -> ModelSpec:
         }
         moves = [move for move in moves if move[0] in scales]
         kernel += [replace(scales[knob][0], lengthscale=scales[knob][1]) for knob, _ in moves]
+    if spec.features:
+        changes: dict[str, Any] = {"dim": 2 * dim, "groups": groups + moves, "kernel": kernel}
+        features = FourierFeatures(**spec.features._arguments | changes)
+        return replace(spec, choices=spec.choices * 2, features=features)
     return replace(spec, choices=spec.choices * 2, groups=groups + moves, kernel=kernel)
 
 
