@@ -108,7 +108,7 @@ class _Signals:
 
     @contextmanager
     def deferred(self) -> Iterator[None]:
-        """For recording a measurement that has been made."""
+        """For what must not stop half-way: starting the program, or recording its result."""
         self._deferring = True
         try:
             yield
