@@ -1,7 +1,6 @@
 """All that an optimiser infers from its history: its models, and its best trials."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -48,12 +47,12 @@ class Beliefs:
 
     def hazards(self) -> dict[str, _core.Model]:
         """Models of what must stay low: each constraint, and failure, as 1 against -1."""
-        sources = {
+        sources: dict[str, Source] = {
             f"constraint:{name}": partial(self._constraint_rows, name)
             for name in sorted(self.history.constraints)
         }
         if self.history.failures:
-            sources["failure"] = partial(self._failure_rows)
+            sources["failure"] = self._failure_rows
         return {name: self.model(name, self.plain_spec, source) for name, source in sources.items()}
 
     def limit(self, name: str, hazard: _core.Model) -> float:
@@ -71,7 +70,7 @@ class Beliefs:
         self.hazards()
 
     def plain_spec(self) -> ModelSpec:
-        return replace(ModelSpec(self.spec.choices), warp=False, memory=self.spec.memory)
+        return ModelSpec(self.spec.choices, warp=False, memory=self.spec.memory)
 
     def elite(self) -> Ids:
         """The best eligible trials that the models remember, best first."""
