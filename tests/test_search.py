@@ -41,6 +41,19 @@ def test_certifies_rough_kernels(nu):
     assert found.certified and found.lower_bound <= path(grid(1, 200_001)).min()
 
 
+@given(
+    seed=st.integers(0, 999),
+    kernel=st.sampled_from([qb.SquaredExponential(0.03), qb.SquaredExponential(2), qb.Matern(1.5)]),
+    tol=st.sampled_from([1, 1e-3, 1e-10]),
+    max_work=st.sampled_from([1, 2000, 10**9]),
+)
+def test_the_bound_on_one_knob_is_true_at_any_effort(seed, kernel, tol, max_work):
+    path = draw(1, None, seed, kernel)
+    found = path.minimize(tol, max_work=max_work)
+    assert found.lower_bound <= min(path(grid(1, 20_001)).min(), found.value)
+    assert found.certified or max_work < 10**9
+
+
 def test_the_tolerance_covers_the_sum_of_many_groups():
     path = draw(40, None, 0)
     found = path.minimize(tol=1e-6)
@@ -89,21 +102,22 @@ def test_a_long_chain_matches_dynamic_programming():
 
 
 @given(
+    dim=st.sampled_from([1, 2]),
     seed=st.integers(0, 999),
     weight=st.sampled_from([0, 0.5, 5]),
     charge=st.sampled_from([0, 0.3]),
     reach=st.sampled_from([0, 0.1, 1]),
 )
-def test_movement_costs_and_limits_keep_the_certificate(seed, weight, charge, reach):
-    path = draw(2, [[0, 1]], seed)
-    x0 = np.random.default_rng(seed).integers(0, 101, 2) / 100
+def test_movement_costs_and_limits_keep_the_certificate(dim, seed, weight, charge, reach):
+    path = draw(dim, [range(dim)], seed)
+    x0 = np.random.default_rng(seed).integers(0, 101, dim) / 100
 
     def total(points):
         moved = np.abs(np.atleast_2d(points) - x0)
         return path(points) + (weight * moved + charge * (moved > 1e-15)).sum(axis=1)
 
     found = path.minimize(x0=x0, move_cost=weight, move_charge=charge, max_step=reach)
-    points = grid(2, 101)
+    points = grid(2, 101) if dim == 2 else grid(1, 10_001)
     points = points[np.abs(points - x0).max(axis=1) <= reach + 1e-15]
     assert found.certified and np.abs(found.x - x0).max() <= reach + 1e-15
     assert found.lower_bound <= total(points).min() + 1e-12

@@ -1,16 +1,12 @@
 // The Lipschitz global optimiser, for a few knobs at a time.
 #pragma once
 
+#include "frontier.hpp"
 #include "quadrabo/search.hpp"
 
 namespace quadrabo {
 
 inline constexpr Size max_branched_knobs = 4;
-
-struct Bounds {
-  double value;  // reached
-  double lower;  // proved
-};
 
 // Minimises the sum of some blocks of `path` and the movement cost of `knobs`, which must include
 // the blocks' knobs. Writes those entries of x, and no others.

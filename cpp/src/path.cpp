@@ -77,7 +77,9 @@ double Path::evaluate_block(Size index, View x, Span gradient) const {
 }
 
 double Path::amplitude(Size block, Size node) const {
-  return std::hypot(cosines_[offsets_[block] + node], sines_[offsets_[block] + node]);
+  const double a = cosines_[offsets_[block] + node], b = sines_[offsets_[block] + node];
+  const double squares = a * a + b * b;
+  return std::isnormal(squares) ? std::sqrt(squares) : std::hypot(a, b);  // the slow way is safe
 }
 
 }  // namespace quadrabo
