@@ -170,7 +170,7 @@ def test_an_objective_that_spans_many_decades():
     def function(x):
         return float(np.exp(4 * np.sum((x - 0.7) ** 2)))
 
-    assert median_regret(problems.Problem(function, [(-1, 2)] * 5, 1, 100)) < 0.1
+    assert median_regret(problems.Problem(function, [(-1, 2)] * 5, 1, 100), seeds=5) < 0.01
 
 
 def test_outliers_do_not_stop_convergence():

@@ -38,7 +38,7 @@ Prior prior_of(Family family, Size dim) {
     case Family::knee:
       break;
   }
-  return {5, 2.5, 1, 1e-7, 1e4};
+  return {5, 2.5, 1, 1e-15, 1e4};
 }
 
 bool warps(const ModelOptions& options) { return options.warp && fixed_scale(options) == 0; }
@@ -61,7 +61,7 @@ double& Parameter::in(Hyper& hyper) const {
 
 double Parameter::clamp_log(double log_value) const {
   const Prior prior = prior_of(family, 1);
-  return std::clamp(log_value, std::log(prior.lowest), std::log(prior.highest));
+  return std::clamp(log_value, std::log(std::max(prior.lowest, least)), std::log(prior.highest));
 }
 
 double prior_penalty(const std::vector<Parameter>& parameters, View logs, Size dim,
@@ -123,7 +123,7 @@ std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& o
   }
   if (options.remainder) parameters.push_back({Family::trend});
   if (!options.noise) parameters.push_back({Family::noise});
-  if (warps(options)) parameters.push_back({Family::knee});
+  if (warps(options)) parameters.push_back({.family = Family::knee, .least = hyper.warp.least_knee});
   return parameters;
 }
 

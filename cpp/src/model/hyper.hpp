@@ -31,11 +31,12 @@ enum class Family {
 struct Parameter {
   Family family;
   Size part = 0, axis = 0;
+  double least = 0;  // a limit of its own, beside the family's
 
   bool is_lengthscale() const;
   bool is_part_variance() const;
   double& in(Hyper& hyper) const;
-  double clamp_log(double log_value) const;  // to the family's limits
+  double clamp_log(double log_value) const;  // to its limits
 };
 
 // The negative log density of the parameters' logs, up to a constant. Unless they are null, its

@@ -53,6 +53,13 @@ void Warp::cover(View values, double least_spread) {
   ceiling = sorted[high] + (high + 1 < count ? 1 : wild_gap) * range;
   origin = std::max(sorted.front(), floor);
   spread = std::max(std::min(sorted.back(), ceiling) - origin, range);
+
+  // Ties at the lowest value reward a falling knee without end. So it goes very low only where
+  // many different values lie that low, as when they span many decades.
+  const Size distinct = std::ranges::unique(sorted).begin() - sorted.begin();
+  const double low_values = (sorted[(distinct + 2) / 4] - origin) / spread;
+  least_knee = low_values > 0 ? std::clamp(0.01 * low_values, 1e-15, 1e-7) : 1e-7;
+  knee = std::max(knee, least_knee);
 }
 
 double Warp::standardize(View values, Span latents) {

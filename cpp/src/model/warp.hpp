@@ -14,12 +14,13 @@ struct Warp {
   double origin = 0, spread = 1;
   double knee = HUGE_VAL;
   double mean = 0, sd = 1;
+  double least_knee = 0;  // for a fit
 
   double to_latent(double value) const;
   double to_value(double latent) const;
   double slope(double latent) const;  // value per latent unit
 
-  // Sets the first four, so that a few wild values do not set the scale.
+  // Sets the first four, so that a few wild values do not set the scale, and the least knee.
   void cover(View values, double least_spread);
 
   // Sets mean and sd from `values`, and writes their latents. Returns the log of the Jacobian, up
