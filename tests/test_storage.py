@@ -110,6 +110,22 @@ def test_a_copy_shares_the_file(path, clone):
     assert len(optimizer.trials) == 5
 
 
+def test_a_fixed_model_comes_back_exactly_after_bulk_loads_among_steps(path, rng):
+    features = qb.FourierFeatures(qb.SquaredExponential(0.4), 3)
+    optimizer = qb.Optimizer([(0, 1)] * 3, features=features, noise=0.1, storage=path)
+    for count in (200, 30, 900):
+        points = rng.random((count, 3))
+        optimizer.observe(points, np.sin(4 * points).sum(axis=1))
+        run(optimizer, bowl, 3)
+    probes = rng.random((5, 3))
+    assert np.array_equal(qb.Optimizer.load(path).predict(probes), optimizer.predict(probes))
+
+    posterior = qb.Posterior(features, 0.1)
+    for trial in optimizer.trials:
+        posterior.update(trial.x, trial.value)
+    np.testing.assert_allclose(optimizer.predict(probes), posterior.predict(probes), atol=1e-9)
+
+
 def test_a_closed_optimiser_can_only_be_read(path):
     with qb.Optimizer(BOX, storage=path) as optimizer:
         run(optimizer, bowl, 2)

@@ -53,7 +53,7 @@ class QUADRABO_API Model {
   Model& operator=(Model&&) noexcept;
 
   Size dim() const { return options_.dim; }
-  Size size() const { return values_.size(); }
+  Size size() const { return size_; }
 
   // Takes measurements, and refits when that is due. If it is interrupted, the model holds a
   // prefix of them, and size() tells how long.
@@ -94,7 +94,8 @@ class QUADRABO_API Model {
   double widening() const;
 
   ModelOptions options_;
-  Matrix points_;
+  Size size_ = 0;
+  Matrix points_;  // empty if the model is fixed, and forgets nothing
   Vector values_;
   std::unique_ptr<ModelState> state_;
   std::shared_ptr<Solver> solver_;

@@ -5,6 +5,10 @@
 
 namespace quadrabo {
 
+struct Load {
+  Size first, count;
+};
+
 // Everything that, with the data, determines a model.
 struct ModelState {
   Hyper hyper;
@@ -14,6 +18,7 @@ struct ModelState {
   Indices outliers;           // rows that it left out, ascending
   bool surprised = false;     // by a row since then
   std::vector<Forecast> forecasts;
+  std::vector<Load> loads;  // the rows that a fixed model took in bulk, which rounds differently
 };
 
 // The rows that the last refit used, the most telling first: every prefix mixes the best, the

@@ -16,8 +16,15 @@ namespace {
 constexpr Size kept_forecasts = 100;
 // Rebuilding the posterior takes time in proportion to the rows, so past these it stops.
 constexpr Size last_refit = 8192;
+constexpr Size large_batch = 4096;
 
 bool learns(const ModelOptions& options) { return !(options.features && options.noise); }
+
+// A model that is never rebuilt takes each row once, so its memory stays flat.
+bool keeps_rows(const ModelOptions& options) { return learns(options) || options.memory; }
+
+// Whether matrix products beat so many single updates, when that makes `rows` in all.
+bool is_bulk(Size batch, Size rows) { return batch > 64 && 4 * batch > rows; }
 
 ModelOptions completed(ModelOptions options) {
   if (options.features) {
@@ -67,7 +74,7 @@ Hyper fixed_hyper(const ModelOptions& options) {
 // Refits grow apart geometrically, so their cost per row falls.
 bool refit_is_due(const ModelOptions& options, const ModelState& state, Size rows, Size batch) {
   const Size fresh = rows - state.built;
-  if (batch > 64 && 4 * batch > rows) return true;  // rebuilding beats so many single updates
+  if (is_bulk(batch, rows)) return true;
   const Size used = state.built - state.first;
   if (options.memory && rows > options.memory && 10 * fresh >= options.memory) return true;
   if (!learns(options) || (rows > last_refit && !options.memory)) return false;
@@ -89,6 +96,12 @@ std::shared_ptr<Solver> build_solver(const ModelOptions& options, const ModelSta
   return solver;
 }
 
+void load_more(Solver& solver, const Warp& warp, Rows points, View values) {
+  Vector latents(values.size());
+  std::ranges::transform(values, latents.begin(), [&](double v) { return warp.to_latent(v); });
+  solver.load(points, latents);
+}
+
 }  // namespace
 
 Model::Model(ModelOptions options)
@@ -106,17 +119,24 @@ Model& Model::operator=(Model&&) noexcept = default;
 void Model::add(Rows points, View values) {
   check_data(points, values, dim());
   const Size before = size(), total = before + points.count;
+  if (!keeps_rows(options_) && (is_bulk(points.count, total) || points.count >= large_batch)) {
+    load_more(*solver_, state_->hyper.warp, points, values);
+    state_->loads.push_back({before, points.count});
+    size_ = total;
+    return;
+  }
   Size done = 0;
   if (points.count > 16 && refit_is_due(options_, *state_, total, points.count)) {
     // The last few are held back, to test the refitted model on rows that it has not seen.
     done = points.count - (learns(options_) ? std::min(kept_forecasts, points.count / 5) : 0);
     points_.append(points.slice(0, done));
     values_.insert(values_.end(), values.begin(), values.begin() + done);
+    size_ += done;
     try {
       refit();
     } catch (...) {
       points_.resize_rows(before);
-      values_.resize(before);
+      values_.resize(size_ = before);
       throw;
     }
   }
@@ -131,8 +151,11 @@ void Model::absorb(View x, double value) {
   const Hyper& hyper = state_->hyper;
   const double latent = hyper.warp.to_latent(value);
   const Moments expected = solver_->add(x, latent);
-  points_.append({x.data(), 1, x.size()});
-  values_.push_back(value);
+  ++size_;
+  if (keeps_rows(options_)) {
+    points_.append({x.data(), 1, x.size()});
+    values_.push_back(value);
+  }
 
   auto& forecasts = state_->forecasts;
   const double error = latent - expected.mean;
@@ -163,13 +186,24 @@ void Model::restore(Rows points, View values, View snapshot) {
   check_data(points, values, dim());
   ModelState state = read_snapshot(snapshot, options_, points.count);
   auto solver = build_solver(options_, state, points, values);
-  for (Size row = state.built; row < points.count; ++row) {
+  const Warp& warp = state.hyper.warp;
+  auto load = state.loads.begin();
+  for (Size row = state.built; row < points.count;) {
     check_interrupt();
-    solver->add(points[row], state.hyper.warp.to_latent(values[row]));
+    if (load != state.loads.end() && load->first == row) {
+      load_more(*solver, warp, points.slice(row, load->count), values.subspan(row, load->count));
+      row += load++->count;
+    } else {
+      solver->add(points[row], warp.to_latent(values[row]));
+      ++row;
+    }
   }
-  points_.resize_rows(0);
-  points_.append(points);
-  values_.assign(values.begin(), values.end());
+  if (keeps_rows(options_)) {
+    points_.resize_rows(0);
+    points_.append(points);
+    values_.assign(values.begin(), values.end());
+  }
+  size_ = points.count;
   *state_ = std::move(state);
   solver_ = std::move(solver);
 }

@@ -7,7 +7,7 @@
 namespace quadrabo {
 namespace {
 
-constexpr double layout_version = 1;
+constexpr double layout_version = 2;
 
 struct Writer {
   Vector numbers{layout_version};
@@ -54,6 +54,7 @@ void describe(auto& state, auto& io) {
   });
   io.list(state.outliers, plain);
   io.list(state.forecasts, [&](auto& f) { io(f.measured, f.expected, f.covered, f.widening); });
+  io.list(state.loads, [&](auto& load) { io(load.first, load.count); });
 }
 
 }  // namespace
@@ -66,7 +67,7 @@ Vector write_snapshot(const ModelState& state) {
 
 ModelState read_snapshot(View snapshot, const ModelOptions& options, Size rows) {
   if (snapshot.empty() || snapshot[0] != layout_version) {
-    refuse("the model's snapshot is damaged, or comes from a newer version");
+    refuse("the model's snapshot is damaged, or comes from another version");
   }
   ModelState state;
   Reader reader{snapshot.subspan(1)};
@@ -87,6 +88,9 @@ ModelState read_snapshot(View snapshot, const ModelOptions& options, Size rows) 
                warp.spread > 0 && warp.knee > 0 && warp.sd > 0;
   for (Size i = 0; sound && i < options.groups.size(); ++i) {
     sound = kernel.parts[i].knobs == options.groups[i].knobs;
+  }
+  for (const Load& load : state.loads) {
+    sound &= options.features && load.count > 0 && load.first + load.count <= rows;
   }
   if (!sound) refuse("the model's snapshot does not fit these options and data");
   return state;

@@ -9,7 +9,7 @@ class Solver {
  public:
   virtual ~Solver() = default;
 
-  // Takes the first rows, which come with the most telling in front.
+  // Takes the first rows, the most telling in front. A feature solver takes later ones too.
   virtual void load(Rows points, View latents) = 0;
   // Takes one more, and returns what was predicted for it.
   virtual Moments add(View x, double latent) = 0;
