@@ -47,6 +47,8 @@ class Beliefs:
 
     def hazards(self) -> dict[str, _core.Model]:
         """Models of what must stay low: each constraint, and failure, as 1 against -1."""
+        if not (self.history.constraints or self.history.failures):
+            return {}
         sources: dict[str, Source] = {
             f"constraint:{name}": partial(self._constraint_rows, name)
             for name in sorted(self.history.constraints)
@@ -96,19 +98,24 @@ class Beliefs:
 
     def points(self, settings: Array) -> Array:
         """Settings as the models see them."""
-        points: Array = self.history.space.to_unit(settings) * ~self.history.space.is_fixed
+        space = self.history.space
+        points = space.to_unit(settings)
+        if space.has_fixed:
+            points *= ~space.is_fixed
         return np.minimum(np.maximum(points, -CONTEXT_MARGIN), 1 + CONTEXT_MARGIN)
 
     def usable(self, points: Array, values: Array) -> tuple[Array, Array]:
         """Without the rows that have no value, or lie too far outside the bounds."""
         space = self.history.space
         near = (np.abs(points[:, : space.dim] - 0.5) <= 0.5 + MARGIN) | space.is_context
+        if np.count_nonzero(near) + np.count_nonzero(abs(values) <= 1e300) == near.size + len(near):
+            return points, values
         keep = near.all(axis=1) & (values == values)
         return points[keep], np.minimum(np.maximum(values[keep], -1e300), 1e300)
 
     def _rows(self, ids: Ids, values: Array) -> tuple[Array, Array]:
         space, settings = self.history.space, self.history.rows["setting"][ids]
-        if space.is_fixed.any():  # a read-back may waver; old data at another value is of no use
+        if space.has_fixed:  # a read-back may waver; old data at another value is of no use
             moved = (np.abs(settings - space.low) > MARGIN * space.width) & space.is_fixed
             values = np.where(moved.any(axis=1) & ~self.history.rows["asked"][ids], np.nan, values)
         return self.usable(self.points(settings), values)

@@ -1,100 +1,59 @@
 """The record of all trials, as arrays, so that a long campaign needs no object per trial."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, overload
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._checks import Array
+from ._column import Column
 from ._linear import LinearConstraints
 from ._space import Space
+from ._trial import Trial, Trials
 
 STATES = ("pending", "complete", "failed")
 PENDING, COMPLETE, FAILED = range(3)
 Ids = NDArray[np.int64]
 
 
-@dataclass(eq=False)
-class Trial:
-    """One measurement. The trial that `ask` returned is filled in by `tell`.
+class Row(NamedTuple):
+    """NaN marks a value or a cost that is not known."""
 
-    `state` is "pending", "complete" or "failed", and `value` is None unless it is complete. `cost`
-    is that of the move to `x`, or None if none is known. `pivot` is set by Alternating Search.
-    """
-
-    id: int
-    x: Any
-    value: float | None = None
-    state: str = "pending"
-    cost: float | None = None
-    constraints: dict[str, float] = field(default_factory=dict)
-    pivot: Any = None
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Trial) and all(
-            np.array_equal(mine, getattr(other, name)) for name, mine in vars(self).items()
-        )
-
-    def __hash__(self) -> int:
-        return hash(self.id)
+    setting: Array
+    value: float
+    cost: float
+    pivot_cost: float
+    origin: int  # the trial that the move started from; -1: x0, or no move
+    pivot: int  # the trial that the policy measures against, or -1
+    state: int
+    asked: bool = True  # and not observed
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """New trials, and the new rows of pending ones. Those that have ended did so in this order."""
 
     revision: int  # the history's, once it has taken this in
     ids: Ids
     rows: NDArray[Any]
-    constraints: dict[str, Array] = field(default_factory=dict)
+    constraints: dict[str, Array]
 
 
-class Column:
-    """An array that grows at its end, in amortised constant time."""
+class Edit(NamedTuple):
+    """The change that an ask or a tell makes. For so few rows, arrays would take most of a step."""
 
-    def __init__(self, dtype: Any, blank: Any = 0) -> None:
-        self._buffer: NDArray[Any] = np.empty(0, dtype)
-        self._blank = blank
-        self.rows = self._buffer
-
-    def grow(self, end: int) -> None:
-        size = len(self.rows)
-        if end == size:
-            return
-        if end > len(self._buffer):
-            buffer = np.empty(end + size // 2 + 16, self._buffer.dtype)
-            buffer[:size] = self.rows
-            self._buffer = buffer
-        self._buffer[size:end] = self._blank
-        self.rows = self._buffer[:end]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Column, (self.rows.dtype, self._blank), self.rows
-
-    def __setstate__(self, rows: NDArray[Any]) -> None:
-        self.grow(len(rows))
-        self.rows[:] = rows
+    rows: dict[int, Row]
+    constraints: dict[str, float]
 
 
 class History:
-    """A trial's id is its row. NaN marks a value or a cost that is not known."""
+    """A trial's id is its row."""
 
     def __init__(self, space: Space, linear: LinearConstraints | None = None) -> None:
         self.space, self.linear = space, linear or LinearConstraints(space)
-        self._table = Column(
-            [
-                ("setting", float, (space.dim,)),
-                ("value", float),
-                ("cost", float),
-                ("pivot_cost", float),
-                ("origin", np.int64),  # the trial that the move started from; -1: x0, or no move
-                ("pivot", np.int64),  # the trial that the policy measures against, or -1
-                ("state", np.int8),
-                ("asked", bool),  # and not observed
-            ]
-        )
+        types = [(float, (space.dim,)), float, float, float, np.int64, np.int64, np.int8, bool]
+        self._table = Column(list(zip(Row._fields, types, strict=True)))
         self._told = Column(np.int64)
         self.constraints: dict[str, Column] = {}  # by name, one row per trial
         self.pending: dict[int, Trial] = {}
@@ -112,100 +71,16 @@ class History:
         """The trials that are not pending, in the order in which they ended."""
         return self._told.rows
 
-    def opening(self, settings: Array, costs: list[float], pivots: list[int]) -> Change:
-        """Adds pending trials, each a move from the one before."""
-        change = self._addition(settings)
-        rows = change.rows
-        rows["cost"], rows["pivot"], rows["state"], rows["asked"] = costs, pivots, PENDING, True
-        rows["origin"] = change.ids - 1
-        rows["origin"][:1] = self.last_asked
-        return change
-
-    def closing(
-        self,
-        trial_id: int,
-        setting: Array,
-        value: float,
-        cost: float,
-        pivot_cost: float,
-        constraints: dict[str, float],
-    ) -> Change:
-        """Ends a pending trial. A NaN value makes it a failed one."""
-        ids = np.array([trial_id])
-        rows = self.rows[ids]
-        rows["setting"], rows["value"] = setting, value
-        rows["cost"], rows["pivot_cost"] = cost, pivot_cost
-        rows["state"] = COMPLETE if value == value else FAILED
-        levels = {name: np.array([level]) for name, level in constraints.items()}
-        return Change(self.revision + 1, ids, rows, levels)
-
-    def observation(self, settings: Array, values: Array, constraints: dict[str, Array]) -> Change:
-        change = self._addition(settings)
-        change.rows["value"] = values
-        change.rows["state"] = np.where(np.isnan(values), FAILED, COMPLETE)
-        change.constraints.update(constraints)
-        return change
-
-    def apply(self, change: Change) -> None:
-        """The only way in which a history changes."""
-        ids, states = change.ids, change.rows["state"]
-        if not len(ids):
-            return
-        known, told = len(self.rows), len(self.told)
-        ended = ids[states != PENDING]
-        # Observed rows may be millions, and only those that were asked for need a closer look.
-        asked = ids[change.rows["asked"]].tolist()
-        closed = [self.pending[trial_id] for trial_id in asked if trial_id < known]
-        new = [trial_id for trial_id in asked if trial_id >= known]
-        opened = ids[states == PENDING].tolist() if new else []
-        size = known + len(ids) - len(closed)
-        counts = {
-            "asks": self.asks + len(new),
-            "failures": self.failures + int(np.count_nonzero(states == FAILED)),
-            "last_asked": max(new, default=self.last_asked),
-            "revision": change.revision,
-        }
-
-        def write() -> None:
-            self.constraints = self.constraints | {
-                name: Column(float, np.nan)
-                for name in change.constraints
-                if name not in self.constraints
-            }
-            for column in (*self.constraints.values(), self._table):
-                column.grow(size)
-            self.rows[ids] = change.rows
-            for name, levels in change.constraints.items():
-                self.constraints[name].rows[ids] = levels
-            self._told.grow(told + len(ended))
-            self.told[told:] = ended
-            for trial in closed:
-                self.pending.pop(trial.id, None)
-                vars(trial).update(vars(self.trial(trial.id)))
-            for trial_id in opened:
-                self.pending[trial_id] = self.trial(trial_id)
-            vars(self).update(counts)
-
-        try:
-            write()
-        except KeyboardInterrupt:  # writing twice does no harm, and writing half would
-            write()
-            raise
+    def row(self, trial_id: int) -> Row:
+        return Row._make(self._table.rows[trial_id].item())
 
     def trial(self, trial_id: int) -> Trial:
-        if trial_id in self.pending:
-            return self.pending[trial_id]
-        setting, value, cost, _, _, pivot, state, _ = self.rows[trial_id].item()
-        measured = {name: float(c.rows[trial_id]) for name, c in self.constraints.items()}
-        return Trial(
-            trial_id,
-            self.space.to_x(setting),
-            value if state == COMPLETE else None,
-            STATES[state],
-            cost if cost == cost else None,
-            {name: level for name, level in measured.items() if level == level},
-            self.space.to_x(self.rows["setting"][pivot]) if pivot >= 0 else None,
+        return self.pending.get(trial_id) or Trial(
+            trial_id, *self._shown(trial_id, self.row(trial_id))
         )
+
+    def trials(self) -> Trials:
+        return Trials(self.trial, len(self.rows))
 
     def eligible(self, ids: Ids) -> Ids:
         """Those that may count as best: complete, within the bounds, and known to be feasible."""
@@ -219,37 +94,107 @@ class History:
             good &= column.rows[ids] <= 0
         return np.asarray(ids[good])
 
-    def _addition(self, settings: Array) -> Change:
+    def observation(self, settings: Array, values: Array, constraints: dict[str, Array]) -> Change:
         rows = np.zeros(len(settings), self.rows.dtype)
-        rows["setting"] = settings
-        rows["value"] = rows["cost"] = rows["pivot_cost"] = np.nan
+        rows["setting"], rows["value"] = settings, values
+        rows["cost"] = rows["pivot_cost"] = np.nan
         rows["origin"] = rows["pivot"] = -1
-        return Change(self.revision + 1, np.arange(len(rows)) + len(self.rows), rows)
+        rows["state"] = np.where(np.isnan(values), FAILED, COMPLETE)
+        return Change(self.revision + 1, np.arange(len(rows)) + len(self.rows), rows, constraints)
 
+    def as_change(self, change: Change | Edit) -> Change:
+        if isinstance(change, Change):
+            return change
+        rows = np.array(list(change.rows.values()), self.rows.dtype)
+        levels = {name: np.full(len(rows), level) for name, level in change.constraints.items()}
+        return Change(self.revision + 1, np.array(list(change.rows), np.int64), rows, levels)
 
-class Trials(Sequence[Trial]):
-    """A read-only list of the trials that existed when it was made."""
+    def apply(self, change: Change | Edit) -> None:
+        """The only way in which a history changes."""
+        if not len(change.rows):
+            return
+        write = self._edit(change) if isinstance(change, Edit) else self._change(change)
+        try:
+            write()
+        except KeyboardInterrupt:  # writing twice does no harm, and writing half would
+            write()
+            raise
 
-    def __init__(self, history: History) -> None:
-        self._history, self._ids = history, range(len(history.rows))
+    def _edit(self, edit: Edit) -> Callable[[], None]:
+        """An edit opens trials at the end, or else closes one."""
+        last, told, revision = max(edit.rows), len(self._told.rows), self.revision + 1
+        row = edit.rows[last]
+        asks, failures = self.asks + len(edit.rows), self.failures + (row.state == FAILED)
 
-    def __len__(self) -> int:
-        return len(self._ids)
+        def opening() -> None:
+            self._grow(last + 1, ())
+            for trial_id, row in edit.rows.items():
+                self._table.rows[trial_id] = row
+                self.pending[trial_id] = Trial(trial_id, *self._shown(trial_id, row))
+            self.asks, self.last_asked, self.revision = asks, last, revision
 
-    @overload
-    def __getitem__(self, index: int) -> Trial: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Trial]: ...
-    def __getitem__(self, index: int | slice) -> Trial | list[Trial]:
-        if isinstance(index, slice):
-            return [self._history.trial(trial_id) for trial_id in self._ids[index]]
-        return self._history.trial(self._ids[index])
+        def closing(trial: Trial) -> None:
+            if edit.constraints:
+                self._grow(len(self.rows), edit.constraints)
+            for name, level in edit.constraints.items():
+                self.constraints[name].rows[last] = level
+            self._table.rows[last] = row
+            self._told.grow(told + 1)
+            self._told.rows[told] = last
+            self._close(trial, row)
+            self.failures, self.revision = failures, revision
 
-    def __iter__(self) -> Iterator[Trial]:
-        return map(self._history.trial, self._ids)
+        return partial(closing, self.pending[last]) if last in self.pending else opening
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and list(self) == list(other)
+    def _change(self, change: Change) -> Callable[[], None]:
+        revision, ids, rows, constraints = change
+        known, told, states = len(self.rows), len(self.told), rows["state"]
+        ended, opened = ids[states != PENDING], ids[states == PENDING].tolist()
+        closed = [self.pending[trial_id] for trial_id in ids[ids < known].tolist()]
+        new = ids[rows["asked"] & (ids >= known)]
+        asks, last_asked = self.asks + len(new), int(new.max(initial=self.last_asked))
+        failures = self.failures + int(np.count_nonzero(states == FAILED))
 
-    def __repr__(self) -> str:
-        return f"<{len(self)} trials>"
+        def write() -> None:
+            self._grow(known + len(ids) - len(closed), constraints)
+            self.rows[ids] = rows
+            for name, levels in constraints.items():
+                self.constraints[name].rows[ids] = levels
+            self._told.grow(told + len(ended))
+            self.told[told:] = ended
+            for trial in closed:
+                self._close(trial, self.row(trial.id))
+            self.pending.update({trial_id: self.trial(trial_id) for trial_id in opened})
+            self.asks, self.last_asked, self.failures = asks, last_asked, failures
+            self.revision = revision
+
+        return write
+
+    def _grow(self, size: int, constraints: Iterable[str]) -> None:
+        for name in constraints:
+            if name not in self.constraints:
+                self.constraints = self.constraints | {name: Column(float, np.nan)}
+        for column in self.constraints.values():
+            column.grow(size)
+        self._table.grow(size)
+
+    def _close(self, trial: Trial, row: Row) -> None:
+        """Fills in the trial that `ask` returned."""
+        self.pending.pop(trial.id, None)
+        shown = self._shown(trial.id, row)
+        trial.x, trial.value, trial.state, trial.cost, trial.constraints, trial.pivot = shown
+
+    def _shown(self, trial_id: int, row: Row) -> tuple[Any, Any, str, Any, dict[str, float], Any]:
+        """A Trial's fields, after its id."""
+        measured = {}
+        for name, column in self.constraints.items():
+            if (level := float(column.rows[trial_id])) == level:
+                measured[name] = level
+        return (
+            self.space.to_x(row.setting),
+            row.value if row.state == COMPLETE else None,
+            STATES[row.state],
+            row.cost if row.cost == row.cost else None,
+            measured,
+            self.space.to_x(self.row(row.pivot).setting) if row.pivot >= 0 else None,
+        )

@@ -46,8 +46,7 @@ class Moves:
     def _start(self, x0: Any) -> Array:
         space = self.space
         if space.named and hasattr(x0, "keys"):  # a context has no part in a move
-            contexts = np.flatnonzero(space.is_context)
-            x0 = {space.keys[i]: space.low[i] for i in contexts} | dict(x0)
+            x0 = {space.keys[i]: space.low[i] for i in space.contexts} | dict(x0)
         setting = space.to_setting(x0, "x0")
         for axis, number, free in zip(space.axes, setting, space.is_context, strict=True):
             if not (free or axis.low <= number <= axis.high):

@@ -12,13 +12,14 @@ import numpy as np
 from . import _checks, _core, _reports, _summary
 from ._checks import Array
 from ._features import FourierFeatures
-from ._history import Change, Trial, Trials
+from ._history import COMPLETE, FAILED, Change, Edit, Row
 from ._kernels import Kernel
 from ._results import Recommendation, Result, make_result
 from ._setup import assemble
 from ._space import Space, SpaceLike
-from ._store import Store
+from ._store import Made, Store
 from ._summary import Effect, Summary
+from ._trial import Trial
 from .policies._policy import Policy
 
 MAX_BATCH = 1000
@@ -109,8 +110,8 @@ class Optimizer:
         count = _checks.integer("count", count, 0, MAX_BATCH)
         measured = _reports.context(self._space, context)
         with self._lock:
-            change = self._record(lambda: self._proposer.propose(count, measured))
-            return [self._history.trial(trial_id) for trial_id in change.ids.tolist()]
+            edit = self._record(lambda: self._proposer.propose(count, measured))
+            return list(map(self._history.trial, edit.rows))
 
     def tell(
         self,
@@ -128,17 +129,20 @@ class Optimizer:
         observed. A constraint is met at 0 or below.
         """
 
-        def closing() -> Change:
+        def closing() -> Edit:
             trial_id = self._pending_id(trial)
-            row = self._history.rows[trial_id]
+            row = self._history.row(trial_id)
             number = _reports.value(value)
-            setting = _reports.read_back(self._space, x, row["setting"])
+            setting = _reports.read_back(self._space, x, row.setting)
             levels = _reports.constraints(self._history, constraints, math.isnan(number))
             paid, to_pivot = _reports.costs(self._moves, cost, pivot_cost)
             if not self._moves.observed:
-                origin = self._proposer.origin(row["origin"])
-                paid = row["cost"] if x is None else self._moves.cost(setting, origin)
-            return self._history.closing(trial_id, setting, number, paid, to_pivot, levels)
+                paid = row.cost
+                if x is not None:
+                    paid = self._moves.cost(setting, self._proposer.origin(row.origin))
+            state = FAILED if math.isnan(number) else COMPLETE
+            row = Row(setting, number, paid, to_pivot, row.origin, row.pivot, state)
+            return Edit({trial_id: row}, levels)
 
         with self._lock:
             self._record(closing)
@@ -163,7 +167,7 @@ class Optimizer:
     @property
     def trials(self) -> Sequence[Trial]:
         with self._current():
-            return Trials(self._history)
+            return self._history.trials()
 
     def best(self) -> Trial:
         """The feasible trial within the bounds that has the best measured value."""
@@ -238,7 +242,7 @@ class Optimizer:
                 self._store.read(self._beliefs)
             yield
 
-    def _record(self, make: Callable[[], Change]) -> Change:
+    def _record(self, make: Callable[[], Made]) -> Made:
         change = self._store.write(self._beliefs, make) if self._store else make()
         self._history.apply(change)
         return change
@@ -247,11 +251,11 @@ class Optimizer:
         trial_id = _checks.integer(
             "the trial's id", trial.id if isinstance(trial, Trial) else trial
         )
+        if trial_id in self._history.pending:
+            return trial_id
         if trial_id >= len(self._history.rows):
             raise ValueError(f"there is no trial {trial_id}; tell takes a trial that ask returned")
-        if trial_id not in self._history.pending:
-            raise ValueError(f"trial {trial_id} has already been told")
-        return trial_id
+        raise ValueError(f"trial {trial_id} has already been told")
 
     def _predict(self, settings: Array) -> tuple[Array, Array]:
         points = np.clip(self._space.to_unit(settings), -1e4, 1e4) * ~self._space.is_fixed

@@ -19,7 +19,7 @@ def counts(optimizer: Optimizer) -> dict[str, int]:
 def latest_context(optimizer: Optimizer) -> dict[Any, float]:
     """The contexts' values in the last trial; empty if there is no trial or no context."""
     space, trials = optimizer._space, optimizer.trials
-    keys = [space.keys[knob] for knob in np.flatnonzero(space.is_context)]
+    keys = [space.keys[knob] for knob in space.contexts]
     return {key: trials[-1].x[key] for key in keys} if len(trials) else {}
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from ._beliefs import Beliefs
 from ._checks import Array
-from ._history import Change
+from ._history import PENDING, Edit, Row
 from ._moves import Moves
 from ._opening import opening_point, spread
+from ._reach import Reach, make_reach
 from ._step import Step
 from ._tour import short_tour
 from ._untried import SpaceExhausted, Tried, Unused
@@ -32,6 +33,13 @@ class Proposer:
         """What must not be suggested again, because measuring it would tell nothing."""
         return Tried(self.beliefs.history) if self.beliefs.spec.noise == 0 else None
 
+    @cached_property
+    def _whole(self) -> Reach | None:
+        """The reach of every step, if that is always the same."""
+        if self.moves.limited or self.moves.space.contexts:
+            return None
+        return make_reach(self.beliefs, self.moves, None, np.empty(0))
+
     def position(self) -> Array | None:
         """The last setting asked for, or its read-back."""
         return self.origin(self.beliefs.history.last_asked)
@@ -42,39 +50,45 @@ class Proposer:
     def step(self, position: Array | None, context: Array, ahead: int = 0) -> Step:
         """The step that follows `ahead` more than those already asked for."""
         history = self.beliefs.history
-        low, high = self.moves.reach(position)
-        low[history.space.is_context] = high[history.space.is_context] = context
+        reach = self._whole or make_reach(self.beliefs, self.moves, position, context)
         number, pending = history.asks + ahead + 1, len(history.pending) + ahead
         return Step(
-            self.beliefs, self.moves, self.seed, self.budget, number, pending, position, low, high
+            self.beliefs, self.moves, self.seed, self.budget, number, pending, position, reach
         )
 
-    def propose(self, count: int, context: Array) -> Change:
+    def propose(self, count: int, context: Array) -> Edit:
         """The next trials, for the history to take in."""
         history = self.beliefs.history
         start = position = self.position()
-        taken = history.rows["setting"][list(history.pending)]
+        flying = len(history.pending)
+        taken = np.empty((flying + count, history.space.dim))
+        if flying:
+            taken[:flying] = history.rows["setting"][list(history.pending)]
         pivots: list[int] = []
         for ahead in range(count):
             step = self.step(position, context, ahead)
             self.policy._prepare(step)
             try:
-                setting = self._distinct(step, taken)
+                setting = self._distinct(step, taken[: flying + ahead])
             except SpaceExhausted:
                 if not ahead:
                     raise
                 message = f"asked for {count} trials, but the untried settings are only {ahead}"
                 raise SpaceExhausted(message) from None
-            taken = np.concatenate([taken, setting[None]])
+            taken[flying + ahead] = setting
             pivots.append(step.pivot)
             # Without a limit, the tour below decides which point follows which.
             position = setting if self.moves.limited else start
-        settings = taken[len(history.pending) :]
+        settings = taken[flying:]
         if count > 1:
             settings = settings[short_tour(self.moves, history, start, settings)]
-        origins = [start, *settings]
-        costs = [self.moves.cost(new, origins[i]) for i, new in enumerate(settings)]
-        return history.opening(settings, costs, pivots)
+        rows, first, origin = {}, len(history.rows), history.last_asked
+        for index, pivot in enumerate(pivots):
+            setting = settings[index]
+            cost = self.moves.cost(setting, start)
+            rows[first + index] = Row(setting, np.nan, cost, np.nan, origin, pivot, PENDING)
+            start, origin = setting, first + index
+        return Edit(rows, {})
 
     def _distinct(self, step: Step, taken: Array) -> Array:
         """The policy's choice. If that is taken, a draw's minimum, and then ever wider guesses."""

@@ -74,7 +74,7 @@ def repair(linear: LinearConstraints, target: Array, box: Box, position: Array |
             return setting
         where = "the knobs' bounds and grids"
         if linear.example is not None:  # so the cause is something that narrows them now
-            context = ", at this context" if linear.space.is_context.any() else ""
+            context = ", at this context" if linear.space.contexts else ""
             where = f"the bounds and max_step of the knobs' position{context}"
         raise ValueError(f"linear_constraints cannot be met within {where}")
     except ValueError:  # the search may have given up, or been misled by rounding

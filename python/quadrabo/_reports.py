@@ -43,10 +43,9 @@ def read_back(space: Space, x: Any, asked: Array) -> Array:
 
 def context(space: Space, reported: Any) -> Array:
     """The values of the space's contexts, in its order: from a dict, or a list in that order."""
-    knobs = np.flatnonzero(space.is_context)
-    keys = [space.keys[knob] for knob in knobs]
-    if reported is None and not keys:
+    if reported is None and not space.contexts:
         return np.empty(0)
+    keys = [space.keys[knob] for knob in space.contexts]
     if not keys:
         raise ValueError("got a context, but the space has no Context variable")
     if not isinstance(reported, Mapping) and reported is not None and not space.named:
@@ -70,6 +69,8 @@ def costs(moves: Moves, cost: Any, pivot_cost: Any) -> tuple[float, float]:
 
 def constraints(history: History, reported: Any, failed: bool) -> dict[str, float]:
     """Once a constraint has been told, every complete trial must report it."""
+    if reported is None and not history.constraints:
+        return {}
     levels = {
         name: math.nan if level is None else _checks.number(f"constraint {name!r}", level)
         for name, level in _by_name(history, reported).items()

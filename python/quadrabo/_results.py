@@ -8,7 +8,8 @@ import numpy as np
 
 from ._beliefs import Beliefs
 from ._checks import Array
-from ._history import PENDING, Trial, Trials
+from ._history import PENDING
+from ._trial import Trial
 
 
 @dataclass(frozen=True)
@@ -59,4 +60,4 @@ def make_result(beliefs: Beliefs) -> Result:
     ended = rows["asked"] & (rows["state"] != PENDING)
     best = history.trial(int(ids[0])) if len(ids) else Trial(-1, None)
     costs = np.nan_to_num(rows["cost"][ended])
-    return Result(best.x, best.value, Trials(history), rows["value"][ended], costs, beliefs.sign)
+    return Result(best.x, best.value, history.trials(), rows["value"][ended], costs, beliefs.sign)

@@ -38,6 +38,9 @@ class Space:
         self.is_choice = np.array(self.choices) > 0
         self.is_context = np.array([isinstance(axis.knob, Context) for axis in self.axes])
         self.is_fixed = self.low == self.high
+        self.contexts: list[int] = np.flatnonzero(self.is_context).tolist()
+        self.has_fixed = bool(self.is_fixed.any())
+        self._plain = not self.named and not self.is_choice.any()  # an x is its setting
         self._logs = [i for i, axis in enumerate(self.axes) if axis.log and axis.low < axis.high]
         self.growth = np.zeros(self.dim)  # log(high / low) of a log-scaled knob
         self.growth[self._logs] = np.log(self.high[self._logs] / self.low[self._logs])
@@ -69,7 +72,7 @@ class Space:
 
     def to_settings(self, xs: Any) -> Array:
         """(n, dim), from one x, from a list of them, or from columns by name."""
-        if not self.named and not self.is_choice.any():
+        if self._plain:
             settings = _checks.points("xs", xs, self.dim)
             for row, knob in np.argwhere(~np.isfinite(settings))[:1]:
                 label = f"knob {knob} in row {row} of xs"
@@ -93,7 +96,7 @@ class Space:
         )
 
     def to_x(self, setting: Array) -> Any:
-        if not self.named and not self.is_choice.any():
+        if self._plain:
             return setting.copy()
         values = [axis.to_value(n) for axis, n in zip(self.axes, setting.tolist(), strict=True)]
         if self.named:

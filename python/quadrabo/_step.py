@@ -13,6 +13,7 @@ from ._beliefs import Beliefs
 from ._checks import Array
 from ._moves import Moves
 from ._prices import Price, cost_term, linear_price
+from ._reach import Reach
 from ._repair import repair
 
 SAMPLES, DESCENTS = 160, 3  # the effort of a search that is not global
@@ -31,17 +32,27 @@ class Step:
     number: int  # of this ask, from 1
     pending: int  # points that are asked for and not yet measured
     position: Array | None  # a setting
-    low: Array  # the settings that are legal now lie from here
-    high: Array  # to here
+    reach: Reach
     attempt: int = 0
     pivot: int = -1  # a policy may name the trial that costs are to be measured against
 
     def __post_init__(self) -> None:
         self.space, self.linear = self.moves.space, self.beliefs.history.linear
-        self.lower, self.upper = self.beliefs.points(np.array([self.low, self.high]))
-        for knob, levels in self.space.levels.items():  # to the last bit, whatever log() does
-            ends = np.searchsorted(levels, [self.low[knob], self.high[knob]])
-            self.lower[knob], self.upper[knob] = self.space.unit_levels[knob][ends]
+        self.low, self.high, _ = self.reach
+        self.model = self.beliefs.objective()
+        # Minus the log probability of meeting each measured constraint, and of not failing.
+        self.hazards = [
+            _core.log_feasibility(model, self.beliefs.limit(name, model))
+            for name, model in self.beliefs.hazards().items()
+        ]
+
+    @property
+    def lower(self) -> Array:
+        return self.reach.table[:, 0]
+
+    @property
+    def upper(self) -> Array:
+        return self.reach.table[:, 1]
 
     @property
     def seed(self) -> int:
@@ -51,16 +62,6 @@ class Step:
     @cached_property
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)
-
-    @cached_property
-    def model(self) -> _core.Model:
-        return self.beliefs.objective()
-
-    @cached_property
-    def hazards(self) -> list[_core.Term]:
-        """Minus the log probability of meeting each measured constraint, and of not failing."""
-        models = self.beliefs.hazards().items()
-        return [_core.log_feasibility(m, self.beliefs.limit(name, m)) for name, m in models]
 
     @cached_property
     def penalties(self) -> list[_core.Term]:
@@ -100,8 +101,8 @@ class Step:
             threads = self.beliefs.threads
             return _core.minimize_draw(self.model, scale, terms, domain, starts, self.seed, threads)
 
-        exact = self.beliefs.spec.features and not self.penalties  # so there is nothing to polish
-        starts = self.here[None] if exact else self.starts(1)
+        polished = self.hazards or self.linear.count or not self.beliefs.spec.features
+        starts = self.starts(1) if polished else np.empty((0, self.space.dim))
         return self._with_cost(run, starts, cost_weight, self.position)
 
     def search(
@@ -121,19 +122,6 @@ class Step:
         origin = self.position if origin is None else origin
         return self._with_cost(run, starts, cost_weight, origin)
 
-    def table(self, price: Price | None = None, origin: Array | None = None) -> Array:
-        """The rows of a core domain."""
-        space = self.space
-        table = np.zeros((space.dim, 6))
-        table[:, 0], table[:, 1] = self.lower, self.upper
-        if price is not None and origin is not None:
-            table[:, 2] = self.beliefs.points(origin)
-            per_unit = np.where(space.growth > 0, space.low, space.width) * ~space.is_choice
-            table[:, 3] = price.weights * per_unit
-            table[:, 4] = price.charges + price.weights * space.is_choice
-            table[:, 5] = space.growth
-        return table
-
     def setting(self, point: Array) -> Array:
         """The legal setting for a point. A knob that has not moved keeps its value exactly."""
         setting = self._in_reach(point)
@@ -142,7 +130,7 @@ class Step:
         return setting
 
     def _in_reach(self, point: Array) -> Array:
-        setting = self.space.from_unit(point)
+        setting = self.space.snap(self.space.unsnapped(point))
         if self.position is not None and (self.moves.has_cost or self.moves.limited):
             still = point == self.here
             still[self.space.grids] = False
@@ -153,17 +141,27 @@ class Step:
         self, run: Search, starts: Array, cost_weight: float, origin: Array | None
     ) -> Array:
         if not (cost_weight and self.moves.has_cost) or origin is None:
-            return self._within(run, [], self.table(), starts)
+            return self._within(run, [], self.reach.table, starts)
         factor = cost_weight / self.model.unit
         price = linear_price(self.moves, self.beliefs.history, origin).times(factor)
-        point = self._within(run, [], self.table(price, origin), starts)
+        point = self._within(run, [], self._priced(price, origin), starts)
         if self.moves.function is None:
             return point
         # The linear stand-in has found the basin. The user's function has the last word.
         charges = Price(self.moves.weights, self.moves.charges).times(factor)
         term = cost_term(self.moves, self._in_reach, origin, factor)
         starts = np.vstack([point, self.beliefs.points(origin)])
-        return self._within(run, [term], self.table(charges, origin), starts)
+        return self._within(run, [term], self._priced(charges, origin), starts)
+
+    def _priced(self, price: Price, origin: Array) -> Array:
+        """The rows of a core domain in which moves from the setting `origin` have this price."""
+        space, table = self.space, self.reach.table.copy()
+        per_unit = np.where(space.growth > 0, space.low, space.width) * ~space.is_choice
+        table[:, 2] = self.beliefs.points(origin)
+        table[:, 3] = price.weights * per_unit
+        table[:, 4] = price.charges + price.weights * space.is_choice
+        table[:, 5] = space.growth
+        return table
 
     def _within(self, run: Search, terms: list[_core.Term], table: Array, starts: Array) -> Array:
         """Steers a search to the linear constraints, so that `setting` has little left to mend."""

@@ -9,19 +9,20 @@ import json
 import os
 import zlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from . import _checks, _description, _records
 from ._beliefs import Beliefs
 from ._database import SCHEMA, Database
-from ._history import Change, History
+from ._history import Change, Edit, History
 from ._space import Space, SpaceLike
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
+Made = TypeVar("Made", Change, Edit)
 _KEYS = {"id", "space", "direction", "options", "constraints", "revision", "trials"}
 _READ = f"SELECT {', '.join(_records.COLUMNS)} FROM trials WHERE revision > ? ORDER BY revision, id"
 _WRITE = f"INSERT OR REPLACE INTO trials VALUES ({', '.join('?' * len(_records.COLUMNS))})"
@@ -107,7 +108,7 @@ class Store:
             with self.database.transaction(writing=False) as link:
                 self._catch_up(link, beliefs)
 
-    def write(self, beliefs: Beliefs, make: Callable[[], Change]) -> Change:
+    def write(self, beliefs: Beliefs, make: Callable[[], Made]) -> Made:
         """Commits the change that `make` works out from the latest history."""
         if self.closed:
             raise ValueError(f"the optimiser is closed; Optimizer.load reopens {self.path}")
@@ -115,7 +116,8 @@ class Store:
         with self.database.transaction(writing=True) as link:
             self._catch_up(link, beliefs)
             beliefs.update()
-            change = make()
+            made = make()
+            change = history.as_change(made)
             if len(change.ids):
                 names = list(dict.fromkeys([*history.constraints, *change.constraints]))
                 link.executemany(_WRITE, _records.to_records(change, names))
@@ -128,7 +130,7 @@ class Store:
                 record = name, blob, zlib.crc32(blob, self._salt)
                 link.execute("INSERT OR REPLACE INTO models VALUES (?, ?, ?)", record)
         self._new_options = None
-        return change
+        return made
 
     def _campaign(self, link: "Connection") -> dict[str, Any]:
         entries = {}

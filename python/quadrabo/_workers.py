@@ -8,8 +8,8 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
 from . import _checks
-from ._history import Trial
 from ._optimizer import Optimizer
+from ._trial import Trial
 from ._untried import SpaceExhausted
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from .._history import Trial
 from .._labels import knob_names, printable, value_texts
 from .._space import Space
+from .._trial import Trial
 
 BAR = 20  # characters
 

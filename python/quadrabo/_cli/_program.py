@@ -13,9 +13,9 @@ from contextlib import AbstractContextManager, suppress
 from typing import IO, Any
 
 from .._checks import refuse
-from .._history import Trial
 from .._labels import knob_names, value_texts
 from .._space import Space
+from .._trial import Trial
 from ._inputs import measurement
 from ._output import to_json, trial_data
 

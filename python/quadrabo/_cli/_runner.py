@@ -10,8 +10,8 @@ from datetime import timedelta
 from typing import Any
 
 from .. import SpaceExhausted, _checks, _overview, _reports
-from .._history import Trial
 from .._optimizer import Optimizer
+from .._trial import Trial
 from . import _inputs
 from ._claims import Claims, claims_on
 from ._commands import describe

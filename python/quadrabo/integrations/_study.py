@@ -13,9 +13,9 @@ import numpy as np
 
 from .._axis import make_axis
 from .._extras import require
-from .._history import Trial
 from .._knobs import Choice, Integer, Knob, Real
 from .._optimizer import Optimizer
+from .._trial import Trial
 
 optuna = require("optuna", extra="optuna")
 

@@ -40,7 +40,7 @@ class GreedySearch(Policy):
         terms += [_core.padded(penalty, 2 * dim) for penalty in step.penalties]
         held = np.zeros((dim, 6))
         held[:, 0] = held[:, 1] = step.here
-        domain = _core.Domain(np.vstack([step.table(), held]), step.space.unit_levels)
+        domain = _core.Domain(np.vstack([step.reach.table, held]), step.space.unit_levels)
         starts = np.vstack([step.starts(3), step.thompson(1.0)])
         starts = np.hstack([starts, starts])
         return _core.multistart(terms, domain, starts, step.seed, SAMPLES, DESCENTS)[:dim]
