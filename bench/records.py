@@ -45,10 +45,19 @@ def collect(
     with ProcessPoolExecutor(arguments.processes) as pool:
         for done, (job, result) in enumerate(zip(missing, pool.map(run, missing), strict=True)):
             records[job] = dict(zip(("method", "problem", "seed"), job, strict=True)) | result
-            path.write_text("".join(json.dumps(records[key]) + "\n" for key in sorted(records)))
+            save(name, [records[key] for key in sorted(records)])
             print(f"\r{done + 1} of {len(missing)} runs", end="", flush=True)
     print()
     return records
+
+
+def save(name: str, records: list[Record]) -> None:
+    (DATA / f"{name}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def figures(value: float) -> str:
+    """To three significant figures."""
+    return f"{float(f'{value:.3g}'):,g}"
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:

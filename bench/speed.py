@@ -7,10 +7,8 @@ import records  # first, since it sets the number of threads
 
 # isort: split
 
-import json
 import multiprocessing
 import resource
-import time
 import warnings
 
 import numpy as np
@@ -41,23 +39,20 @@ def measure(case: Case) -> dict[str, float]:
     method, dim, count = case
     warnings.simplefilter("ignore")
     METHODS[method](dim, 12)()
-    step, seconds = METHODS[method](dim, count), []
-    for _ in range(STEPS[case]):
-        start = time.perf_counter()
-        step()
-        seconds.append(time.perf_counter() - start)
+    step = METHODS[method](dim, count)
+    seconds = [step() for _ in range(STEPS[case])]
     mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return {"mean": float(np.mean(seconds)), "slowest": max(seconds), "MiB": mib}
-
-
-def figures(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,g}"
 
 
 def steps_table(found: dict[Case, dict[str, float]]) -> str:
     def cell(case: Case) -> str:
         result = found.get(case)
-        return f"{figures(1e3 * result['mean'])} ({result['MiB']:.0f})" if result else "not run"
+        return (
+            f"{records.figures(1e3 * result['mean'])} ({result['MiB']:.0f})"
+            if result
+            else "not run"
+        )
 
     header = ["ms per step (peak MiB)", *(f"{d} knobs, {n:,} rows" for d, n in COLUMNS)]
     return records.table(header, [[m, *(cell((m, *c)) for c in COLUMNS)] for m in SHOWN])
@@ -80,18 +75,17 @@ def ratio_table(found: dict[Case, dict[str, float]]) -> str:
             for p in POLICIES
         ),
         ("Fixed model at 100", mean(FIXED, 100), "BoTorch Thompson", mean(PATHWISE, 100), 1000),
-        (
-            "Fixed model at 1,000,000",
-            mean(FIXED, 10**6),
-            "itself at 100",
-            mean(FIXED, 100),
-            1 / 1.2,
-        ),
     ]
     return records.table(
         ["Step", "ms", "Against", "Times faster", "Target"],
         [
-            [name, figures(1e3 * ours), peer, figures(theirs / ours), figures(target)]
+            [
+                name,
+                records.figures(1e3 * ours),
+                peer,
+                records.figures(theirs / ours),
+                records.figures(target),
+            ]
             for name, ours, peer, theirs, target in rows
         ],
     )
@@ -115,8 +109,7 @@ def plot(found: dict[Case, dict[str, float]]) -> None:
 if __name__ == "__main__":
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         results = dict(zip(STEPS, pool.map(measure, STEPS, chunksize=1), strict=True))
-    lines = [json.dumps({"case": case} | result) + "\n" for case, result in results.items()]
-    (records.DATA / "speed.jsonl").write_text("".join(lines))
+    records.save("speed", [{"case": case} | result for case, result in results.items()])
     records.publish("speed.md", "steps", steps_table(results))
     records.publish("speed.md", "ratios", ratio_table(results))
     plot(results)

@@ -1,5 +1,9 @@
-"""Each method takes random observations of Styblinski-Tang, and returns its step: ask and tell."""
+"""Each method takes random observations of Styblinski-Tang, and returns its step.
 
+A step asks and tells, and returns the seconds that this took, without those of the objective.
+"""
+
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -10,7 +14,8 @@ import quadrabo as qb
 from quadrabo.problems import styblinski_tang
 
 Array = NDArray[np.float64]
-Step = Callable[[], None]
+Step = Callable[[], float]
+Measure = Callable[[Array], float]
 LENGTHSCALE, AMPLITUDE = 0.3, 100.0  # of the fixed model, which has one group per knob
 
 
@@ -21,18 +26,36 @@ def observations(dim: int, count: int) -> tuple[Array, Array]:
     return points, values + rng.standard_normal(count)
 
 
+def timed(dim: int, cycle: Callable[[Measure], None]) -> Step:
+    function, spent = styblinski_tang(dim).noisy(0), 0.0
+
+    def measure(x: Array) -> float:
+        nonlocal spent
+        start = time.perf_counter()
+        value = function(x)
+        spent = time.perf_counter() - start
+        return value
+
+    def step() -> float:
+        start = time.perf_counter()
+        cycle(measure)
+        return time.perf_counter() - start - spent
+
+    return step
+
+
 def quadrabo(fixed: bool, dim: int, count: int) -> Step:
     problem = styblinski_tang(dim)
     features = qb.FourierFeatures(qb.SquaredExponential(LENGTHSCALE, AMPLITUDE**2), dim)
     model = {"features": features, "noise": 1.0, "policy": "thompson"} if fixed else {}
-    optimizer, measure = qb.Optimizer(problem.bounds, seed=0, **model), problem.noisy(0)
+    optimizer = qb.Optimizer(problem.bounds, seed=0, **model)
     optimizer.observe(*observations(dim, count))
 
-    def step() -> None:
+    def cycle(measure: Measure) -> None:
         trial = optimizer.ask()
         optimizer.tell(trial, measure(trial.x))
 
-    return step
+    return timed(dim, cycle)
 
 
 def with_cost(policy: str, dim: int, count: int) -> Step:
@@ -42,16 +65,15 @@ def with_cost(policy: str, dim: int, count: int) -> Step:
         problem.bounds, seed=0, policy=policy, x0=position, move_cost="observed"
     )
     optimizer.observe(*observations(dim, count))
-    measure = problem.noisy(0)
 
-    def step() -> None:
+    def cycle(measure: Measure) -> None:
         trial = optimizer.ask()
         cost = np.abs(trial.x - position).sum()
         to_pivot = None if trial.pivot is None else np.abs(trial.x - trial.pivot).sum()
         position[:] = trial.x
         optimizer.tell(trial, measure(trial.x), cost=cost, pivot_cost=to_pivot)
 
-    return step
+    return timed(dim, cycle)
 
 
 def optuna(sampler: str, dim: int, count: int) -> Step:
@@ -63,13 +85,12 @@ def optuna(sampler: str, dim: int, count: int) -> Step:
     for x, value in zip(*observations(dim, count), strict=True):
         params = dict(zip(space, x.tolist(), strict=True))
         study.add_trial(optuna.trial.create_trial(params=params, distributions=space, value=value))
-    measure = styblinski_tang(dim).noisy(0)
 
-    def step() -> None:
+    def cycle(measure: Measure) -> None:
         trial = study.ask(space)
         study.tell(trial, measure(np.array([trial.params[name] for name in space])))
 
-    return step
+    return timed(dim, cycle)
 
 
 def botorch(fixed: bool, dim: int, count: int) -> Step:
@@ -86,9 +107,8 @@ def botorch(fixed: bool, dim: int, count: int) -> Step:
     points, values = observations(dim, count)
     unit, rewards = torch.tensor(points / 10 + 0.5), torch.tensor(-values[:, None])
     cube = torch.tensor([[0.0] * dim, [1.0] * dim], dtype=torch.double)
-    measure = styblinski_tang(dim).noisy(0)
 
-    def step() -> None:
+    def cycle(measure: Measure) -> None:
         nonlocal unit, rewards
         model = SingleTaskGP(unit, rewards)
         if fixed:
@@ -101,7 +121,7 @@ def botorch(fixed: bool, dim: int, count: int) -> Step:
         reward = -measure(10 * point[0].numpy() - 5)
         unit, rewards = torch.cat([unit, point]), torch.cat([rewards, torch.tensor([[reward]])])
 
-    return step
+    return timed(dim, cycle)
 
 
 POLICIES = ["auto", "ucb", "greedy_search", "alternating_search"]

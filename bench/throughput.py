@@ -1,4 +1,4 @@
-"""Bulk loading, threads, instruction sets and import time. Writes a table of docs/speed.md.
+"""Long histories, threads, instruction sets and import time. Writes a table of docs/speed.md.
 
 To compare with a -march=native core, install with -C cmake.define.QUADRABO_LEVELS="avx2;native".
 """
@@ -46,6 +46,24 @@ def numpy_gram() -> np.ndarray:
     return gram
 
 
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def long_history(rows: int = 1_000_000, dim: int = 20) -> tuple[float, float]:
+    """A fixed model's time per step over that at 100 rows, and its memory over the history's."""
+    make = METHODS["quadrabo, fixed model"]
+    short = make(dim, 100)
+    before = resident_bytes()
+    long = make(dim, rows)
+    # In turns, so that both see the same machine.
+    times = np.sum(
+        [[sum(step() for _ in range(50)) for step in (long, short)] for _ in range(40)], 0
+    )
+    history = rows * (8 * dim + 50)  # a setting, six more numbers and two flags
+    return times[0] / times[1], (resident_bytes() - before) / history
+
+
 def two_threads() -> dict[str, float]:
     def predict(threads: int) -> Callable[[], object]:
         posterior = load(100, threads)
@@ -88,7 +106,10 @@ def main() -> None:
         return seconds(lambda: python(f"import {module}"), repeats=10)
 
     loading = seconds(numpy_gram, 1) / seconds(lambda: load(len(POINTS), 1), 1)
+    slowdown, memory = long_history()
     rows = [
+        ("Fixed model at 1,000,000 rows: time per step over that at 100", slowdown, "at most 1.2"),
+        ("The same: resident memory added, over the history's size", memory, "1"),
         ("Loading 1,000,000 rows: times faster than NumPy's features and Gram", loading, "over 1"),
         *(
             (f"Two threads over one: {name}", gain, "1" if "small" in name else "1.7")
@@ -99,6 +120,7 @@ def main() -> None:
     if "native" in (levels := qb.build_info()["levels"]):
         ratio = level(levels[-2]) / level("native")
         rows.append((f"Time of the {levels[-2]} core over a native one", ratio, "at most 1.1"))
+    records.save("throughput", [{"name": name, "ratio": ratio} for name, ratio, _ in rows])
     table = [[name, f"{ratio:.2f}", target] for name, ratio, target in rows]
     records.publish("speed.md", "throughput", records.table(["Ratio", "Measured", "Target"], table))
 
