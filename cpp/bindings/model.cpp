@@ -1,6 +1,6 @@
 // The learning model, and the searches that policies run on it.
 #include "convert.hpp"
-#include "model/auto_policy.hpp"
+#include "model/scout.hpp"
 #include "quadrabo/acquisition.hpp"
 
 namespace quadrabo::bindings {
@@ -111,15 +111,32 @@ void bind_terms(py::module_& module) {
       "model"_a, "limit"_a, py::keep_alive<0, 1>());
 }
 
-void bind_searches(py::module_& module) {
+void bind_auto_policy(py::module_& module) {
+  py::class_<Plan>(module, "Plan")
+      .def_readonly("bound", &Plan::bound)
+      .def_readonly("width", &Plan::width)
+      .def_readonly("cost_weight", &Plan::cost_weight)
+      .def_readonly("scouts", &Plan::scouts);
   module.def(
       "auto_policy",
       [](Size number, Size budget, bool has_cost, bool pending, const Model& model) {
-        const Plan plan =
-            auto_policy({number, budget, model.dim(), has_cost, pending, model.recent_error()});
-        return std::tuple(plan.bound, plan.width, plan.cost_weight);
+        return auto_policy({number, budget, model.dim(), has_cost, pending, model.recent_error()});
       },
       "number"_a, "budget"_a, "has_cost"_a, "pending"_a, "model"_a);
+  module.def(
+      "scout",
+      [](const Model& model, const Plan& plan, const std::vector<Term>& penalties,
+         const Domain& domain, const Array& starts, std::uint64_t seed) {
+        const Function penalty = total(penalties, domain.size());
+        const auto x = released(1, [&, from = rows(starts)] {
+          return scout(model, plan, penalty, domain, from, seed);
+        });
+        return x ? std::optional(to_array(*x)) : std::nullopt;
+      },
+      "model"_a, "plan"_a, "penalties"_a, "domain"_a, "starts"_a, "seed"_a);
+}
+
+void bind_searches(py::module_& module) {
   module.def(
       "multistart",
       [](const std::vector<Term>& terms, const Domain& domain, const Array& starts,
@@ -169,6 +186,7 @@ void bind_model(py::module_& module) {
           "points"_a, "values"_a, "snapshot"_a, "threads"_a);
   bind_queries(model);
   bind_terms(module);
+  bind_auto_policy(module);
   bind_searches(module);
 }
 

@@ -122,6 +122,15 @@ class Step:
         origin = self.position if origin is None else origin
         return self._with_cost(run, starts, cost_weight, origin)
 
+    def scout(self, plan: _core.Plan) -> Array | None:
+        """A point that the latest measurements call for, whatever the model expects of it."""
+        if self.position is None:
+            return None
+        price = linear_price(self.moves, self.beliefs.history, self.position)
+        table = self._priced(price.times(1 / self.model.unit), self.position)
+        domain = _core.Domain(table, self.space.unit_levels)
+        return _core.scout(self.model, plan, self.penalties, domain, self.elite[0], self.seed)
+
     def setting(self, point: Array) -> Array:
         """The legal setting for a point. A knob that has not moved keeps its value exactly."""
         setting = self._in_reach(point)

@@ -22,7 +22,7 @@ from ._space import Space, SpaceLike
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-Made = TypeVar("Made", Change, Edit)
+Made = TypeVar("Made", bound=Change | Edit)
 _KEYS = {"id", "space", "direction", "options", "constraints", "revision", "trials"}
 _READ = f"SELECT {', '.join(_records.COLUMNS)} FROM trials WHERE revision > ? ORDER BY revision, id"
 _WRITE = f"INSERT OR REPLACE INTO trials VALUES ({', '.join('?' * len(_records.COLUMNS))})"

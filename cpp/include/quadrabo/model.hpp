@@ -82,6 +82,8 @@ class QUADRABO_API Model {
   std::vector<Forecast> forecasts() const;  // the latest, oldest first
   double recent_error() const;              // the mean square of the last 30, in the model's units
   Size fits() const;
+  // Up to `count` of the latest points and values; none if the model is fixed and keeps none.
+  std::pair<Rows, View> latest(Size count) const;
   std::string take_warning();  // why the last fit fell back, once; else empty
 
   // What was learned, as numbers. With the same rows, restore() continues bit for bit.

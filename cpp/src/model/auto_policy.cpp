@@ -12,6 +12,7 @@ constexpr Size harvest = 8;       // one step in this many goes to the minimum o
 constexpr double closing = 0.15;  // the last part of a budget, over which draws narrow to the mean
 constexpr double settling = 5;    // steps per knob in which a model firms up
 constexpr double rough = 0.05;    // the recent error above which the model is not trusted
+constexpr Size round_trip = 30;   // steps; those that roam come in a row, to save the way back
 
 }  // namespace
 
@@ -32,15 +33,22 @@ Plan auto_policy(const Situation& now) {
 
   // A bound would choose the pending point again.
   if (now.pending) return {false, std::max(appetite, 0.25), 1 / horizon};
-  if (age > 3 && now.recent_error > rough) {
-    // On a rough objective a bound only circles the best point, so two steps in three are draws,
-    // which look afield. The posterior stays wide there, so the width itself must fall.
-    const bool bound = now.number % 3 == 0;
-    return {bound, (bound ? 2 : 1) * appetite * 5 / (2 + age), 1 / horizon};
-  }
+
   // Draws differ from step to step, and following them pays for that jitter. The bound widens as
   // the model firms up, so that it then tests a few knobs at a time.
-  return {true, appetite * std::min(3.0, 1 + age), 1 / horizon};
+  Plan plan{true, appetite * std::min(3.0, 1 + age), 1 / horizon};
+  if (now.recent_error <= rough) return plan;
+
+  if (age > 3) {
+    // On a rough objective a bound only circles the best point, so two steps in three are draws,
+    // which look afield. The posterior stays wide there, so the width itself must fall.
+    plan.bound = now.number % 3 == 0;
+    plan.width = (plan.bound ? 2 : 1) * appetite * 5 / (2 + age);
+  }
+  const double roaming = round_trip * appetite * std::min(0.5, 4 / age);
+  plan.scouts = age > 1 && roaming >= 1;
+  plan.roams = now.number % round_trip < roaming;
+  return plan;
 }
 
 }  // namespace quadrabo

@@ -17,7 +17,9 @@ struct Situation {
 struct Plan {
   bool bound;  // minimise mean - width * sd, and not a draw whose scale is `width`
   double width;
-  double cost_weight;  // the part of a move's cost that counts against this one step
+  double cost_weight;   // the part of a move's cost that counts against this one step
+  bool scouts = false;  // a point from scout() goes before all that
+  bool roams = false;
 };
 
 // Seeks the best point when moves are free, and the lowest total when they are not.

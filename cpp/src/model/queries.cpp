@@ -69,6 +69,11 @@ Size Model::feature_count() const { return solver_->weights().size(); }
 std::vector<Forecast> Model::forecasts() const { return state_->forecasts; }
 Size Model::fits() const { return state_->fits; }
 
+std::pair<Rows, View> Model::latest(Size count) const {
+  count = std::min(count, values_.size());
+  return {Rows(points_).slice(values_.size() - count, count), View(values_).last(count)};
+}
+
 double Model::recent_error() const {
   const std::span<const Forecast> all = state_->forecasts;
   const auto recent = all.last(std::min<Size>(all.size(), 30));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "model/scout.hpp"
 #include "quadrabo/acquisition.hpp"
 #include "quadrabo/search.hpp"
 
@@ -49,6 +50,11 @@ class LearnedChooser final : public Chooser {
     candidates.append({drawn.data(), 1, drawn.size()});
     const Function term = lower_confidence_bound(model_, beta);
     return point_ = multistart(hazard_ ? sum({term, penalty()}) : term, domain, candidates, seed);
+  }
+
+  View scout(std::uint64_t seed, const Plan& plan, const Domain& domain, Rows starts) override {
+    return point_ =
+               quadrabo::scout(model_, plan, penalty(), domain, starts, seed).value_or(Vector());
   }
 
  private:

@@ -1,6 +1,7 @@
 // What a Tuner needs of a model. Points are in the unit cube, and values in the user's units.
 #pragma once
 
+#include "model/auto_policy.hpp"
 #include "quadrabo/domain.hpp"
 #include "quadrabo/tuner.hpp"
 
@@ -24,6 +25,9 @@ class Chooser {
 
   // The same for mean - beta * sd, which jitters less from step to step than draws do.
   virtual View bound(std::uint64_t seed, double beta, const Domain& domain, Rows starts) = 0;
+
+  // See model/scout.hpp. Empty if there is no such point.
+  virtual View scout(std::uint64_t, const Plan&, const Domain&, Rows) { return {}; }
 };
 
 std::unique_ptr<Chooser> make_chooser(const TunerOptions& options);

@@ -6,7 +6,6 @@
 
 #include "check.hpp"
 #include "chooser.hpp"
-#include "model/auto_policy.hpp"
 #include "quadrabo/model.hpp"
 #include "random.hpp"
 
@@ -144,6 +143,11 @@ struct Tuner::State {
     for (Size knob = 0; knob < dim; ++knob) {
       starts[0][knob] = domain[knob].snap(to_unit(knob, best.x[knob]));
       starts[1][knob] = domain[knob].snap(domain[knob].position);
+    }
+    if (plan.scouts) {
+      set_domain(1);
+      if (const View x = chooser->scout(seed, plan, domain, starts); !x.empty()) return x;
+      set_domain(plan.cost_weight);
     }
     return plan.bound ? chooser->bound(seed, plan.width, domain, starts)
                       : chooser->thompson(seed, plan.width, domain,

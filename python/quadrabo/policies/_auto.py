@@ -14,9 +14,11 @@ class Auto(Policy):
     """Seeks the best point when moves are free, and the lowest total when they are not."""
 
     def _choose(self, step: Step) -> Array:
-        bound, width, cost_weight = _core.auto_policy(
+        plan = _core.auto_policy(
             step.number, step.budget or 0, step.moves.has_cost, step.pending > 0, step.model
         )
-        if bound:
-            return minimize_bound(step, width, cost_weight)
-        return step.thompson(width, cost_weight)
+        if plan.scouts and (point := step.scout(plan)) is not None:
+            return point
+        if plan.bound:
+            return minimize_bound(step, plan.width, plan.cost_weight)
+        return step.thompson(plan.width, plan.cost_weight)
