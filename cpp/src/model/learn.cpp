@@ -18,9 +18,6 @@ constexpr double restart_growth = 1.3;  // of the rows, between fresh starts
 constexpr double outlier_ratio = 9, outlier_error = 0.5;
 constexpr Size grace_rows = 8;  // a low value gets this long to be confirmed by a neighbour
 
-// A fit costs the cube of this.
-Size sample_limit(Size dim) { return std::clamp<Size>(6 * dim, 320, 1200); }
-
 double median_size(Vector values) {
   for (double& value : values) value = std::abs(value);
   std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
@@ -78,6 +75,8 @@ void restart(const Sample& sample, const ModelOptions& options, Fit& best) {
 }
 
 }  // namespace
+
+Size sample_limit(Size dim) { return std::clamp<Size>(10 * dim, 320, 2000); }
 
 Indices telling_rows(const ModelState& state, View values) {
   const Size count = state.built - state.first;

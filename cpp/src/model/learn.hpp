@@ -21,6 +21,10 @@ struct ModelState {
   std::vector<Load> loads;  // the rows that a fixed model took in bulk, which rounds differently
 };
 
+// The most rows that a fit takes, at a cost of their cube. It cannot tell a sum of parts from the
+// remainder until they outnumber the parts' ranks, which are about 7 per knob.
+Size sample_limit(Size dim);
+
 // The rows that the last refit used, the most telling first: every prefix mixes the best, the
 // latest, and an even spread of the others.
 Indices telling_rows(const ModelState& state, View values);

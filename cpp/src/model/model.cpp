@@ -78,7 +78,7 @@ bool refit_is_due(const ModelOptions& options, const ModelState& state, Size row
   const Size used = state.built - state.first;
   if (options.memory && rows > options.memory && 10 * fresh >= options.memory) return true;
   if (!learns(options) || (rows > last_refit && !options.memory)) return false;
-  const double growth = used < 400 ? 0.06 : 0.25;
+  const double growth = used < 400 ? 0.06 : used < sample_limit(options.dim) ? 0.12 : 0.25;
   return fresh >= (state.surprised ? growth / 3 : growth) * used;
 }
 
