@@ -117,6 +117,35 @@ def test_auto_pays_less_than_a_search_that_ignores_the_cost(how):
     )
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_auto_keeps_searching_knobs_that_seem_to_do_nothing(seed):
+    rng = np.random.default_rng(seed)
+
+    def function(x):
+        cone = max(0, 1 - np.linalg.norm(x[:3] - 0.45) / 0.25)
+        hidden = cone > 0.3 and np.abs(x[3:] - [0.25, 0.7]).max() < 0.12
+        return -5 * cone - 5 * hidden + 0.5 * rng.normal()
+
+    result = qb.minimize(function, [(0, 1)] * 5, 300, seed=seed, x0=[0.5] * 5, move_cost=0.2)
+    assert result.objectives[-30:].mean() < -8
+
+
+def test_on_a_rough_objective_auto_keeps_to_grids_limits_and_constraints(rng):
+    result = qb.minimize(
+        lambda x: None if x[0] > 0.9 else rng.normal(),
+        [(0, 1), qb.Integer(0, 20), qb.Real(0.01, 1, log=True), (0.3, 0.3)],
+        120,
+        seed=0,
+        x0=[0.5, 5, 0.1, 0.3],
+        move_cost=0.01,
+        max_step=[0.3, 4, 1, 1],
+        linear_constraints=[([10, 1, 0, 0], "<=", 22)],
+    )
+    xs = np.array([trial.x for trial in result.trials])
+    assert np.all(np.abs(moves(result, xs[0])) <= [0.3, 4, 1, 0])
+    assert np.all(xs[:, 1] % 1 == 0) and np.all(xs[:, :2] @ [10, 1] <= 22)
+
+
 def test_auto_opens_at_x0_with_short_moves():
     result = qb.minimize(bowl, BOX, 20, seed=0, x0=X0, move_cost=WEIGHTS)
     assert result.trials[0].x.tolist() == X0

@@ -47,5 +47,6 @@ auto released(int threads, const Work& work) {
 
 void bind_numerics(py::module_& module);
 void bind_model(py::module_& module);
+void bind_acquisition(py::module_& module);
 
 }  // namespace quadrabo::bindings

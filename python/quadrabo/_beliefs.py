@@ -8,7 +8,8 @@ import numpy as np
 from . import _core
 from ._checks import Array
 from ._history import FAILED, History, Ids
-from ._surrogate import ModelSpec, Source, Surrogate
+from ._model_spec import ModelSpec
+from ._surrogate import Source, Surrogate
 
 ELITE = 12  # best measured trials, from which searches start
 MARGIN = 0.05  # the models take points this far outside the unit cube

@@ -74,6 +74,15 @@ def points(name: str, value: Any, dim: int) -> Array:
     return result
 
 
+def column(name: str, value: Any, count: int, partner: str) -> Array:
+    """One number for each of the `count` rows of the argument `partner`."""
+    numbers = array(name, value)
+    if numbers.size != count or numbers.shape[1:] not in ((), (1,)):
+        expected = f"({count},) to match {partner}"
+        raise ValueError(f"{name} has the shape {numbers.shape}; expected {expected}")
+    return numbers.reshape(-1)
+
+
 def seed(value: Any) -> int:
     """A 64-bit seed; a fresh one for None."""
     if value is None:

@@ -71,6 +71,10 @@ class History:
         """The trials that are not pending, in the order in which they ended."""
         return self._told.rows
 
+    @property
+    def ended_asks(self) -> int:
+        return self.asks - len(self.pending)
+
     def row(self, trial_id: int) -> Row:
         return Row._make(self._table.rows[trial_id].item())
 

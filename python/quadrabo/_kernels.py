@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -70,12 +70,10 @@ def parse_groups(name: str, groups: Any, position: Callable[[Any], int]) -> list
     return parsed
 
 
-def assign_kernels(
-    kernel: Kernel | Sequence[Kernel] | None, groups: list[list[int]], dim: int, variance: float
-) -> list[_core.Group]:
-    """The core's groups. `variance` stands in where a kernel has none; None leaves all open."""
-    if kernel is None:
-        return [_core.Group(group, [], variance, math.inf) for group in groups]
+def kernel_per_group(
+    kernel: Kernel | Sequence[Kernel], groups: list[list[int]], dim: int
+) -> list[Kernel]:
+    """Each with one lengthscale per knob of its group."""
     shared = not isinstance(kernel, Sequence)
     kernels = list(kernel) if isinstance(kernel, Sequence) else [kernel] * len(groups)
     if not all(isinstance(each, Kernel) for each in kernels):
@@ -90,6 +88,22 @@ def assign_kernels(
         if scales.ndim and len(scales) != wanted:
             raise _checks.refuse("lengthscale", each.lengthscale, f"one number, or {wanted}")
         scales = scales[group] if shared and scales.ndim else np.broadcast_to(scales, len(group))
-        nu = each.nu if isinstance(each, Matern) else math.inf
-        assigned.append(_core.Group(group, scales.tolist(), each.variance or variance, nu))
+        assigned.append(replace(each, lengthscale=scales.tolist()))
     return assigned
+
+
+def assign_kernels(
+    kernel: Kernel | Sequence[Kernel] | None, groups: list[list[int]], dim: int, variance: float
+) -> list[_core.Group]:
+    """The core's groups. `variance` stands in where a kernel has none; None leaves all open."""
+    if kernel is None:
+        return [_core.Group(group, [], variance, math.inf) for group in groups]
+    return [
+        _core.Group(
+            group,
+            np.asarray(each.lengthscale).tolist(),
+            each.variance or variance,
+            each.nu if isinstance(each, Matern) else math.inf,
+        )
+        for each, group in zip(kernel_per_group(kernel, groups, dim), groups, strict=True)
+    ]

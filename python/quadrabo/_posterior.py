@@ -105,13 +105,10 @@ class Posterior:
 
     def update(self, X: ArrayLike, y: ArrayLike) -> None:
         """Conditions on one row or many. If it raises, nothing has changed."""
-        points, values = _checks.points("X", X, self._dim), _checks.array("y", y)
-        if values.size != len(points) or values.shape[1:] not in ((), (1,)):
-            raise ValueError(
-                f"y has the shape {values.shape}; expected ({len(points)},) to match X"
-            )
+        points = _checks.points("X", X, self._dim)
+        values = _checks.column("y", y, len(points), "X")
         with self._lock:
-            self._native.update(points, values.reshape(-1), self._threads)
+            self._native.update(points, values, self._threads)
 
     def predict(self, X: ArrayLike) -> tuple[Array, Array]:
         """The mean and the sd of the function, without the noise; each (n,)."""

@@ -21,15 +21,8 @@ def value(reported: Any) -> float:
 
 
 def values(reported: Any, count: int) -> Array:
-    numbers = _column("values", reported, count)
+    numbers = _checks.column("values", reported, count, "xs")
     return np.where(np.isfinite(numbers), numbers, np.nan)
-
-
-def _column(name: str, reported: Any, count: int) -> Array:
-    numbers = _checks.array(name, reported)
-    if numbers.size != count or numbers.shape[1:] not in ((), (1,)):
-        raise ValueError(f"{name} has the shape {numbers.shape}; expected ({count},) to match xs")
-    return numbers.reshape(-1)
 
 
 def read_back(space: Space, x: Any, asked: Array) -> Array:
@@ -82,7 +75,7 @@ def constraints(history: History, reported: Any, failed: bool) -> dict[str, floa
 
 def constraint_columns(history: History, reported: Any, count: int) -> dict[str, Array]:
     return {
-        name: _column(f"constraint {name!r}", column, count)
+        name: _checks.column(f"constraint {name!r}", column, count, "xs")
         for name, column in _by_name(history, reported).items()
     }
 

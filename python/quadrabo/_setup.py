@@ -9,12 +9,12 @@ from . import _checks
 from ._beliefs import Beliefs
 from ._history import History
 from ._linear import LinearConstraints
+from ._model_spec import make_spec
 from ._moves import Moves
 from ._proposer import Proposer
 from ._repair import repair
 from ._space import Space
 from ._store import Store
-from ._surrogate import make_spec
 from .policies._names import make_policy
 
 

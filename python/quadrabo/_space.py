@@ -40,7 +40,7 @@ class Space:
         self.is_fixed = self.low == self.high
         self.contexts: list[int] = np.flatnonzero(self.is_context).tolist()
         self.has_fixed = bool(self.is_fixed.any())
-        self._plain = not self.named and not self.is_choice.any()  # an x is its setting
+        self.plain = not self.named and not self.is_choice.any()  # an x is its setting
         self._logs = [i for i, axis in enumerate(self.axes) if axis.log and axis.low < axis.high]
         self.growth = np.zeros(self.dim)  # log(high / low) of a log-scaled knob
         self.growth[self._logs] = np.log(self.high[self._logs] / self.low[self._logs])
@@ -72,7 +72,7 @@ class Space:
 
     def to_settings(self, xs: Any) -> Array:
         """(n, dim), from one x, from a list of them, or from columns by name."""
-        if self._plain:
+        if self.plain:
             settings = _checks.points("xs", xs, self.dim)
             for row, knob in np.argwhere(~np.isfinite(settings))[:1]:
                 label = f"knob {knob} in row {row} of xs"
@@ -96,7 +96,7 @@ class Space:
         )
 
     def to_x(self, setting: Array) -> Any:
-        if self._plain:
+        if self.plain:
             return setting.copy()
         values = [axis.to_value(n) for axis, n in zip(self.axes, setting.tolist(), strict=True)]
         if self.named:
@@ -114,6 +114,13 @@ class Space:
     def from_unit(self, point: Array) -> Array:
         """The legal setting that is nearest to a point."""
         return self.snap(self.unsnapped(point)).clip(self.low, self.high)
+
+    def sweep(self, knob: int, count: int) -> Array:
+        """All of a knob's choices, or up to `count` of its legal values, evenly spread."""
+        if self.is_choice[knob]:
+            return np.arange(self.choices[knob], dtype=float)
+        diagonal = np.linspace(np.zeros(self.dim), 1, count)
+        return np.unique([self.from_unit(point)[knob] for point in diagonal])
 
     def unsnapped(self, point: Array) -> Array:
         """The inverse of `to_unit`, for one point."""

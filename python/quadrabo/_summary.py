@@ -77,10 +77,7 @@ def _judge(model: _core.Model, sign: float) -> tuple[float, float, Array, Array]
 
 def effect(beliefs: Beliefs, knob: int, at: Array) -> Effect:
     space = beliefs.history.space
-    grid = np.linspace(0, 1, EFFECT_POINTS)
-    values = np.unique([space.from_unit(np.full(space.dim, t))[knob] for t in grid])
-    if space.is_choice[knob]:
-        values = np.arange(space.choices[knob], dtype=float)
+    values = space.sweep(knob, EFFECT_POINTS)
     settings = np.tile(at, (len(values), 1))
     settings[:, knob] = values
     mean, sd = beliefs.objective().predict(beliefs.points(settings), beliefs.threads)

@@ -27,8 +27,7 @@ class Run:
 
     @property
     def ended(self) -> int:
-        history = self.optimizer._history
-        return history.asks - len(history.pending)
+        return self.optimizer._history.ended_asks
 
     def in_turn(self) -> None:
         for trial in self._trials():

@@ -15,8 +15,6 @@ from .._labels import knob_names, printable, value_texts
 from .._space import Space
 from .._trial import Trial
 
-BAR = 20  # characters
-
 
 class Exit(IntEnum):
     SYSTEM = 1
@@ -47,22 +45,10 @@ def show(answer: Answer, as_json: bool) -> None:
 
 
 def note(text: str) -> None:
-    _write(("\r\x1b[K" if sys.stderr.isatty() else "") + printable(text) + "\n")
+    write_status(("\r\x1b[K" if sys.stderr.isatty() else "") + printable(text) + "\n")
 
 
-def progress(done: int, total: int, remark: str) -> None:
-    """A terminal has the bar redrawn in place, and a log gets a line each time."""
-    filled = BAR * min(done, total) // total
-    line = f"[{'#' * filled:-<{BAR}}] {done}/{total} {remark}".rstrip()
-    _write(f"\r\x1b[K{line} " if sys.stderr.isatty() else f"{line}\n")
-
-
-def end_progress() -> None:
-    if sys.stderr.isatty():
-        _write("\n")
-
-
-def _write(text: str) -> None:
+def write_status(text: str) -> None:
     with suppress(OSError):  # a closed terminal is no reason to lose a measurement
         print(text, end="", file=sys.stderr, flush=True)
 

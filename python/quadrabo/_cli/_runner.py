@@ -1,22 +1,19 @@
 """`quadrabo run`: ask, call the user's program, tell, and again."""
 
 import math
-import signal
-import time
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import timedelta
 from typing import Any
 
 from .. import SpaceExhausted, _checks, _overview, _reports
 from .._optimizer import Optimizer
 from .._trial import Trial
 from . import _inputs
+from ._bar import Bar
 from ._claims import Claims, claims_on
 from ._commands import describe
-from ._output import Answer, Exit, Stop, end_progress, note, progress
+from ._output import Answer, Exit, Stop, note
 from ._program import Failure, Program
+from ._signals import Signals
 
 
 def run(arguments: Namespace) -> Answer:
@@ -37,8 +34,8 @@ def run(arguments: Namespace) -> Answer:
     streak = 0
     with (
         claims_on(arguments.campaign) as claims,
-        _Signals() as signals,
-        _Bar(optimizer, budget, arguments.quiet) as bar,
+        Signals() as signals,
+        Bar(optimizer, budget, arguments.quiet) as bar,
     ):
         while trial := _next_trial(optimizer, claims, budget, context):
             _measure(optimizer, program, trial, signals)
@@ -71,7 +68,7 @@ def _next_trial(optimizer: Optimizer, claims: Claims, budget: int, context: Any)
         return trial
 
 
-def _measure(optimizer: Optimizer, program: Program, trial: Trial, signals: "_Signals") -> None:
+def _measure(optimizer: Optimizer, program: Program, trial: Trial, signals: Signals) -> None:
     space = optimizer._space
     try:
         try:
@@ -87,67 +84,3 @@ def _measure(optimizer: Optimizer, program: Program, trial: Trial, signals: "_Si
             optimizer.tell(trial, **reported)
     except ValueError as error:
         raise ValueError(f"the program's result for trial {trial.id} is refused: {error}") from None
-
-
-class _Signals:
-    """Makes the signals that end a run raise Stop, so that the program is ended with it."""
-
-    def __init__(self) -> None:
-        self._deferring, self._caught = False, 0
-        self._before: dict[int, Any] = {}
-
-    def __enter__(self) -> "_Signals":
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                self._before[number] = signal.signal(number, self._handle)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        for number, handler in self._before.items():
-            signal.signal(number, handler)
-
-    @contextmanager
-    def deferred(self) -> Iterator[None]:
-        """For what must not stop half-way: starting the program, or recording its result."""
-        self._deferring = True
-        try:
-            yield
-        finally:
-            self._deferring = False
-        if self._caught:
-            self._handle(self._caught)
-
-    def _handle(self, number: int, frame: object = None) -> None:
-        self._caught = number
-        if not self._deferring:
-            raise Stop("interrupted; the same command resumes the run", 128 + number)
-
-
-class _Bar:
-    def __init__(self, optimizer: Optimizer, budget: int, quiet: bool) -> None:
-        self._optimizer, self._budget, self._quiet = optimizer, budget, quiet
-        self._start, self._first = time.monotonic(), self._done()
-
-    def __enter__(self) -> "_Bar":
-        self.advance()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if not self._quiet:
-            end_progress()
-
-    def advance(self) -> None:
-        if self._quiet:
-            return
-        remarks = []
-        with suppress(ValueError):  # there is no best trial yet
-            remarks.append(f"best {self._optimizer.best().value:.6g}")
-        if self._first < (done := self._done()) < self._budget:
-            pace = (time.monotonic() - self._start) / (done - self._first)
-            seconds = min(round(pace * (self._budget - done)), 10**9)
-            remarks.append(f"{timedelta(seconds=seconds)} left")
-        progress(done, self._budget, ", ".join(remarks))
-
-    def _done(self) -> int:
-        history = self._optimizer._history
-        return history.asks - len(history.pending)

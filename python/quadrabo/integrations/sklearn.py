@@ -12,8 +12,8 @@ from .._checks import Array
 from .._extras import require
 from .._features import FourierFeatures
 from .._kernels import SquaredExponential, parse_groups
+from .._model_spec import ModelSpec
 from .._space import MAX_KNOBS
-from .._surrogate import ModelSpec
 
 __all__ = ["AdditiveGPRegressor"]
 
@@ -94,7 +94,7 @@ class AdditiveGPRegressor(_RegressorMixin, _BaseEstimator):  # type: ignore[misc
     def _sample(self, count: int, dim: int) -> Any:
         """As many rows as the core fits hyperparameters to, and some that it tests them on."""
         seed = _validation.check_random_state(self.random_state).randint(2**31)
-        size = min(count, max(400, 6 * dim))
+        size = min(count, max(400, 10 * min(dim, 200) + 100))
         return np.random.default_rng(seed).choice(count, size, replace=False)
 
     def _learn(self, points: Array, values: Array) -> _core.Model:

@@ -81,12 +81,7 @@ def _bars(panel: Any, bars: list[tuple[str, float, bool]]) -> None:
 
 def _map(panel: Any, optimizer: Optimizer, pair: tuple[int, int], setting: Array) -> None:
     space, names = optimizer._space, knob_names(optimizer._space)
-    steps = np.linspace(0, 1, MAP_POINTS)
-    diagonal = np.array([space.from_unit(np.full(space.dim, t)) for t in steps])
-    across, up = (
-        np.arange(space.choices[k], dtype=float) if space.choices[k] else np.unique(diagonal[:, k])
-        for k in pair
-    )
+    across, up = (space.sweep(knob, MAP_POINTS) for knob in pair)
     settings = np.tile(setting, (len(up), len(across), 1))
     settings[..., pair[0]], settings[..., pair[1]] = np.meshgrid(across, up)
     mean, _ = optimizer.predict([space.to_x(each) for each in settings.reshape(-1, space.dim)])

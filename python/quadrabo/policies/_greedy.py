@@ -1,6 +1,5 @@
 """Greedy Search (Shi, Tan and Li 2023)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,9 +10,9 @@ from .. import _core
 from .._checks import Array
 from .._features import FourierFeatures
 from .._history import Ids
-from .._kernels import Kernel
+from .._kernels import kernel_per_group
+from .._model_spec import ModelSpec
 from .._step import DESCENTS, SAMPLES, Step
-from .._surrogate import ModelSpec
 from ._policy import Policy
 from ._schedule import Schedule, check_width, width
 from ._ucb import minimize_bound
@@ -54,13 +53,11 @@ def _move_spec(step: Step) -> ModelSpec:
         groups, kernel = spec.features.groups, spec.features._arguments["kernel"]
     moves = [[knob, dim + knob] for knob in range(dim)]
     if kernel is not None:
-        kernel = _kernel_per_group(kernel, groups)
+        kernel = kernel_per_group(kernel, groups, dim)
         scales = {
             knob: (each, scale)
             for each, group in zip(kernel, groups, strict=True)
-            for knob, scale in zip(
-                group, np.broadcast_to(each.lengthscale, len(group)), strict=True
-            )
+            for knob, scale in zip(group, np.asarray(each.lengthscale), strict=True)
         }
         moves = [move for move in moves if move[0] in scales]
         kernel += [replace(scales[knob][0], lengthscale=scales[knob][1]) for knob, _ in moves]
@@ -69,15 +66,6 @@ def _move_spec(step: Step) -> ModelSpec:
         features = FourierFeatures(**spec.features._arguments | changes)
         return replace(spec, choices=spec.choices * 2, features=features)
     return replace(spec, choices=spec.choices * 2, groups=groups + moves, kernel=kernel)
-
-
-def _kernel_per_group(kernel: Kernel | Sequence[Kernel], groups: list[list[int]]) -> list[Kernel]:
-    if isinstance(kernel, Sequence):
-        return list(kernel)
-    scales = np.asarray(kernel.lengthscale)
-    return [
-        replace(kernel, lengthscale=scales[g].tolist()) if scales.ndim else kernel for g in groups
-    ]
 
 
 def _move_rows(step: Step, ids: Ids) -> tuple[Array, Array]:

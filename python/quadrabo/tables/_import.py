@@ -87,7 +87,7 @@ def import_csv(
 
     settings, (values, *levels) = table[:, : space.dim], table[:, space.dim :].T
     if len(table):
-        xs = map(space.to_x, settings) if space.named or space.is_choice.any() else settings
+        xs = settings if space.plain else map(space.to_x, settings)
         optimizer.observe(xs, values, constraints=dict(zip(found.constraints, levels, strict=True)))
     complete = int(np.isfinite(values).sum())
     return Imported(complete, len(table) - complete, skipped, sheet.header[found.value].strip())
