@@ -39,15 +39,24 @@ Plan auto_policy(const Situation& now) {
   Plan plan{true, appetite * std::min(3.0, 1 + age), 1 / horizon};
   if (now.recent_error <= rough) return plan;
 
-  if (age > 3) {
-    // On a rough objective a bound only circles the best point, so two steps in three are draws,
-    // which look afield. The posterior stays wide there, so the width itself must fall.
-    plan.bound = now.number % 3 == 0;
-    plan.width = (plan.bound ? 2 : 1) * appetite * 5 / (2 + age);
-  }
+  const Size phase = now.number % round_trip;
   const double roaming = round_trip * appetite * std::min(0.5, 4 / age);
   plan.scouts = age > 1 && roaming >= 1;
-  plan.roams = now.number % round_trip < roaming;
+  plan.roams = phase < roaming;
+  plan.home_weight = plan.cost_weight;
+  if (age <= 3) return plan;
+
+  // On a rough objective a bound only circles the best point, so two steps in three are draws,
+  // which look afield. The posterior stays wide there, so the width itself must fall.
+  plan.bound = now.number % 3 == 0;
+  plan.width = (plan.bound ? 2 : 1) * appetite * 5 / (2 + age);
+  // The minimum also shifts with every measurement, so a move soon counts in full. Only once in a
+  // round may one be charged to the steps to come, and that goes to the minimum of the mean.
+  if (phase == round_trip / 2) {
+    plan.width = 0;
+  } else {
+    plan.cost_weight = std::clamp((age - 3) / 5, plan.cost_weight, 1.0);
+  }
   return plan;
 }
 

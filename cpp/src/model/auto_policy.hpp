@@ -20,6 +20,7 @@ struct Plan {
   double cost_weight;   // the part of a move's cost that counts against this one step
   bool scouts = false;  // a point from scout() goes before all that
   bool roams = false;
+  double home_weight = 0;  // cost_weight, for the move to the point that it roams from
 };
 
 // Seeks the best point when moves are free, and the lowest total when they are not.

@@ -102,7 +102,7 @@ std::optional<Vector> scout(const Model& model, const Plan& plan, const Function
   check_points(starts, model.dim());
   if (auto x = follow_up(model, penalty, domain, seed)) return x;
   if (!plan.roams) return {};
-  return roam(model, penalty, domain, starts, plan.cost_weight, seed);
+  return roam(model, penalty, domain, starts, plan.home_weight, seed);
 }
 
 }  // namespace quadrabo
