@@ -33,7 +33,7 @@ def _styblinski_tang(dim: int, seed: int) -> problems.Problem:
 
 CONTROL = {
     "Robot pushing": Task(problems.robot_pushing, [0.1] * 7 + [0] * 7, 2000, 10),
-    "Lunar lander": Task(_lander, [100] * 6 + [0] * 6, 1400, 3),
+    "Lunar lander": Task(_lander, [100] * 6 + [0] * 6, 1400, 6),
 }
 # W is the cost of moving a knob across its whole range, which is 10 wide.
 SYNTHETIC = {
