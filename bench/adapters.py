@@ -3,17 +3,14 @@
 Usage: python bench/adapters.py [regret] [cost] [memory]
 """
 
-import os
+import records  # first, since it sets the number of threads
 
-os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# isort: split
 
 import pickle
-import resource
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import numpy as np
 import optuna
@@ -59,17 +56,13 @@ def friedman(X: np.ndarray) -> np.ndarray:
     return 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
 
 
-def peak_mib() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
 def fit(count: int) -> str:
     rng = np.random.default_rng(0)
     X, fresh = rng.random((count, 10)), rng.random((10_000, 10))
     y = friedman(X) + rng.standard_normal(count)
     start = time.process_time()
     regressor = AdditiveGPRegressor().fit(X, y)
-    seconds, peak = time.process_time() - start, peak_mib()
+    seconds, peak = time.process_time() - start, records.peak_mib()
     error = np.sqrt(np.mean((regressor.predict(fresh) - friedman(fresh)) ** 2))
     return (
         f"{count} rows: {seconds:.1f} s, process peak {peak:.0f} MiB of which the data are "
@@ -80,8 +73,8 @@ def fit(count: int) -> str:
 
 def memory() -> None:
     """A process's peak never falls, so each size gets a fresh one."""
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        print(*pool.map(fit, (100_000, 1_000_000)), sep="\n")
+    for count in (100_000, 1_000_000):
+        print(records.apart(fit, count))
 
 
 if __name__ == "__main__":

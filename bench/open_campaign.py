@@ -4,13 +4,14 @@ Each opening runs in a fresh process, on one thread. Exits with 1 if the larger 
 the CPU time of the smaller, or over 500 MiB.
 """
 
+import records  # first, since it sets the number of threads
+
+# isort: split
+
 import argparse
-import multiprocessing
-import resource
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ SIZES = (10_000, 100_000)
 MOST_RATIO, MOST_MIB = 12, 500
 
 
-def write(path, size, knobs):
+def write(path: Path, size: int, knobs: int) -> None:
     """Most trials are observed at once, and the last ten asked and told."""
     rng = np.random.default_rng(0)
     problem = problems.styblinski_tang(knobs)
@@ -35,21 +36,15 @@ def write(path, size, knobs):
         optimizer.tell(trial, f(trial.x) + rng.standard_normal())
 
 
-def open_and_ask(path):
+def open_and_ask(path: Path) -> tuple[float, float, float]:
     start = time.process_time()
     optimizer = qb.Optimizer.load(path, threads=1)
     opened = time.process_time()
     optimizer.ask()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # KiB on Linux
-    return opened - start, time.process_time() - opened, peak
+    return opened - start, time.process_time() - opened, records.peak_mib()
 
 
-def apart(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--knobs", type=int, default=20)
     knobs, totals = parser.parse_args().knobs, []
@@ -57,8 +52,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for size in SIZES:
             path = Path(folder, f"{size}.db")
-            apart(write, path, size, knobs)
-            opening, asking, peak = apart(open_and_ask, path)
+            records.apart(write, path, size, knobs)
+            opening, asking, peak = records.apart(open_and_ask, path)
             totals.append(opening + asking)
             stored = path.stat().st_size / 2**20
             print(f"{size:7} {stored:9.1f} {opening:7.2f} {asking:7.2f} {peak:9.0f}")

@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import multiprocessing
 import os
+import resource
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -49,6 +51,17 @@ def collect(
             print(f"\r{done + 1} of {len(missing)} runs", end="", flush=True)
     print()
     return records
+
+
+def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls it in a fresh process."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def peak_mib() -> float:
+    """Of this process."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # KiB on Linux
 
 
 def save(name: str, records: list[Record]) -> None:

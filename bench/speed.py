@@ -7,8 +7,6 @@ import records  # first, since it sets the number of threads
 
 # isort: split
 
-import multiprocessing
-import resource
 import warnings
 
 import numpy as np
@@ -41,8 +39,7 @@ def measure(case: Case) -> dict[str, float]:
     METHODS[method](dim, 12)()
     step = METHODS[method](dim, count)
     seconds = [step() for _ in range(STEPS[case])]
-    mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return {"mean": float(np.mean(seconds)), "slowest": max(seconds), "MiB": mib}
+    return {"mean": float(np.mean(seconds)), "slowest": max(seconds), "MiB": records.peak_mib()}
 
 
 def steps_table(found: dict[Case, dict[str, float]]) -> str:
@@ -107,8 +104,7 @@ def plot(found: dict[Case, dict[str, float]]) -> None:
 
 
 if __name__ == "__main__":
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        results = dict(zip(STEPS, pool.map(measure, STEPS, chunksize=1), strict=True))
+    results = {case: records.apart(measure, case) for case in STEPS}
     records.save("speed", [{"case": case} | result for case, result in results.items()])
     records.publish("speed.md", "steps", steps_table(results))
     records.publish("speed.md", "ratios", ratio_table(results))

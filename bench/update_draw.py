@@ -75,4 +75,5 @@ def compare(target_size: int) -> list[str]:
 if __name__ == "__main__":
     header = ["Features", "quadrabo (µs)", "NumPy (µs)", "Ratio", "In-place LAPACK (µs)", "Ratio"]
     rows = [compare(size) for size in (300, 1000, 2500)]
+    records.save("update_draw", [dict(zip(header, row, strict=True)) for row in rows])
     records.publish("speed.md", "update", records.table(header, rows))
