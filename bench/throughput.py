@@ -6,6 +6,7 @@ To compare with a -march=native core, install with -C cmake.define.QUADRABO_LEVE
 import records  # first, since it sets the number of threads
 
 # isort: split
+import ctypes
 import os
 import subprocess
 import sys
@@ -25,6 +26,12 @@ POINTS = np.random.default_rng(0).random((1_000_000, 20))
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(timeit.repeat(work, number=1, repeat=repeats))
+
+
+def time_ratio(first: Callable[[], object], second: Callable[[], object]) -> float:
+    """Of the best times, taken in turns, since a shared machine's speed comes and goes."""
+    best = np.min([[seconds(first, 1), seconds(second, 1)] for _ in range(15)], axis=0)
+    return float(best[0] / best[1])
 
 
 def load(rows: int, threads: int) -> qb.Posterior:
@@ -47,6 +54,8 @@ def numpy_gram() -> np.ndarray:
 
 
 def resident_bytes() -> int:
+    """Once glibc has handed back what is free."""
+    ctypes.CDLL(None).malloc_trim(0)
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
@@ -83,7 +92,7 @@ def two_threads() -> dict[str, float]:
         "12 groups of three knobs": search,
         "a small step": small,
     }
-    return {name: seconds(work(1)) / seconds(work(2)) for name, work in works.items()}
+    return {name: time_ratio(work(1), work(2)) for name, work in works.items()}
 
 
 def mixed_work() -> float:
