@@ -123,7 +123,8 @@ std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& o
   }
   if (options.remainder) parameters.push_back({Family::trend});
   if (!options.noise) parameters.push_back({Family::noise});
-  if (warps(options)) parameters.push_back({.family = Family::knee, .least = hyper.warp.least_knee});
+  if (warps(options))
+    parameters.push_back({.family = Family::knee, .least = hyper.warp.least_knee});
   return parameters;
 }
 
