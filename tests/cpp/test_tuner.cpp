@@ -52,17 +52,17 @@ void finds_the_minimum(const TunerOptions& options) {
 // Two knobs do nothing, but for one small patch.
 void idle_knobs_are_searched() {
   int found = 0;
-  for (std::uint64_t seed = 0; seed < 3; ++seed) {
-    Tuner tuner({.bounds = {4, {0, 1}}, .seed = seed, .x0 = Vector(4, 0.5), .move_cost = {0.2}});
-    for (int step = 0; step < 200 && !(tuner.best() && tuner.best()->value < -7); ++step) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    Tuner tuner({.bounds = {5, {0, 1}}, .seed = seed, .x0 = Vector(5, 0.5), .move_cost = {0.2}});
+    for (int step = 0; step < 300 && !(tuner.best() && tuner.best()->value < -7); ++step) {
       const View x = tuner.ask();
-      const double cone = std::max(0.0, 1 - 4 * std::hypot(x[0] - 0.45, x[1] - 0.45));
-      const bool patch = cone > 0.3 && std::hypot(x[2] - 0.25, x[3] - 0.7) < 0.14;
+      const double cone = std::max(0.0, 1 - 4 * std::hypot(x[0] - 0.45, x[1] - 0.45, x[2] - 0.45));
+      const bool patch = cone > 0.3 && std::hypot(x[3] - 0.25, x[4] - 0.7) < 0.135;
       tuner.tell(-5 * cone - 5 * patch + 0.7 * std::sin(1e3 * step * step));
     }
     found += tuner.best()->value < -7;
   }
-  EXPECT(found >= 2);
+  EXPECT(found >= 6);
 }
 
 void the_seed_fixes_the_run(TunerOptions options) {
