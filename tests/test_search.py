@@ -54,6 +54,16 @@ def test_the_bound_on_one_knob_is_true_at_any_effort(seed, kernel, tol, max_work
     assert found.certified or max_work < 10**9
 
 
+@pytest.mark.parametrize("size", [1e-250, 1e250])
+def test_the_bound_on_one_knob_is_true_at_any_size_of_the_values(size, rng):
+    for _ in range(10):
+        posterior = qb.Posterior(qb.FourierFeatures(qb.SquaredExponential(0.3), 1), 0.1)
+        posterior.update(rng.random((6, 1)), size * rng.standard_normal(6))
+        mean = posterior.sample(0, scale=0)
+        found = mean.minimize(1e-6 * size)
+        assert found.certified and found.lower_bound <= mean(grid(1, 20_001)).min()
+
+
 def test_the_tolerance_covers_the_sum_of_many_groups():
     path = draw(40, None, 0)
     found = path.minimize(tol=1e-6)

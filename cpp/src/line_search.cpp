@@ -38,12 +38,14 @@ struct Steepness {
 
 thread_local AlignedVector line_point, line_gradient;
 
-// The lowest point on [0, 1] of the cubic with the values and slopes given at both ends.
-Knot cubic_minimum(double value0, double slope0, double value1, double slope1) {
+// The lowest point on [0, 1] of the cubic with the values and slopes given at both ends. `unit`
+// is a power of two near their size, which keeps their squares in range and changes no rounding.
+Knot cubic_minimum(double value0, double slope0, double value1, double slope1, double unit) {
   const double rise = value1 - value0;
   const double second = 3 * rise - 2 * slope0 - slope1, third = slope0 + slope1 - 2 * rise;
   // Of the two forms of the derivative's rising root, the one in which nothing cancels.
-  const double root = std::sqrt(square(second) - 3 * third * slope0);
+  const double root =
+      unit * std::sqrt(square(second / unit) - 3 * (third / unit) * (slope0 / unit));
   const double t = second > 0 ? -slope0 / (second + root) : (root - second) / (3 * third);
   const Knot end = rise < 0 ? Knot{1, value1} : Knot{0, value0};
   if (!(t > 0 && t < 1)) return end;
@@ -100,7 +102,7 @@ class LineSearch {
   // max|f''| h^2 / 8 and max|f'| h / 2 of its chord. Rough kernels need the bounds of lower order.
   void open(const Knot& left, const Knot& right) {
     const double h = right.x - left.x;
-    const Knot low = cubic_minimum(left.value, h * left.slope, right.value, h * right.slope);
+    const Knot low = cubic_minimum(left.value, h * left.slope, right.value, h * right.slope, unit_);
     const double lower_end = std::min(left.value, right.value);
     const double by_cubic = low.value - most_.fourth * square(square(h)) / 384;
     const double by_chord = lower_end - std::min(most_.second * h * h / 8, most_.first * h / 2);
@@ -115,6 +117,7 @@ class LineSearch {
   double& best_x_;
   Span x_, gradient_;
   Steepness most_;
+  double unit_ = std::ldexp(1.0, std::ilogb(std::max(most_.value, 1e-300)));
   Frontier<Segment> frontier_;
 };
 
