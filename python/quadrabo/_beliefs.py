@@ -109,8 +109,9 @@ class Beliefs:
         """Without the rows that have no value, or lie too far outside the bounds."""
         space = self.history.space
         near = (np.abs(points[:, : space.dim] - 0.5) <= 0.5 + MARGIN) | space.is_context
-        if np.count_nonzero(near) + np.count_nonzero(abs(values) <= 1e300) == near.size + len(near):
-            return points, values
+        tame = np.abs(values) <= 1e300
+        if np.count_nonzero(near) == near.size and np.count_nonzero(tame) == tame.size:
+            return points, values  # the usual case; counting is quicker than all()
         keep = near.all(axis=1) & (values == values)
         return points[keep], np.minimum(np.maximum(values[keep], -1e300), 1e300)
 

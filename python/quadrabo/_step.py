@@ -86,6 +86,12 @@ class Step:
         order = np.argsort(means, kind="stable")
         return points[order], means[order]
 
+    @cached_property
+    def _price(self) -> Price:
+        """Of a move from the position. It may take a fit, or many calls of the user's function."""
+        assert self.position is not None
+        return linear_price(self.moves, self.beliefs.history, self.position)
+
     def starts(self, count: int) -> Array:
         """Up to `count` of the best trials, and the position where it matters."""
         best = self.elite[0][:count]
@@ -126,8 +132,7 @@ class Step:
         """A point that the latest measurements call for, whatever the model expects of it."""
         if self.position is None:
             return None
-        price = linear_price(self.moves, self.beliefs.history, self.position)
-        table = self._priced(price.times(1 / self.model.unit), self.position)
+        table = self._priced(self._price.times(1 / self.model.unit), self.position)
         domain = _core.Domain(table, self.space.unit_levels)
         return _core.scout(self.model, plan, self.penalties, domain, self.elite[0], self.seed)
 
@@ -152,8 +157,9 @@ class Step:
         if not (cost_weight and self.moves.has_cost) or origin is None:
             return self._within(run, [], self.reach.table, starts)
         factor = cost_weight / self.model.unit
-        price = linear_price(self.moves, self.beliefs.history, origin).times(factor)
-        point = self._within(run, [], self._priced(price, origin), starts)
+        usual = origin is self.position
+        price = self._price if usual else linear_price(self.moves, self.beliefs.history, origin)
+        point = self._within(run, [], self._priced(price.times(factor), origin), starts)
         if self.moves.function is None:
             return point
         # The linear stand-in has found the basin. The user's function has the last word.

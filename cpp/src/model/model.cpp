@@ -82,24 +82,24 @@ bool refit_is_due(const ModelOptions& options, const ModelState& state, Size row
   return fresh >= (state.surprised ? growth / 3 : growth) * used;
 }
 
-std::shared_ptr<Solver> build_solver(const ModelOptions& options, const ModelState& state,
-                                     Rows points, View values) {
-  Matrix ordered(0, options.dim);
-  Vector latents;
-  for (Size row : telling_rows(state, values)) {
-    ordered.append(points.slice(row, 1));
-    latents.push_back(state.hyper.warp.to_latent(values[row]));
-  }
-  const auto solver = options.features ? make_feature_solver(*options.features, state.hyper)
-                                       : make_pivot_solver(state.hyper);
-  solver->load(ordered, latents);
-  return solver;
-}
-
-void load_more(Solver& solver, const Warp& warp, Rows points, View values) {
+void load_values(Solver& solver, const Warp& warp, Rows points, View values) {
   Vector latents(values.size());
   std::ranges::transform(values, latents.begin(), [&](double v) { return warp.to_latent(v); });
   solver.load(points, latents);
+}
+
+std::shared_ptr<Solver> build_solver(const ModelOptions& options, const ModelState& state,
+                                     Rows points, View values) {
+  Matrix ordered(0, options.dim);
+  Vector ordered_values;
+  for (Size row : telling_rows(state, values)) {
+    ordered.append(points.slice(row, 1));
+    ordered_values.push_back(values[row]);
+  }
+  const auto solver = options.features ? make_feature_solver(*options.features, state.hyper)
+                                       : make_pivot_solver(state.hyper);
+  load_values(*solver, state.hyper.warp, ordered, ordered_values);
+  return solver;
 }
 
 }  // namespace
@@ -120,7 +120,7 @@ void Model::add(Rows points, View values) {
   check_data(points, values, dim());
   const Size before = size(), total = before + points.count;
   if (!keeps_rows(options_) && (is_bulk(points.count, total) || points.count >= large_batch)) {
-    load_more(*solver_, state_->hyper.warp, points, values);
+    load_values(*solver_, state_->hyper.warp, points, values);
     state_->loads.push_back({before, points.count});
     size_ = total;
     return;
@@ -191,7 +191,7 @@ void Model::restore(Rows points, View values, View snapshot) {
   for (Size row = state.built; row < points.count;) {
     check_interrupt();
     if (load != state.loads.end() && load->first == row) {
-      load_more(*solver, warp, points.slice(row, load->count), values.subspan(row, load->count));
+      load_values(*solver, warp, points.slice(row, load->count), values.subspan(row, load->count));
       row += load++->count;
     } else {
       solver->add(points[row], warp.to_latent(values[row]));

@@ -13,8 +13,7 @@ namespace quadrabo {
 // Returns the first of these that it can offer, or nothing:
 // - A point beside the position, if that has just measured well below its forecast.
 // - If the plan roams, the best of `starts` and the latest points, with some knobs drawn anew:
-// those
-//   that have done no harm far from there, and now and then one that has not been tried.
+//   those that have done no harm far from there, and now and then one that has not been tried.
 // The domain has the whole cost of a move, and `penalty` may be empty.
 std::optional<Vector> scout(const Model& model, const Plan& plan, const Function& penalty,
                             const Domain& domain, Rows starts, std::uint64_t seed);
