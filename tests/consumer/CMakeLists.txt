@@ -24,6 +24,12 @@ target_compile_options(tune_c PRIVATE -Wall -Wextra -Wpedantic -Werror)
 consumer_program(tune_cpp ../../examples/tune.cpp)
 target_compile_options(tune_cpp PRIVATE -Wall -Wextra -Wpedantic -Werror)
 
+# Programs that were written against a release.
+consumer_program(released_interface_c ../released/79e002e/interface.c)
+consumer_program(released_interface_cpp ../released/79e002e/interface.cpp)
+consumer_program(released_tune_c ../released/79e002e/manual/tune.c)
+consumer_program(released_tune_cpp ../released/79e002e/manual/tune.cpp)
+
 # The library is built for any CPU. Without inlining, all of this program's Eigen code is left as
 # symbols that could take the place of the library's.
 consumer_program(with_eigen with_eigen.cpp Eigen3::Eigen)

@@ -1,0 +1,67 @@
+/* The C interface to the tuner. It takes only numbers and pointers, so that any language can call
+   it. Every array has one entry per knob, in the user's own units, and none is kept after a call.
+ */
+#ifndef QUADRABO_H
+#define QUADRABO_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef QUADRABO_API
+#define QUADRABO_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Minimises the value plus the cost of moving. One thread at a time may use a tuner. */
+typedef struct quadrabo_tuner quadrabo_tuner;
+
+typedef int quadrabo_status;
+enum {
+  QUADRABO_OK = 0,
+  QUADRABO_INVALID = 1, /* a bad argument, or a call out of order; nothing has changed */
+  QUADRABO_NO_MEMORY = 2,
+  QUADRABO_ERROR = 3 /* anything else */
+};
+
+QUADRABO_API const char* quadrabo_version(void);
+
+/* Why this thread's latest unsuccessful call failed, or "". The next failure overwrites it. */
+QUADRABO_API const char* quadrabo_last_error(void);
+
+/* On failure, *tuner becomes NULL. */
+QUADRABO_API quadrabo_status quadrabo_create(size_t knobs, const double* low, const double* high,
+                                             uint64_t seed, quadrabo_tuner** tuner);
+/* Accepts NULL. */
+QUADRABO_API void quadrabo_destroy(quadrabo_tuner* tuner);
+
+/* Options, which come before the first ask or tell. They are those of TunerOptions in tuner.hpp. */
+QUADRABO_API quadrabo_status quadrabo_set_x0(quadrabo_tuner* tuner, const double* x0);
+QUADRABO_API quadrabo_status quadrabo_set_move_cost(quadrabo_tuner* tuner, const double* cost);
+QUADRABO_API quadrabo_status quadrabo_set_move_charge(quadrabo_tuner* tuner, const double* charge);
+QUADRABO_API quadrabo_status quadrabo_set_max_step(quadrabo_tuner* tuner, const double* step);
+QUADRABO_API quadrabo_status quadrabo_set_budget(quadrabo_tuner* tuner, size_t budget);
+QUADRABO_API quadrabo_status quadrabo_set_noise(quadrabo_tuner* tuner, double sd);
+
+/* Makes the model a sum of one squared-exponential part per knob. A lengthscale is a fraction of
+   its knob's range. With the noise set too, nothing is learned and a step allocates nothing. */
+QUADRABO_API quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengthscale,
+                                                 const double* variance);
+
+/* Writes the next setting, which the knobs are taken to move to. */
+QUADRABO_API quadrabo_status quadrabo_ask(quadrabo_tuner* tuner, double* x);
+
+/* The measurement at x, where the knobs now stand, or with a NULL x at the last setting asked for.
+   A NaN or an infinity says that it failed. */
+QUADRABO_API quadrabo_status quadrabo_tell(quadrabo_tuner* tuner, const double* x, double value);
+
+/* Writes the lowest measurement and its setting. QUADRABO_INVALID before there is one. */
+QUADRABO_API quadrabo_status quadrabo_best(const quadrabo_tuner* tuner, double* x, double* value);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

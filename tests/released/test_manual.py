@@ -1,0 +1,33 @@
+"""The examples in a release's manual still run."""
+
+from pathlib import Path
+
+import pytest
+from support.pages import blocks, follow
+
+from quadrabo._cli import main
+
+MANUAL = Path(__file__).parent / "79e002e" / "manual"
+
+
+@pytest.mark.parametrize("page", ["readme", "moves", "numerics", "storage"])
+def test_python_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = blocks(MANUAL / f"{page}.txt", "python")
+    assert examples
+    for example in examples:
+        exec(example, {})
+
+
+@pytest.mark.parametrize(
+    ("heading", "result"), [("From the shell", "report.html"), ("From Python", "machine.html")]
+)
+def test_walkthroughs(heading, result, tmp_path):
+    follow(MANUAL / "campaigns.txt", heading, tmp_path)
+    assert (tmp_path / result).exists()
+
+
+def test_the_description(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("campaign.toml").write_text(*blocks(MANUAL / "cli.txt", "toml"))
+    assert main(["init"]) == main(["ask", "--context", "room=20"]) == 0
