@@ -52,11 +52,11 @@ test-package: $(VENV)/tools
 	rm -rf build/prefix
 	$(BIN)/cmake --install build/native --prefix build/staged
 	mv build/staged build/prefix
-	$(call build,package,-S tests/consumer -Dquadrabo_ROOT="$(CURDIR)/build/prefix")
+	$(call build,package,-S tests/packaging/consumer -Dquadrabo_ROOT="$(CURDIR)/build/prefix")
 	$(call ctest,package)
 
 test-subdirectory: $(VENV)/tools
-	$(call build,subdirectory,-S tests/consumer -DQUADRABO_SOURCE="$(CURDIR)")
+	$(call build,subdirectory,-S tests/packaging/consumer -DQUADRABO_SOURCE="$(CURDIR)")
 	$(call ctest,subdirectory)
 
 sanitize: $(VENV)/tools
@@ -72,7 +72,7 @@ install-wheel: dist/.built $(VENV)/tools
 	touch $(VENV)/installed
 
 test-wheel: dist/.built $(VENV)/extra-test-integrations
-	$(BIN)/python -m pytest -q tests/wheel
+	$(BIN)/python -m pytest -q tests/packaging/wheel
 
 lint: $(VENV)/extra-lint
 	$(BIN)/ruff check .

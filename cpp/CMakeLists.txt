@@ -1,15 +1,18 @@
-file(GLOB numerics_sources CONFIGURE_DEPENDS src/*.cpp)
-file(GLOB model_sources CONFIGURE_DEPENDS src/model/*.cpp)
-file(GLOB tuner_sources CONFIGURE_DEPENDS src/tuner/*.cpp)
+# The layers, from the bottom up. Each includes only those before it.
+set(layers base features posterior search model policy)
+foreach(folder IN LISTS layers ITEMS tuner)
+  file(GLOB_RECURSE ${folder}_sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
+endforeach()
+set(numerics_sources ${base_sources} ${features_sources} ${posterior_sources} ${search_sources})
 
 function(quadrabo_add_core name kind)
-  add_library(${name} ${kind} ${numerics_sources} ${model_sources} ${ARGN})
-  # With CMAKE_UNITY_BUILD, a folder compiles as one file, so its files' private names must differ.
-  foreach(folder numerics model tuner)
-    set_source_files_properties(${${folder}_sources} PROPERTIES UNITY_GROUP ${folder})
+  add_library(${name} ${kind} ${numerics_sources} ${model_sources} ${policy_sources} ${ARGN})
+  # With CMAKE_UNITY_BUILD, a group compiles as one file, so its files' private names must differ.
+  foreach(group numerics model policy tuner)
+    set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   # Eigen takes a core of its own.
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/cpp/src/linalg.cpp
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/cpp/src/base/linalg.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_features(${name} PUBLIC cxx_std_20)
   target_include_directories(${name}

@@ -2,7 +2,7 @@
 #include "quadrabo/acquisition.hpp"
 
 #include "convert.hpp"
-#include "model/scout.hpp"
+#include "policy/scout.hpp"
 
 namespace quadrabo::bindings {
 namespace {

@@ -1,16 +1,17 @@
 """Bayesian optimisation of many knobs on a live, noisy system."""
 
 from . import _core, policies
-from ._build_info import build_info
-from ._features import FourierFeatures, gauss_hermite, gauss_legendre
-from ._kernels import Matern, SquaredExponential
-from ._knobs import Choice, Context, Integer, Real
-from ._optimizer import Optimizer
-from ._posterior import Posterior
-from ._results import Result
-from ._run import maximize, minimize
-from ._trial import Trial
-from ._untried import SpaceExhausted
+from ._campaign import old_pickles  # noqa: F401
+from ._campaign.optimizer import Optimizer
+from ._campaign.results import Result
+from ._campaign.run import maximize, minimize
+from ._numerics.features import FourierFeatures, gauss_hermite, gauss_legendre
+from ._numerics.kernels import Matern, SquaredExponential
+from ._numerics.posterior import Posterior
+from ._propose.untried import SpaceExhausted
+from ._record.trial import Trial
+from ._space.knobs import Choice, Context, Integer, Real
+from ._util.build_info import build_info
 
 __version__ = _core.version()
 

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Mapping, Sequence
 
-from ._checks import Array
+from ._util.checks import Array
 
 level: str
 levels: list[str]

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _checks
+from ._util import checks
 
 __all__ = ["alternating_bound", "greedy_bound", "offline_optimum"]
 
@@ -22,7 +22,7 @@ _MAX_WORK = 10**10
 
 def greedy_bound(growth: float, eta: float = 1.0) -> float:
     """Of Greedy Search. Infinite unless eta^2 < growth, where the paper proves nothing."""
-    growth, eta = _checks.finite("growth", growth, 0), _checks.finite("eta", eta, 1)
+    growth, eta = checks.finite("growth", growth, 0), checks.finite("eta", eta, 1)
     if eta * eta >= growth:
         return math.inf
     return max(1 + eta * eta / growth, eta) / (1 - eta * eta / growth)
@@ -30,7 +30,7 @@ def greedy_bound(growth: float, eta: float = 1.0) -> float:
 
 def alternating_bound(growth: float, eta: float = 1.0) -> float:
     """Of Alternating Search. Infinite at growth 0, as for a smooth minimum with a linear cost."""
-    growth, eta = _checks.finite("growth", growth, 0), _checks.finite("eta", eta, 1)
+    growth, eta = checks.finite("growth", growth, 0), checks.finite("eta", eta, 1)
     return max(1 + 2 * eta * eta * eta / growth, 2 * eta * eta) if growth else math.inf
 
 
@@ -45,18 +45,18 @@ def offline_optimum(
 
     Exact over paths that keep to `points`, (n, dim), and `x0`, by dynamic programming.
     """
-    start = np.atleast_1d(_checks.array("x0", x0))
-    stops = np.vstack([start, _checks.points("points", points, len(start))])
-    steps = _checks.integer("steps", steps)
+    start = np.atleast_1d(checks.array("x0", x0))
+    stops = np.vstack([start, checks.points("points", points, len(start))])
+    steps = checks.integer("steps", steps)
     if len(stops) > _MAX_POINTS + 1 or steps * max(len(stops), 100) ** 2 > _MAX_WORK:
         raise ValueError(
             f"{len(stops) - 1} points for {steps} steps is too large; the limits are {_MAX_POINTS} "
             f"points, and {_MAX_WORK:.0e} for steps * points^2"
         )
-    values = np.array([_checks.finite("the result of f", f(x)) for x in stops])
+    values = np.array([checks.finite("the result of f", f(x)) for x in stops])
     prices = np.array(
         [
-            [_checks.finite("the result of move_cost", move_cost(new, old), 0) for new in stops]
+            [checks.finite("the result of move_cost", move_cost(new, old), 0) for new in stops]
             for old in stops
         ]
     )

@@ -1,10 +1,10 @@
 """The campaigns that releases have stored. Between them they use every knob, policy and option."""
 
 import numpy as np
+from quadrabo.policies._policy import Policy  # where 79e002e had it
 
 import quadrabo as qb
 from quadrabo import policies
-from quadrabo.policies._policy import Policy
 
 MIXED = {
     "quad": (-2, 2),

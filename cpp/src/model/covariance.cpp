@@ -1,10 +1,10 @@
-#include "covariance.hpp"
+#include "model/covariance.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "simd.hpp"
-#include "spectrum.hpp"
+#include "base/simd.hpp"
+#include "features/spectrum.hpp"
 
 namespace quadrabo {
 namespace {

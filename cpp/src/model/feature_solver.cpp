@@ -1,5 +1,5 @@
-#include "simd.hpp"
-#include "solver.hpp"
+#include "base/simd.hpp"
+#include "model/solver.hpp"
 
 namespace quadrabo {
 namespace {

@@ -1,4 +1,4 @@
-#include "group_features.hpp"
+#include "model/group_features.hpp"
 
 #include <algorithm>
 #include <stdexcept>

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "covariance.hpp"
+#include "model/covariance.hpp"
 #include "quadrabo/features.hpp"
 
 namespace quadrabo {

@@ -1,9 +1,9 @@
-#include "hyper.hpp"
+#include "model/hyper.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "simd.hpp"
+#include "base/simd.hpp"
 
 namespace quadrabo {
 namespace {

@@ -1,9 +1,9 @@
 // The hyperparameters, which of them are free, and their prior.
 #pragma once
 
-#include "covariance.hpp"
+#include "model/covariance.hpp"
+#include "model/warp.hpp"
 #include "quadrabo/model.hpp"
-#include "warp.hpp"
 
 namespace quadrabo {
 

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "check.hpp"
-#include "learn.hpp"
-#include "parallel.hpp"
-#include "simd.hpp"
-#include "solver.hpp"
+#include "base/check.hpp"
+#include "base/parallel.hpp"
+#include "base/simd.hpp"
+#include "model/fit/learn.hpp"
+#include "model/solver.hpp"
 
 namespace quadrabo {
 namespace {

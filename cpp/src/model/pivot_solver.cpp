@@ -4,11 +4,11 @@
 // the pivots run out, this is the exact Gaussian process.
 #include <algorithm>
 
-#include "group_features.hpp"
-#include "linalg.hpp"
-#include "parallel.hpp"
-#include "random.hpp"
-#include "solver.hpp"
+#include "base/linalg.hpp"
+#include "base/parallel.hpp"
+#include "base/random.hpp"
+#include "model/group_features.hpp"
+#include "model/solver.hpp"
 
 namespace quadrabo {
 namespace {

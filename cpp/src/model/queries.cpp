@@ -1,12 +1,12 @@
 // What a Model can be asked.
 #include <algorithm>
 
-#include "check.hpp"
-#include "learn.hpp"
-#include "parallel.hpp"
+#include "base/check.hpp"
+#include "base/parallel.hpp"
+#include "base/random.hpp"
+#include "model/fit/learn.hpp"
+#include "model/solver.hpp"
 #include "quadrabo/quadrature.hpp"
-#include "random.hpp"
-#include "solver.hpp"
 
 namespace quadrabo {
 namespace {

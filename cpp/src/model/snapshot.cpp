@@ -1,8 +1,8 @@
 // A ModelState as a list of numbers. One description of the layout both writes and reads it.
 #include <algorithm>
 
-#include "check.hpp"
-#include "learn.hpp"
+#include "base/check.hpp"
+#include "model/fit/learn.hpp"
 
 namespace quadrabo {
 namespace {

@@ -1,7 +1,7 @@
 // The posterior under fixed hyperparameters, in the model's units.
 #pragma once
 
-#include "hyper.hpp"
+#include "model/hyper.hpp"
 
 namespace quadrabo {
 

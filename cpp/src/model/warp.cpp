@@ -1,8 +1,8 @@
-#include "warp.hpp"
+#include "model/warp.hpp"
 
 #include <algorithm>
 
-#include "simd.hpp"
+#include "base/simd.hpp"
 
 namespace quadrabo {
 namespace {

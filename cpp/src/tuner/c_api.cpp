@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "check.hpp"
+#include "base/check.hpp"
 #include "quadrabo/model.hpp"
 #include "quadrabo/quadrabo.h"
 #include "quadrabo/tuner.hpp"

@@ -1,8 +1,8 @@
-#include "chooser.hpp"
+#include "tuner/chooser.hpp"
 
 #include <cmath>
 
-#include "model/scout.hpp"
+#include "policy/scout.hpp"
 #include "quadrabo/acquisition.hpp"
 #include "quadrabo/search.hpp"
 

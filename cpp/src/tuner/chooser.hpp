@@ -1,7 +1,7 @@
 // What a Tuner needs of a model. Points are in the unit cube, and values in the user's units.
 #pragma once
 
-#include "model/auto_policy.hpp"
+#include "policy/auto_policy.hpp"
 #include "quadrabo/domain.hpp"
 #include "quadrabo/tuner.hpp"
 

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "check.hpp"
-#include "chooser.hpp"
+#include "base/check.hpp"
+#include "base/random.hpp"
 #include "quadrabo/model.hpp"
-#include "random.hpp"
+#include "tuner/chooser.hpp"
 
 namespace quadrabo {
 namespace {

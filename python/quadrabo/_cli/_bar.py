@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 
-from .._optimizer import Optimizer
+from .._campaign.optimizer import Optimizer
 from ._output import write_status
 
 WIDTH = 20  # characters

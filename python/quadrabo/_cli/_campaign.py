@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any
 
-from .._checks import refuse
-from .._kernels import Matern, SquaredExponential
-from .._knobs import Choice, Context, Integer, Real
-from .._optimizer import Optimizer
+from .._campaign.optimizer import Optimizer
+from .._numerics.kernels import Matern, SquaredExponential
+from .._space.knobs import Choice, Context, Integer, Real
+from .._util.checks import refuse
 from ..policies import Schedule
 from ..policies._names import POLICIES
 

@@ -4,9 +4,11 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from .. import _checks, _overview, plots, tables
-from .._labels import knob_names
-from .._optimizer import MAX_BATCH, Optimizer
+from .. import plots, tables
+from .._campaign import overview
+from .._campaign.optimizer import MAX_BATCH, Optimizer
+from .._space.labels import knob_names
+from .._util import checks
 from . import _campaign, _inputs
 from ._output import Answer, Exit, Stop, trial_data, x_data, x_words
 
@@ -28,7 +30,7 @@ def init(arguments: Namespace) -> Answer:
 def ask(arguments: Namespace) -> Answer:
     optimizer, batch = _inputs.load(arguments.campaign), arguments.count is not None
     space = optimizer._space
-    count = _checks.integer("--count", arguments.count, 1, MAX_BATCH) if batch else 1
+    count = checks.integer("--count", arguments.count, 1, MAX_BATCH) if batch else 1
     trials = optimizer.ask_batch(count, _inputs.context(space, arguments.context, {}))
     data = [trial_data(space, trial) for trial in trials]
     return Answer(data if batch else data[0], [f"{t.id} {x_words(space, t.x)}" for t in trials])
@@ -61,7 +63,7 @@ def best(arguments: Namespace) -> Answer:
         trial = optimizer.best()
     except ValueError as error:
         raise Stop(str(error), Exit.NO_RESULT) from None
-    context = _inputs.context(space, arguments.context, _overview.latest_context(optimizer))
+    context = _inputs.context(space, arguments.context, overview.latest_context(optimizer))
     advice = optimizer.recommend(context)
     recommended = {"x": x_data(space, advice.x), "mean": advice.mean, "sd": advice.sd}
     lines = [
@@ -78,7 +80,7 @@ def status(arguments: Namespace) -> Answer:
 
 
 def describe(optimizer: Optimizer) -> Answer:
-    space, result, counts = optimizer._space, optimizer.result(), _overview.counts(optimizer)
+    space, result, counts = optimizer._space, optimizer.result(), overview.counts(optimizer)
     trial = None if result.value is None else optimizer.best()
     pending = list(optimizer._history.pending.values())
     budget, asked = optimizer._proposer.budget, optimizer._history.asks
@@ -133,7 +135,7 @@ def export_table(arguments: Namespace) -> Answer:
 def report(arguments: Namespace) -> Answer:
     optimizer, context = _inputs.load(arguments.campaign), None
     if arguments.context:
-        latest = _overview.latest_context(optimizer)
+        latest = overview.latest_context(optimizer)
         context = _inputs.context(optimizer._space, arguments.context, latest)
     title = arguments.title or Path(arguments.campaign).name
     plots.report(optimizer, arguments.file, title=title, context=context)

@@ -4,10 +4,10 @@ import math
 from pathlib import Path
 from typing import Any
 
-from .._checks import refuse
-from .._labels import choice_labels, knob_names
-from .._optimizer import Optimizer
-from .._space import Space
+from .._campaign.optimizer import Optimizer
+from .._space.labels import choice_labels, knob_names
+from .._space.space import Space
+from .._util.checks import refuse
 
 
 def load(path: str) -> Optimizer:

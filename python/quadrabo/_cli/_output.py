@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from .._labels import knob_names, printable, value_texts
-from .._space import Space
-from .._trial import Trial
+from .._record.trial import Trial
+from .._space.labels import knob_names, printable, value_texts
+from .._space.space import Space
 
 
 class Exit(IntEnum):

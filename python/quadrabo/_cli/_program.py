@@ -12,10 +12,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from typing import IO, Any
 
-from .._checks import refuse
-from .._labels import knob_names, value_texts
-from .._space import Space
-from .._trial import Trial
+from .._record.trial import Trial
+from .._space.labels import knob_names, value_texts
+from .._space.space import Space
+from .._util.checks import refuse
 from ._inputs import measurement
 from ._output import to_json, trial_data
 

@@ -4,9 +4,12 @@ import math
 from argparse import Namespace
 from typing import Any
 
-from .. import SpaceExhausted, _checks, _overview, _reports
-from .._optimizer import Optimizer
-from .._trial import Trial
+from .. import SpaceExhausted
+from .._campaign import overview
+from .._campaign.optimizer import Optimizer
+from .._record import reports
+from .._record.trial import Trial
+from .._util import checks
 from . import _inputs
 from ._bar import Bar
 from ._claims import Claims, claims_on
@@ -22,14 +25,14 @@ def run(arguments: Namespace) -> Answer:
     budget = optimizer._proposer.budget if arguments.budget is None else arguments.budget
     if budget is None:
         raise ValueError("the campaign has no budget; give the number of trials with --budget")
-    _checks.integer("--budget", budget, 1)
-    patience = _checks.integer("--max-failures", arguments.max_failures, 1)
+    checks.integer("--budget", budget, 1)
+    patience = checks.integer("--max-failures", arguments.max_failures, 1)
     if arguments.timeout is not None:
-        _checks.positive("--timeout", arguments.timeout)
+        checks.positive("--timeout", arguments.timeout)
     if budget != optimizer._proposer.budget:  # the policy plans for it
         optimizer = Optimizer.load(arguments.campaign, budget=budget)
     program = Program(arguments.program, space, arguments.timeout)
-    context = _inputs.context(space, arguments.context, _overview.latest_context(optimizer))
+    context = _inputs.context(space, arguments.context, overview.latest_context(optimizer))
 
     streak = 0
     with (
@@ -79,7 +82,7 @@ def _measure(optimizer: Optimizer, program: Program, trial: Trial, signals: Sign
         with signals.deferred():
             moved = _inputs.by_key(space, reported.get("x") or {})
             reported["x"] = _inputs.read_back(space, trial.x, moved)
-            if optimizer._moves.observed and math.isnan(_reports.value(reported["value"])):
+            if optimizer._moves.observed and math.isnan(reports.value(reported["value"])):
                 reported.setdefault("cost", 0.0)
             optimizer.tell(trial, **reported)
     except ValueError as error:

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from .._axis import make_axis
-from .._extras import require
-from .._knobs import Choice, Integer, Knob, Real
-from .._optimizer import Optimizer
-from .._trial import Trial
+from .._campaign.optimizer import Optimizer
+from .._record.trial import Trial
+from .._space.axis import make_axis
+from .._space.knobs import Choice, Integer, Knob, Real
+from .._util.extras import require
 
 optuna = require("optuna", extra="optuna")
 

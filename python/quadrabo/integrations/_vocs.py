@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks, _reports
-from .._extras import require
-from .._knobs import Choice, Context, Integer, Knob, Real
+from .._record import reports
+from .._space.knobs import Choice, Context, Integer, Knob, Real
+from .._util import checks
+from .._util.extras import require
 
 kinds = require("gest_api.vocs", extra="gest")
 
@@ -17,7 +18,7 @@ kinds = require("gest_api.vocs", extra="gest")
 def direction(vocs: Any) -> str:
     objectives = list(vocs.objectives.values())
     if len(objectives) != 1 or isinstance(objectives[0], kinds.ExploreObjective):
-        raise _checks.refuse("objectives", vocs.objective_names, "one, to MINIMIZE or MAXIMIZE")
+        raise checks.refuse("objectives", vocs.objective_names, "one, to MINIMIZE or MAXIMIZE")
     return "maximize" if isinstance(objectives[0], kinds.MaximizeObjective) else "minimize"
 
 
@@ -32,7 +33,7 @@ def to_knob(name: str, variable: Any) -> Knob:
         )
     dtype = np.dtype(variable.dtype)
     if dtype.kind not in "fiu":
-        raise _checks.refuse(f"the dtype of variable {name!r}", variable.dtype, "a scalar number")
+        raise checks.refuse(f"the dtype of variable {name!r}", variable.dtype, "a scalar number")
     if isinstance(variable, kinds.ContextualVariable):
         return Context(low, high)
     return Real(low, high) if dtype.kind == "f" else Integer(math.ceil(low), math.floor(high))
@@ -75,7 +76,7 @@ def levels(vocs: Any, row: Mapping[str, Any]) -> dict[str, float]:
     """Each side of each constraint, as a level that is met at 0 or below. NaN if not measured."""
     sides = {}
     for name, constraint in vocs.constraints.items():
-        measured = math.nan if row.get(name) is None else _checks.number(repr(name), row[name])
+        measured = math.nan if row.get(name) is None else checks.number(repr(name), row[name])
         if isinstance(constraint, kinds.BoundsConstraint):
             sides[f"{name} (low)"] = constraint.range[0] - measured
             sides[f"{name} (high)"] = measured - constraint.range[1]
@@ -88,4 +89,4 @@ def levels(vocs: Any, row: Mapping[str, Any]) -> dict[str, float]:
 
 def objective(vocs: Any, row: Mapping[str, Any]) -> float:
     """NaN for a failed row, which may lack the key."""
-    return _reports.value(row.get(vocs.objective_names[0]))
+    return reports.value(row.get(vocs.objective_names[0]))

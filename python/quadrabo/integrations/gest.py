@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from .. import _checks
-from .._extras import require
-from .._knobs import Context
-from .._optimizer import Optimizer
-from .._space import Space
-from .._untried import SpaceExhausted
+from .._campaign.optimizer import Optimizer
+from .._propose.untried import SpaceExhausted
+from .._space.knobs import Context
+from .._space.space import Space
+from .._util import checks
+from .._util.extras import require
 from . import _vocs
 
 __all__ = ["QuadraboGenerator"]
@@ -35,7 +35,7 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     def __init__(self, vocs: Any, **options: Any) -> None:
         super().__init__(vocs)
         if isinstance(options.get("move_cost"), str):
-            raise _checks.refuse("move_cost", options["move_cost"], "numbers, or a function")
+            raise checks.refuse("move_cost", options["move_cost"], "numbers, or a function")
         self.vocs = vocs
         self._knobs = {name: _vocs.to_knob(name, each) for name, each in vocs.variables.items()}
         self._space = Space(self._knobs)
@@ -58,12 +58,12 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
 
     def _validate_vocs(self, vocs: Any) -> None:
         if not isinstance(vocs, _vocs.kinds.VOCS):
-            raise _checks.refuse("vocs", vocs, "a gest_api.vocs.VOCS")
+            raise checks.refuse("vocs", vocs, "a gest_api.vocs.VOCS")
         _vocs.direction(vocs)
 
     def suggest(self, num_points: int | None = None) -> list[dict[str, Any]]:
         """Points for the latest context that was ingested, without the contextual variables."""
-        count = 1 if num_points is None else _checks.integer("num_points", num_points)
+        count = 1 if num_points is None else checks.integer("num_points", num_points)
         trials = self.optimizer.ask_batch(count, self._context or None)
         self._suggested.update(trial.id for trial in trials)
         self._pending.update(trial.id for trial in trials)
@@ -91,7 +91,7 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         rows, context = [], self._context
         for index, result in enumerate(results):
             if not isinstance(result, Mapping):
-                raise _checks.refuse(f"result {index}", result, "a dict")
+                raise checks.refuse(f"result {index}", result, "a dict")
             trial_id = None if _is_missing(result.get("_id")) else result["_id"]
             if trial_id is not None and trial_id not in self._suggested:
                 raise ValueError(

@@ -3,8 +3,8 @@
 import threading
 from typing import Any
 
-from .. import _checks
-from .._extras import require
+from .._util import checks
+from .._util.extras import require
 from ._study import StudyModel
 
 __all__ = ["QuadraboSampler"]
@@ -20,8 +20,8 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
     """
 
     def __init__(self, *, seed: int | None = None, threads: int | None = None) -> None:
-        _checks.threads(threads)
-        self._seed, self._threads = _checks.seed(seed), threads
+        checks.threads(threads)
+        self._seed, self._threads = checks.seed(seed), threads
         self._random = _optuna.samplers.RandomSampler(self._seed % 2**32)
         self._model: StudyModel | None = None
         self._lock = threading.Lock()

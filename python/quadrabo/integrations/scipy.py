@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import _checks, _reports
-from .._checks import Array
-from .._extras import require
-from .._optimizer import Optimizer
+from .._campaign.optimizer import Optimizer
+from .._record import reports
+from .._util import checks
+from .._util.checks import Array
+from .._util.extras import require
 
 __all__ = ["method"]
 
@@ -50,7 +51,7 @@ def method(
     box = _box(bounds, np.size(x0))
     limits = {"maxfev": maxfev, "maxiter": maxiter, "budget": options.pop("budget", None)}
     budget = min(
-        (_checks.integer(name, limit, 1) for name, limit in limits.items() if limit is not None),
+        (checks.integer(name, limit, 1) for name, limit in limits.items() if limit is not None),
         default=50 + 10 * len(box),
     )
     if unknown := sorted(options.keys() - _OPTIONS - _UNUSED):
@@ -66,7 +67,7 @@ def method(
     for count in range(1, budget + 1):
         trial = optimizer.ask()
         levels = [level for each in inequalities for level in each(trial.x).tolist()]
-        value = _reports.value(fun(trial.x.copy(), *args))
+        value = reports.value(fun(trial.x.copy(), *args))
         optimizer.tell(trial, value, constraints={str(i): c for i, c in enumerate(levels)})
 
         violation = float(np.max(levels, initial=0.0))
@@ -94,9 +95,9 @@ def _box(bounds: Any, dim: int) -> Array:
     """(dim, 2). As in SciPy, one pair of bounds stands for all the variables."""
     if isinstance(bounds, _optimize.Bounds):
         bounds = np.column_stack([bounds.lb, bounds.ub])
-    box = _checks.array("bounds", bounds)
+    box = checks.array("bounds", bounds)
     if box.shape not in ((1, 2), (dim, 2)) or not np.isfinite(box).all():
-        raise _checks.refuse("bounds", bounds, f"a finite (low, high) for each of {dim} variables")
+        raise checks.refuse("bounds", bounds, f"a finite (low, high) for each of {dim} variables")
     return np.broadcast_to(box, (dim, 2))
 
 
@@ -116,7 +117,7 @@ def _split(constraints: Any) -> tuple[list[_Linear], list[Callable[[Array], Arra
             function, args, low = each["fun"], each.get("args", ()), 0
             high = 0 if each["type"] == "eq" else np.inf
         else:
-            raise _checks.refuse(f"constraint {index}", each, "one of SciPy's kinds of constraint")
+            raise checks.refuse(f"constraint {index}", each, "one of SciPy's kinds of constraint")
         if np.any(np.equal(low, high)):
             raise ValueError(f"constraint {index} is an equality, which must be a LinearConstraint")
         if np.any(getattr(each, "keep_feasible", False)):
@@ -138,7 +139,7 @@ def _rows(constraint: Any) -> list[_Linear]:
 
 
 def _levels(function: Callable[..., Any], args: Any, low: Any, high: Any, x: Array) -> Array:
-    measured = _checks.array("a constraint's result", function(x.copy(), *args)).ravel()
+    measured = checks.array("a constraint's result", function(x.copy(), *args)).ravel()
     measured, low, high = np.broadcast_arrays(measured, low, high)
     below, above = np.isfinite(low), np.isfinite(high)
     return np.concatenate([low[below] - measured[below], measured[above] - high[above]])

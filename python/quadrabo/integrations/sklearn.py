@@ -7,13 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from .. import _checks, _core
-from .._checks import Array
-from .._extras import require
-from .._features import FourierFeatures
-from .._kernels import SquaredExponential, parse_groups
-from .._model_spec import ModelSpec
-from .._space import MAX_KNOBS
+from .. import _core
+from .._model.spec import ModelSpec
+from .._numerics.features import FourierFeatures
+from .._numerics.kernels import SquaredExponential, parse_groups
+from .._space.space import MAX_KNOBS
+from .._util import checks
+from .._util.checks import Array
+from .._util.extras import require
 
 __all__ = ["AdditiveGPRegressor"]
 
@@ -52,7 +53,7 @@ class AdditiveGPRegressor(_RegressorMixin, _BaseEstimator):  # type: ignore[misc
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = _validation.validate_data(self, X, y, dtype=[np.float64, np.float32], y_numeric=True)
-        y = _checks.array("y", y)
+        y = checks.array("y", y)
         low, high = X.min(axis=0).astype(float), X.max(axis=0).astype(float)
         centre, width = low / 2 + high / 2, np.where(high > low, high - low, np.inf)
         sample = self._sample(*X.shape)
@@ -103,10 +104,10 @@ class AdditiveGPRegressor(_RegressorMixin, _BaseEstimator):  # type: ignore[misc
             raise ValueError(f"X has {dim} columns; the limit is {MAX_KNOBS}")
         groups = [[column] for column in range(dim)]
         if self.groups is not None:
-            position = partial(_checks.integer, "a column in groups", most=dim - 1)
+            position = partial(checks.integer, "a column in groups", most=dim - 1)
             if not (groups := parse_groups("groups", self.groups, position)):
-                raise _checks.refuse("groups", self.groups, "at least one group")
-        noise = None if self.noise is None else _checks.finite("noise", self.noise, 0)
+                raise checks.refuse("groups", self.groups, "at least one group")
+        noise = None if self.noise is None else checks.finite("noise", self.noise, 0)
         model = ModelSpec(
             [0] * dim,
             groups,

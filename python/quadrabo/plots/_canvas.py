@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .._axis import Axis
-from .._checks import refuse
-from .._extras import require
-from .._labels import choice_labels, printable
-from .._optimizer import Optimizer
+from .._campaign.optimizer import Optimizer
+from .._space.axis import Axis
+from .._space.labels import choice_labels, printable
+from .._util.checks import refuse
+from .._util.extras import require
 
 INK, FAINT, WARNING = "#1f5fa8", "#9aa3ad", "#c8402f"
 AS_TEXT = {"parse_math": False, "usetex": False}  # for every label that holds a user's words

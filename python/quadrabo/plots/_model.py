@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array
-from .._labels import knob_names
-from .._optimizer import Optimizer
-from .._overview import recommendation
+from .._campaign.optimizer import Optimizer
+from .._campaign.overview import recommendation
+from .._space.labels import knob_names
+from .._util.checks import Array
 from ._canvas import AS_TEXT, FAINT, INK, WARNING, blank, chosen, grid, scale, short, style, title
 
 MAX_BARS, MAX_MAPS, MAP_POINTS = 12, 6, 25

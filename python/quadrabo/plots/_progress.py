@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._history import COMPLETE, FAILED
-from .._labels import knob_names
-from .._optimizer import Optimizer
+from .._campaign.optimizer import Optimizer
+from .._record.history import COMPLETE, FAILED
+from .._space.labels import knob_names
 from ._canvas import FAINT, INK, MAX_MARKS, WARNING, chosen, grid, scale, short, title
 
 

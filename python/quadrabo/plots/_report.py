@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from html import escape
 from typing import Any
 
-from .._extras import require
-from .._files import PathLike, replacing
-from .._labels import choice_labels, printable, value_texts
-from .._optimizer import Optimizer
-from .._overview import counts, recommendation
-from .._results import Recommendation
+from .._campaign.optimizer import Optimizer
+from .._campaign.overview import counts, recommendation
+from .._campaign.results import Recommendation
+from .._space.labels import choice_labels, printable, value_texts
+from .._util.extras import require
+from .._util.files import PathLike, replacing
 from ._canvas import MAX_PANELS
 from ._model import effects, interactions, predictions
 from ._progress import convergence, traces

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import _checks, _core
-from .._checks import Array
-from .._step import Step
-from ._policy import Policy
+from .. import _core
+from .._propose.policy import Policy
+from .._propose.step import Step
+from .._util import checks
+from .._util.checks import Array
 from ._schedule import Schedule, check_width, width
 from ._ucb import minimize_bound
 
@@ -34,8 +35,8 @@ class AlternatingSearch(Policy):
 
     def __post_init__(self) -> None:
         check_width("beta", self.beta)
-        _checks.finite("eta", self.eta, 1)
-        _checks.finite("cost_beta", self.cost_beta, 0)
+        checks.finite("eta", self.eta, 1)
+        checks.finite("cost_beta", self.cost_beta, 0)
 
     def _prepare(self, step: Step) -> None:
         history, epoch = step.beliefs.history, _epoch(step.number)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from .. import _core
-from .._checks import Array
-from .._step import Step
-from ._policy import Policy
+from .._propose.policy import Policy
+from .._propose.step import Step
+from .._util.checks import Array
 from ._ucb import minimize_bound
 
 

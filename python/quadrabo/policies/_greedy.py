@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._checks import Array
-from .._features import FourierFeatures
-from .._history import Ids
-from .._kernels import kernel_per_group
-from .._model_spec import ModelSpec
-from .._step import DESCENTS, SAMPLES, Step
-from ._policy import Policy
+from .._model.spec import ModelSpec
+from .._numerics.features import FourierFeatures
+from .._numerics.kernels import kernel_per_group
+from .._propose.policy import Policy
+from .._propose.step import DESCENTS, SAMPLES, Step
+from .._record.history import Ids
+from .._util.checks import Array
 from ._schedule import Schedule, check_width, width
 from ._ucb import minimize_bound
 

@@ -1,10 +1,10 @@
 """Policies by name."""
 
-from .. import _checks
+from .._propose.policy import Policy
+from .._util import checks
 from ._alternating import AlternatingSearch
 from ._auto import Auto
 from ._greedy import GreedySearch
-from ._policy import Policy
 from ._thompson import Thompson
 from ._ucb import UCB
 
@@ -23,6 +23,6 @@ def make_policy(policy: str | Policy) -> Policy:
     if isinstance(policy, str) and policy in POLICIES:
         return POLICIES[policy]()
     raise ValueError(
-        f"{_checks.refuse('policy', policy, 'an object from quadrabo.policies')}, "
+        f"{checks.refuse('policy', policy, 'an object from quadrabo.policies')}, "
         f"or one of {list(POLICIES)}"
     )

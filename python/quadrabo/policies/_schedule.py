@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from .. import _checks, _core
+from .. import _core
+from .._util import checks
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,16 @@ class Schedule:
     form: str = "igp"
 
     def __post_init__(self) -> None:
-        _checks.finite("norm_bound", self.norm_bound, 0)
-        if not 0 < _checks.number("delta", self.delta) < 1:
-            raise _checks.refuse("delta", self.delta, "a probability above 0 and below 1")
+        checks.finite("norm_bound", self.norm_bound, 0)
+        if not 0 < checks.number("delta", self.delta) < 1:
+            raise checks.refuse("delta", self.delta, "a probability above 0 and below 1")
         if self.form not in ("igp", "qff"):
-            raise _checks.refuse("form", self.form, '"igp" or "qff"')
+            raise checks.refuse("form", self.form, '"igp" or "qff"')
 
 
 def check_width(name: str, width: float | Schedule) -> None:
     if not isinstance(width, Schedule):
-        _checks.finite(name, width, 0)
+        checks.finite(name, width, 0)
 
 
 def width(beta: float | Schedule, model: _core.Model, bands: int = 1) -> float:

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from .._checks import Array
-from .._step import Step
-from ._policy import Policy
+from .._propose.policy import Policy
+from .._propose.step import Step
+from .._util.checks import Array
 from ._schedule import Schedule, check_width, width
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _core
-from .._checks import Array
-from .._step import Step
-from ._policy import Policy
+from .._propose.policy import Policy
+from .._propose.step import Step
+from .._util.checks import Array
 from ._schedule import Schedule, check_width, width
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._extras import require
+from .._util.extras import require
 from ._problem import Problem
 
 _CEILING = 350.0  # no episode returns this much, so the objective stays above 0

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._extras import require
+from .._util.extras import require
 from ._problem import Problem
 
 _STARTS = [(0.0, 2.0), (0.0, -2.0)]

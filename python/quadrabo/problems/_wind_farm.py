@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._extras import require
+from .._util.extras import require
 from ._problem import Problem
 
 

@@ -4,9 +4,9 @@ import math
 import re
 import unicodedata
 
-from .._axis import Axis
-from .._checks import refuse
-from .._labels import choice_labels, fold
+from .._space.axis import Axis
+from .._space.labels import choice_labels, fold
+from .._util.checks import refuse
 
 MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "fail", "failed"}
 INFINITE = {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity")}

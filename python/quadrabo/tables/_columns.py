@@ -4,7 +4,7 @@ import re
 import reprlib
 from collections.abc import Iterable, Mapping
 
-from .._labels import fold
+from .._space.labels import fold
 from ._cells import unguard
 
 KNOB_PREFIX, CONSTRAINT_PREFIX = "params_", "constraint_"

@@ -4,10 +4,10 @@ import csv
 
 import numpy as np
 
-from .._files import PathLike, replacing
-from .._history import STATES
-from .._labels import choice_labels, knob_names
-from .._optimizer import Optimizer
+from .._campaign.optimizer import Optimizer
+from .._record.history import STATES
+from .._space.labels import choice_labels, knob_names
+from .._util.files import PathLike, replacing
 from ._cells import guard
 from ._columns import CONSTRAINT_PREFIX, KNOB_PREFIX, key
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, refuse
-from .._files import PathLike
-from .._labels import knob_names
-from .._optimizer import Optimizer
-from .._space import Space
+from .._campaign.optimizer import Optimizer
+from .._space.labels import knob_names
+from .._space.space import Space
+from .._util.checks import Array, refuse
+from .._util.files import PathLike
 from ._cells import MARKS, TRUTHS, Choices, Numbers
 from ._columns import Columns, count_knobs, key
 from ._sheet import Sheet

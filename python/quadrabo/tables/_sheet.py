@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import TextIO
 
-from .._labels import fold
+from .._space.labels import fold
 
 SEPARATORS = ",;\t|"
 HEADER_LINES = 100  # the header starts within these

@@ -1,0 +1,83 @@
+"""Runs benchmark jobs in parallel, and keeps their results in a file of JSON lines."""
+
+import argparse
+import json
+import multiprocessing
+import os
+import resource
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parents[2]
+DATA, FIGURES = ROOT / "bench" / "data", ROOT / "docs" / "figures"
+
+Job = tuple[str, str, int]  # method, problem, seed
+Record = dict[str, Any]
+
+
+def parse_arguments(description: str | None, ours: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(
+        "--rerun",
+        nargs="*",
+        default=ours,
+        metavar="METHOD",
+        help='methods to run again, or "all"; the others come from the data file if they are there',
+    )
+    parser.add_argument("--processes", type=int, default=os.cpu_count())
+    return parser.parse_args()
+
+
+def collect(
+    name: str, jobs: list[Job], run: Callable[[Job], Record], arguments: argparse.Namespace
+) -> dict[Job, Record]:
+    """Saves after every job, so an interrupted run goes on where it was with a bare --rerun."""
+    path = DATA / f"{name}.jsonl"
+    lines = path.read_text().splitlines() if path.exists() else []
+    kept = {(r["method"], r["problem"], r["seed"]): r for r in map(json.loads, lines)}
+    fresh = {job for job in jobs if job[0] in arguments.rerun or "all" in arguments.rerun}
+    records = {job: kept[job] for job in jobs if job in kept and job not in fresh}
+    missing = [job for job in jobs if job not in records]
+    with ProcessPoolExecutor(arguments.processes) as pool:
+        for done, (job, result) in enumerate(zip(missing, pool.map(run, missing), strict=True)):
+            records[job] = dict(zip(("method", "problem", "seed"), job, strict=True)) | result
+            save(name, [records[key] for key in sorted(records)])
+            print(f"\r{done + 1} of {len(missing)} runs", end="", flush=True)
+    print()
+    return records
+
+
+def apart(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls it in a fresh process."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def peak_mib() -> float:
+    """Of this process."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024  # KiB on Linux
+
+
+def save(name: str, records: list[Record]) -> None:
+    (DATA / f"{name}.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def figures(value: float) -> str:
+    """To three significant figures."""
+    return f"{float(f'{value:.3g}'):,g}"
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join("| " + " | ".join(line) + " |\n" for line in lines)
+
+
+def publish(page: str, name: str, text: str) -> None:
+    """Prints `text`, and puts it between <!-- name --> and <!-- /name --> in a page of the docs."""
+    print(text)
+    path = FIGURES.parent / page
+    before, rest = path.read_text().split(f"<!-- {name} -->\n")
+    after = rest.split(f"<!-- /{name} -->\n")[1]
+    path.write_text(f"{before}<!-- {name} -->\n{text}<!-- /{name} -->\n{after}")

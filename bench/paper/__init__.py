@@ -1,0 +1,1 @@
+"""Mutný and Krause's experiments."""

@@ -1,0 +1,60 @@
+"""The problems of the sample-efficiency benchmark, and one run of a method on one of them."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bench.common.methods import METHODS
+from bench.quality.unseen import UNSEEN, disguise
+from quadrabo import problems
+
+STRIDE = 10  # regret is kept after every STRIDE evaluations
+
+# name: (problem, target for the median regret)
+MAIN: dict[str, tuple[Callable[[], problems.Problem], float | None]] = {
+    "Styblinski-Tang 20": (problems.styblinski_tang, 1),
+    "Michalewicz 10": (problems.michalewicz, 0.7),
+    "Ackley 10": (problems.ackley, 0.1),
+    "Rosenbrock 10": (problems.rosenbrock, 7),
+    "Rosenbrock 10, shifted": (partial(problems.rosenbrock, shifted=True), None),
+    "Hartmann 6": (problems.hartmann, 1e-3),
+    "Branin": (problems.branin, 1e-3),
+    "Wind farm 16": (problems.wind_farm, 0.025),
+}
+MOVED = ", disguised"
+DISGUISED = [name + MOVED for name in MAIN if "," not in name and "farm" not in name]
+BBOB = [f"BBOB {number}" for number in range(1, 25)]
+
+
+def make_problem(name: str, seed: int) -> problems.Problem:
+    """Each seed of a BBOB function gets another instance: a new optimum and rotation."""
+    if name in MAIN:
+        return MAIN[name][0]()
+    if name in UNSEEN:
+        return disguise(UNSEEN[name](), seed)
+    if name in DISGUISED:
+        return disguise(MAIN[name.removesuffix(MOVED)][0](), seed)
+    import ioh
+
+    function = ioh.get_problem(BBOB.index(name) + 1, instance=seed + 1, dimension=10)
+    return problems.Problem(function, [(-5.0, 5.0)] * 10, function.optimum.y, 150)
+
+
+def regrets(method: str, problem: problems.Problem, seed: int) -> list[float]:
+    """Noise-free value at the best measured point, minus the optimum, as the run goes on."""
+    rng = np.random.default_rng([seed, 1])
+    best = (np.inf, np.inf)
+    curve = []
+
+    def objective(x: NDArray[np.float64]) -> float:
+        nonlocal best
+        true = problem.function(x)
+        measured = true + problem.noise * rng.standard_normal()
+        best = min(best, (measured, true))
+        curve.append(best[1] - problem.optimum)
+        return measured
+
+    METHODS[method](objective, problem.bounds, problem.budget, seed)
+    return [float(f"{regret:.4g}") for regret in curve[STRIDE - 1 :: STRIDE]]

@@ -1,0 +1,86 @@
+#include "quadrabo/acquisition.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/check.hpp"
+#include "base/simd.hpp"
+#include "quadrabo/search.hpp"
+
+namespace quadrabo {
+namespace {
+
+// A function of the mean and the sd, with its derivatives by both.
+struct Term {
+  double value, by_mean, by_sd;
+};
+
+template <class Formula>
+Function of_moments(const Model& model, Formula formula) {
+  return [&model, formula](View x, Span gradient) {
+    thread_local AlignedVector buffer;
+    const Span both = reuse(buffer, 2 * gradient.size());
+    const Slopes slopes{both.first(gradient.size()), both.last(gradient.size())};
+    const Moments moments = model.latent(x, slopes);
+    const double sd = std::sqrt(moments.variance + 1e-20);
+    const Term term = formula(moments.mean, sd);
+    add_scaled(term.by_mean, slopes.mean, gradient);
+    add_scaled(term.by_sd / (2 * sd), slopes.variance, gradient);
+    return term.value;
+  };
+}
+
+double log_density(double z) { return -square(z) / 2 - std::log(2 * std::numbers::pi) / 2; }
+double probability(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
+
+// Below this, the normal's tail is replaced by its asymptotic series.
+constexpr double far_tail = -25;
+
+}  // namespace
+
+Function lower_confidence_bound(const Model& model, double beta, double weight) {
+  if (beta == 0 && weight == 1) {
+    return [&model](View x, Span gradient) { return model.latent_mean(x, gradient); };
+  }
+  return of_moments(model, [=](double mean, double sd) {
+    return Term{weight * (mean - beta * sd), weight, -weight * beta};
+  });
+}
+
+Function log_feasibility(const Model& model, double limit) {
+  return of_moments(model, [bound = model.to_latent(limit)](double mean, double sd) {
+    const double z = (bound - mean) / sd;
+    const double log_p =
+        z > far_tail ? std::log(probability(z)) : log_density(z) - std::log(-z) - 1 / square(z);
+    const double slope = z > far_tail ? std::exp(log_density(z) - log_p) : -z - 1 / z;
+    return Term{-log_p, slope / sd, slope * z / sd};
+  });
+}
+
+Function sum(std::vector<Function> terms) {
+  return [terms = std::move(terms)](View x, Span gradient) {
+    double total = 0;
+    for (const Function& term : terms) total += term(x, gradient);
+    return total;
+  };
+}
+
+Vector minimize(const Draw& draw, const Function& penalty, const Domain& domain, Rows starts,
+                std::uint64_t seed) {
+  check_points(starts, domain.size());
+  const Vector x = minimize(draw.groups, domain, {1e-4, 2000000, false}).x;
+  if (!draw.whole && !penalty) return x;
+
+  Matrix candidates(0, x.size());
+  candidates.append({x.data(), 1, x.size()});
+  candidates.append(starts);
+  const Function whole = [&](View at, Span gradient) {
+    return (draw.whole ? draw.whole(at, gradient) : draw.groups.evaluate(at, gradient)) +
+           (penalty ? penalty(at, gradient) : 0);
+  };
+  const Effort effort{penalty ? Size{64} : 0, std::min<Size>(candidates.rows(), 2) + bool(penalty),
+                      40};
+  return multistart(whole, domain, candidates, seed, effort);
+}
+
+}  // namespace quadrabo

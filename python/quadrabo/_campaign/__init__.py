@@ -1,0 +1,1 @@
+"""The optimiser and whole runs, which put the layers above together."""

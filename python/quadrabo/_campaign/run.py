@@ -1,0 +1,99 @@
+"""Whole runs in one call."""
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+from .._space.space import SpaceLike
+from .._util import checks
+from .._util.extras import require
+from .optimizer import MAX_BATCH, Optimizer
+from .results import Result, make_result
+from .workers import Catch, Run
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def minimize(
+    f: Callable[[Any], Any],
+    space: SpaceLike,
+    budget: int,
+    *,
+    catch: Catch = (),
+    executor: "Executor | None" = None,
+    workers: int | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Result:
+    """Calls `f(x)` `budget` times, and returns the lowest value found. Takes Optimizer's options.
+
+    With move_cost="observed", `f` returns (value, cost). An exception in `f` of a type in `catch`
+    makes a failed trial. Any other, Ctrl-C too, propagates with the trials so far as its `result`.
+    `workers` evaluations are in flight at once, on `executor` or else on threads. With `storage`,
+    the trials already in the file count toward the budget.
+    """
+    return _run(f, space, budget, catch, executor, workers, progress, "minimize", options)
+
+
+def maximize(
+    f: Callable[[Any], Any],
+    space: SpaceLike,
+    budget: int,
+    *,
+    catch: Catch = (),
+    executor: "Executor | None" = None,
+    workers: int | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Result:
+    """The mirror of `minimize`."""
+    return _run(f, space, budget, catch, executor, workers, progress, "maximize", options)
+
+
+def _run(
+    f: Callable[[Any], Any],
+    space: SpaceLike,
+    budget: int,
+    catch: Any,
+    executor: "Executor | None",
+    workers: int | None,
+    progress: bool,
+    direction: str,
+    options: dict[str, Any],
+) -> Result:
+    if not callable(f):
+        raise checks.refuse("f", f, "a function of x")
+    kinds = tuple(catch) if isinstance(catch, tuple | list) else (catch,)
+    if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
+        raise checks.refuse("catch", catch, "a type of exception, or a tuple of them")
+    if workers is None:
+        workers = 1 if executor is None else os.cpu_count() or 1
+    workers = checks.integer("workers", workers, 1, MAX_BATCH)
+    budget = checks.integer("budget", budget, 1)
+    bars = require("tqdm", extra="progress") if progress else None
+
+    with ExitStack() as stack:
+        if executor is not None or workers > 1:
+            from concurrent.futures import Executor, ThreadPoolExecutor
+
+            if executor is None:
+                executor = ThreadPoolExecutor(workers)
+                stack.callback(executor.shutdown, wait=False)
+            elif not isinstance(executor, Executor):
+                expected = "a concurrent.futures.Executor, such as Dask's client.get_executor()"
+                raise checks.refuse("executor", executor, expected)
+        optimizer = Optimizer(space, direction=direction, budget=budget, **options)
+        run = Run(optimizer, f, budget, kinds)
+        if bars:
+            run.bar = stack.enter_context(bars.tqdm(total=budget, initial=min(run.ended, budget)))
+        try:
+            if executor is None:
+                run.in_turn()
+            else:
+                run.in_parallel(executor, workers)
+        except BaseException as error:
+            vars(error)["result"] = make_result(optimizer._beliefs)  # the file may be the cause
+            raise
+    return optimizer.result()

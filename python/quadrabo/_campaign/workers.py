@@ -1,0 +1,96 @@
+"""Evaluates an optimiser's trials until a budget is spent: one by one, or on an executor."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+from .._propose.untried import SpaceExhausted
+from .._record.trial import Trial
+from .._util import checks
+from .optimizer import Optimizer
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Catch = type[BaseException] | tuple[type[BaseException], ...]
+
+
+class Run:
+    def __init__(
+        self, optimizer: Optimizer, f: Callable[[Any], Any], budget: int, catch: Catch
+    ) -> None:
+        self.optimizer, self.f, self.budget, self.catch = optimizer, f, budget, catch
+        self.bar: Any = None
+
+    @property
+    def ended(self) -> int:
+        return self.optimizer._history.ended_asks
+
+    def in_turn(self) -> None:
+        for trial in self._trials():
+            self._tell(trial, partial(self.f, trial.x))
+
+    def in_parallel(self, executor: "Executor", workers: int) -> None:
+        """After an error, what has begun is waited for and told. After Ctrl-C, what has ended."""
+        trials = self._trials()
+        flying: dict[Future[Any], Trial] = {}
+        # Unlike concurrent.futures.wait, a callback also hears of a future that others cancel.
+        landed: SimpleQueue[Future[Any]] = SimpleQueue()
+        try:
+            try:
+                while True:
+                    for trial in islice(trials, workers - len(flying)):
+                        future = executor.submit(self.f, trial.x)
+                        flying[future] = trial
+                        future.add_done_callback(landed.put)
+                    if not flying:
+                        return
+                    for _ in range(max(1, landed.qsize())):
+                        future = landed.get()
+                        self._tell(flying[future], future.result)
+                        del flying[future]
+            except Exception:
+                for future in [future for future in flying if not future.cancel()]:
+                    with suppress(Exception):
+                        future.exception()
+                raise
+        finally:
+            for future, trial in flying.items():
+                if not future.cancel() and future.done() and self._has_outcome(future):
+                    with suppress(Exception):  # the first error is the one to report
+                        self._tell(trial, future.result)
+
+    def _trials(self) -> Iterator[Trial]:
+        """Those that an earlier run left pending, and then new ones."""
+        history = self.optimizer._history
+        for trial in list(history.pending.values())[: max(self.budget - self.ended, 0)]:
+            if trial.state == "pending":
+                yield trial
+        while history.asks < self.budget:
+            try:
+                yield self.optimizer.ask()
+            except SpaceExhausted:
+                return
+
+    def _has_outcome(self, future: "Future[Any]") -> bool:
+        return future.exception() is None or isinstance(future.exception(), self.catch)
+
+    def _tell(self, trial: Trial, evaluate: Callable[[], Any]) -> None:
+        observed = self.optimizer._moves.observed
+        try:
+            outcome = evaluate()
+        except self.catch:
+            outcome = (None, 0.0) if observed else None
+        if observed and not (isinstance(outcome, tuple) and len(outcome) == 2):
+            raise checks.refuse("the result of f", outcome, "(value, cost), as that is observed")
+        value, cost = outcome if observed else (outcome, None)
+        try:
+            self.optimizer.tell(trial, value, cost=cost)
+        except ValueError:
+            if trial.state == "pending":  # and not ended by another run that shares the file
+                raise
+        if self.bar is not None:
+            self.bar.update(min(self.ended, self.budget) - self.bar.n)

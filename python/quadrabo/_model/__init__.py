@@ -1,0 +1,1 @@
+"""The core's models, kept in step with the record."""

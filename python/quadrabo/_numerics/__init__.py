@@ -1,0 +1,1 @@
+"""Kernels, features and posteriors: the numerical layer."""

@@ -1,0 +1,91 @@
+"""Where only finitely many settings are legal: finding one that has not been used."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from .. import _core
+from .._record.history import History
+from .._space.repair import Box, legal_settings
+from .._util.checks import Array
+from .step import Step
+
+SHORTLIST = 24  # unused settings near the policy's choice, among which the model picks
+
+
+class SpaceExhausted(ValueError):
+    """With noise=0, too few settings are left that have not been tried."""
+
+    __module__ = "quadrabo"
+
+
+def _keys(settings: Array) -> list[bytes]:
+    rows = np.ascontiguousarray(settings + 0.0)
+    return list(rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist())
+
+
+class Tried:
+    """The settings of the trials that have ended."""
+
+    def __init__(self, history: History) -> None:
+        self._history, self._read = history, 0
+        self._keys: set[bytes] = set()
+
+    def keys(self) -> set[bytes]:
+        history, space = self._history, self._history.space
+        rows = history.rows[history.told[self._read :]]
+        settings, snapped = rows["setting"], space.snap(rows["setting"])
+        # A read-back stands for the grid value that is nearest; an observation, only if it is that.
+        near = (
+            np.abs(settings - snapped) <= space.steps * np.where(rows["asked"], 0.5, 1e-6)[:, None]
+        )
+        fixed = rows["asked"][:, None] & space.is_fixed
+        self._keys.update(_keys(np.where(fixed, space.low, np.where(near, snapped, settings))))
+        self._read = len(history.told)
+        return self._keys
+
+
+class Unused:
+    """Avoids the settings that are in flight, and those in `tried` unless that is None."""
+
+    def __init__(self, step: Step, in_flight: Array, tried: Tried | None) -> None:
+        self._step, self._strict = step, tried is not None
+        self._in_flight = Counter(_keys(in_flight))
+        self._tried = tried.keys() if tried else set()
+
+    def __contains__(self, setting: Array) -> bool:
+        key = (setting + 0.0).tobytes()
+        return key not in self._in_flight and key not in self._tried
+
+    def near(self, wish: Array, modelled: bool) -> Array:
+        step = self._step
+        count = SHORTLIST if modelled and not step.moves.has_cost else 1
+        if found := list(islice(self._within(wish, (step.low, step.high)), count)):
+            points = step.beliefs.points(np.array(found))
+            terms = [_core.lower_confidence_bound(step.model, 1.0, 1.0), *step.penalties]
+            return found[int(np.argmin(sum(term.evaluate(points) for term in terms)))]
+        if self._strict:
+            return self._on_the_way()
+        # Measuring again tells something when there is noise, so share the repeats out evenly.
+        settings = legal_settings(step.linear, wish, (step.low, step.high))
+        return min(settings, key=lambda setting: self._in_flight[(setting + 0.0).tobytes()])
+
+    def _within(self, wish: Array, box: Box) -> Iterator[Array]:
+        return filter(self.__contains__, legal_settings(self._step.linear, wish, box))
+
+    def _on_the_way(self) -> Array:
+        """When max_step hides all untried settings, a repeat that leads toward the nearest."""
+        step = self._step
+        if step.position is not None and step.moves.limited:
+            held = (step.moves.max_step == 0) | step.space.is_context
+            low, high = np.where(held, [step.low, step.high], step.moves.reach(None))
+            here = step.setting(step.here)
+            for goal in self._within(here, (low, high)):
+                setting = step.setting(step.beliefs.points(goal))
+                if not np.array_equal(setting, here):
+                    return setting
+        raise SpaceExhausted(
+            "every legal setting has been tried, and with noise=0 none is repeated"
+        )

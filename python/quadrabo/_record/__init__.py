@@ -1,0 +1,1 @@
+"""The trials, and the checks on what is told."""

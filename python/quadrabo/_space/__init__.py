@@ -1,0 +1,1 @@
+"""Knobs, their units and grids, and the moves and settings that are legal."""

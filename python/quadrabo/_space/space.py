@@ -1,0 +1,212 @@
+"""Between a user's `x`, a setting (one number per knob, in the user's units) and the unit cube."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._util import checks
+from .._util.checks import Array
+from .axis import MAX_LEVELS, make_axis
+from .knobs import Context
+
+MAX_KNOBS = 500
+SpaceLike = Mapping[str, Any] | Sequence[Any] | Array
+
+
+class Space:
+    def __init__(self, knobs: SpaceLike) -> None:
+        if isinstance(knobs, str) or not isinstance(knobs, Mapping | Sequence | np.ndarray):
+            raise checks.refuse("the space", knobs, "a list of bounds, or a dict of them by name")
+        if not 1 <= len(knobs) <= MAX_KNOBS:
+            raise ValueError(f"the space has {len(knobs)} knobs; expected 1 to {MAX_KNOBS}")
+        self.named = isinstance(knobs, Mapping)
+        items = list(knobs.items() if isinstance(knobs, Mapping) else enumerate(knobs))
+        self.keys: list[Any] = [key for key, _ in items]
+        if self.named and not all(isinstance(key, str) for key in self.keys):
+            raise checks.refuse("the list of the knobs' names", self.keys, "strings")
+        self.axes = [make_axis(knob, f"knob {key!r}") for key, knob in items]
+        self.dim = len(self.axes)
+        self._positions = {key: index for index, key in enumerate(self.keys)}
+
+        self.low = np.array([axis.low for axis in self.axes], dtype=float)
+        self.high = np.array([axis.high for axis in self.axes], dtype=float)
+        self.steps = np.array([axis.step for axis in self.axes], dtype=float)
+        self.choices = [len(axis.choices) for axis in self.axes]
+        self.is_choice = np.array(self.choices) > 0
+        self.is_context = np.array([isinstance(axis.knob, Context) for axis in self.axes])
+        self.is_fixed = self.low == self.high
+        self.contexts: list[int] = np.flatnonzero(self.is_context).tolist()
+        self.has_fixed = bool(self.is_fixed.any())
+        self.plain = not self.named and not self.is_choice.any()  # an x is its setting
+        self._logs = [i for i, axis in enumerate(self.axes) if axis.log and axis.low < axis.high]
+        self.growth = np.zeros(self.dim)  # log(high / low) of a log-scaled knob
+        self.growth[self._logs] = np.log(self.high[self._logs] / self.low[self._logs])
+        # A fixed knob gets a sliver, so that any other value of it lies far outside the cube.
+        self.width = np.where(
+            self.high > self.low, self.high - self.low, 1e-6 * np.maximum(np.abs(self.low), 1)
+        )
+
+        self.grids = [i for i, axis in enumerate(self.axes) if axis.step and axis.low < axis.high]
+        self.levels: dict[int, Array] = {}  # the legal values of discrete knobs
+        self.unit_levels: dict[int, Array] = {}
+        for i in self.grids:
+            if self.axes[i].count <= MAX_LEVELS:
+                self.levels[i] = self.axes[i].level(np.arange(self.axes[i].count, dtype=float))
+                self.unit_levels[i] = self._column_to_unit(i, self.levels[i])
+
+    def position(self, key: Any) -> int:
+        """Of a knob: by name in a named space, and by index in a listed one."""
+        if isinstance(key, str | int | np.integer) and key in self._positions:
+            return self._positions[key]
+        known = f"one of {self.keys}" if self.named else f"0 to {self.dim - 1}"
+        raise ValueError(f"there is no knob {key!r}; expected {known}")
+
+    def to_setting(self, x: Any, name: str = "x") -> Array:
+        values = self._values(x, name)
+        return np.array(
+            [axis.to_number(v) for axis, v in zip(self.axes, values, strict=True)], float
+        )
+
+    def to_settings(self, xs: Any) -> Array:
+        """(n, dim), from one x, from a list of them, or from columns by name."""
+        if self.plain:
+            settings = checks.points("xs", xs, self.dim)
+            for row, knob in np.argwhere(~np.isfinite(settings))[:1]:
+                label = f"knob {knob} in row {row} of xs"
+                raise checks.refuse(label, float(settings[row, knob]), "a finite number")
+            return settings
+        if self.named and hasattr(xs, "keys"):
+            columns = self._in_order(xs, "xs")
+            if self._is_one(columns):
+                return self.to_setting(xs)[None]
+            if not all(map(_is_list, columns)) or len({len(column) for column in columns}) > 1:
+                raise ValueError("the columns of xs differ in length")
+        elif isinstance(xs, str) or not isinstance(xs, Iterable):
+            raise checks.refuse("xs", xs, "a list of points")
+        elif len(xs := list(xs)) == self.dim and not self.named and self._is_one(xs):
+            return self.to_setting(xs)[None]
+        else:
+            rows = [self._values(x, f"row {row} of xs") for row, x in enumerate(xs)]
+            columns = [[row[knob] for row in rows] for knob in range(self.dim)]
+        return np.column_stack(
+            [axis.to_numbers(column) for axis, column in zip(self.axes, columns, strict=True)]
+        )
+
+    def to_x(self, setting: Array) -> Any:
+        if self.plain:
+            return setting.copy()
+        values = [axis.to_value(n) for axis, n in zip(self.axes, setting.tolist(), strict=True)]
+        if self.named:
+            return dict(zip(self.keys, values, strict=True))
+        numeric = all(isinstance(value, Real) for value in values)
+        return np.fromiter(values, dtype=float if numeric else object)
+
+    def to_unit(self, settings: Array) -> Array:
+        """Works on one setting or many. What lies outside the bounds lands outside the cube."""
+        points: Array = (settings - self.low) / self.width
+        for i in self._logs:
+            points[..., i] = self._column_to_unit(i, settings[..., i])
+        return points
+
+    def from_unit(self, point: Array) -> Array:
+        """The legal setting that is nearest to a point."""
+        return self.snap(self.unsnapped(point)).clip(self.low, self.high)
+
+    def sweep(self, knob: int, count: int) -> Array:
+        """All of a knob's choices, or up to `count` of its legal values, evenly spread."""
+        if self.is_choice[knob]:
+            return np.arange(self.choices[knob], dtype=float)
+        diagonal = np.linspace(np.zeros(self.dim), 1, count)
+        return np.unique([self.from_unit(point)[knob] for point in diagonal])
+
+    def unsnapped(self, point: Array) -> Array:
+        """The inverse of `to_unit`, for one point."""
+        setting: Array = self.low + self.width * point
+        for i in self._logs:
+            setting[i] = self.low[i] * np.exp(self.growth[i] * point[i])
+        return setting
+
+    def slopes(self, setting: Array) -> Array:
+        """How fast each knob changes with its coordinate in the cube."""
+        return (
+            np.where(self.growth > 0, self.growth * setting, self.width)
+            if self._logs
+            else self.width
+        )
+
+    def snap(self, settings: Array) -> Array:
+        """With each discrete knob at its nearest legal value. Works on one setting or many."""
+        settings = settings.copy()
+        for i in self.grids:
+            axis = self.axes[i]
+            index = np.clip(np.round((settings[..., i] - axis.low) / axis.step), 0, axis.count - 1)
+            settings[..., i] = axis.level(index)
+        return settings
+
+    def holds(self, settings: Array) -> NDArray[np.bool_]:
+        """Whether each of (n, dim) settings is within the bounds. Contexts may be anywhere."""
+        inside = (settings >= self.low) & (settings <= self.high) | self.is_context
+        return np.asarray(inside.all(axis=-1))
+
+    def per_knob(self, name: str, value: Any, default: float) -> Array:
+        """An option that is one number or one per knob, each 0 or more. A dict may omit knobs."""
+        numbers = np.full(self.dim, default)
+        if self.named and isinstance(value, Mapping):
+            for key, each in value.items():
+                numbers[self.position(key)] = checks.number(f"{name}[{key!r}]", each)
+        elif isinstance(value, Iterable) and not isinstance(value, str):
+            if self.named or checks.array(name, value).shape != (self.dim,):
+                form = "a dict by name" if self.named else f"a list of {self.dim}"
+                raise checks.refuse(name, value, f"one number, or {form}")
+            numbers[:] = checks.array(name, value)
+        elif value is not None:
+            numbers[:] = checks.number(name, value)
+        for axis, number in zip(self.axes, numbers.tolist(), strict=True):
+            if number != default:
+                checks.finite(f"{name} of {axis.label}", number, 0)
+        return numbers
+
+    def _column_to_unit(self, i: int, values: Array) -> Array:
+        if not self.growth[i]:
+            return np.asarray((values - self.low[i]) / self.width[i])
+        return np.asarray(np.log(np.maximum(values / self.low[i], 1e-300)) / self.growth[i])
+
+    def _values(self, x: Any, name: str) -> list[Any]:
+        """One per knob, in the space's order."""
+        if self.named:
+            if not hasattr(x, "keys"):
+                raise checks.refuse(name, x, "a dict of the knobs' values")
+            return self._in_order(x, name)
+        if not _is_list(x) and not isinstance(x, Iterator):
+            if self.dim > 1:
+                raise checks.refuse(name, x, f"{self.dim} values")
+            return [x]
+        values = list(x)
+        if len(values) != self.dim:
+            raise ValueError(f"{name} has {len(values)} values; expected {self.dim}, one per knob")
+        return values
+
+    def _is_one(self, items: list[Any]) -> bool:
+        """Whether these are one value per knob, and not lists. A choice may itself be a tuple."""
+        return all(
+            not _is_list(item) or axis.offers(item)
+            for axis, item in zip(self.axes, items, strict=True)
+        )
+
+    def _in_order(self, mapping: Any, name: str) -> list[Any]:
+        given = list(mapping.keys())
+        if given != self.keys:
+            for key in given:
+                self.position(key)
+            if missing := self._positions.keys() - given:
+                raise ValueError(f"{name} lacks the knobs {sorted(missing, key=self.position)}")
+        return [mapping[key] for key in self.keys]
+
+
+def _is_list(value: Any) -> bool:
+    if isinstance(value, str | bytes | Mapping | Set):
+        return False
+    return isinstance(value, Collection) and getattr(value, "ndim", 1) > 0

@@ -1,0 +1,110 @@
+"""A campaign's SQLite file: its schema, its transactions and its errors. See docs/storage.md."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .._util import checks
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+APPLICATION_ID = int.from_bytes(b"QDBO")
+VERSION = 1
+PATIENCE = 600.0  # seconds to wait for another process's turn to end
+
+SCHEMA = [
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {VERSION}",
+    "CREATE TABLE campaign (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL)",
+    """CREATE TABLE trials (
+        id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, asked INTEGER NOT NULL,
+        origin INTEGER NOT NULL, pivot INTEGER NOT NULL, value REAL, cost REAL, pivot_cost REAL,
+        state TEXT NOT NULL, setting BLOB NOT NULL, constraints BLOB NOT NULL,
+        checksum INTEGER NOT NULL)""",
+    "CREATE INDEX trials_by_revision ON trials (revision)",
+    """CREATE TABLE models (
+        name TEXT PRIMARY KEY, snapshot BLOB NOT NULL, checksum INTEGER NOT NULL)""",
+]
+
+
+class Database:
+    """Connects anew for each transaction, so that threads, forks and pickles share no handle."""
+
+    def __init__(self, path: Any) -> None:
+        if not isinstance(path, str | os.PathLike) or os.fspath(path) in ("", ":memory:"):
+            raise checks.refuse("storage", path, "the path of a file")
+        self.path = Path(path).absolute()
+
+    def damaged(self, cause: object) -> ValueError:
+        return ValueError(f"{self.path} is damaged ({cause}); it has been left as it is")
+
+    def is_empty(self) -> bool:
+        """As after a crash that came before the first commit."""
+        return self.path.stat().st_size == 0
+
+    @contextmanager
+    def transaction(self, writing: bool, create: bool = False) -> Iterator["Connection"]:
+        """Commits durably at the end, or not at all. Writers take turns."""
+        import sqlite3
+
+        if self.path.is_dir():
+            raise IsADirectoryError(f"{self.path} is a directory; expected a campaign's file")
+        if not (needed := self.path.parent if create else self.path).exists():
+            raise FileNotFoundError(f"{needed} does not exist")
+        address = f"{self.path.as_uri()}?mode={'rwc' if create else 'rw'}"
+        try:
+            with closing(sqlite3.connect(address, 0.05, isolation_level=None, uri=True)) as link:
+                link.execute("PRAGMA trusted_schema = OFF")
+                if writing:
+                    self._in_turn(link, "PRAGMA synchronous = EXTRA")
+                    link.execute("PRAGMA fullfsync = ON")
+                self._in_turn(link, "BEGIN IMMEDIATE" if writing else "BEGIN")
+                self._check_format(link)
+                yield link
+                self._in_turn(link, "COMMIT")
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+            if code == sqlite3.SQLITE_NOTADB:
+                raise self._foreign() from error
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT):
+                raise self.damaged(error) from error
+            doing = "write to" if writing else "read"
+            raise OSError(f"could not {doing} {self.path}: {error}; nothing changed") from error
+
+    def _foreign(self) -> ValueError:
+        return ValueError(f"{self.path} is not a quadrabo campaign, or its header is damaged")
+
+    def _check_format(self, link: "Connection") -> None:
+        application = self._in_turn(link, "PRAGMA application_id")[0]
+        if self.is_empty():
+            return
+        if application != APPLICATION_ID:
+            raise self._foreign()
+        version = link.execute("PRAGMA user_version").fetchone()[0]
+        if version > VERSION:
+            raise ValueError(
+                f"{self.path} has format version {version}, and this release reads up to "
+                f"{VERSION}; open it with a newer quadrabo"
+            )
+        if version < 1:
+            raise self.damaged(f"its format version is {version}")
+
+    def _in_turn(self, link: "Connection", statement: str) -> Any:
+        """Waits here and not in SQLite, where Ctrl-C would go unheard."""
+        import sqlite3
+
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return link.execute(statement).fetchone()
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+                if time.monotonic() > deadline:
+                    raise TimeoutError(
+                        f"another program has kept {self.path} locked for {PATIENCE:g} s"
+                    ) from error

@@ -1,0 +1,127 @@
+"""A campaign's space and options as JSON data. Reading it builds only the types listed here."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from .. import policies
+from .._numerics.features import FourierFeatures
+from .._numerics.kernels import Matern, SquaredExponential
+from .._propose.policy import Policy
+from .._space.axis import Axis
+from .._space.knobs import Choice, Context, Integer, Real
+from .._space.space import Space, SpaceLike
+from .._util import checks
+from ..policies._names import POLICIES
+
+TYPES: dict[str, Any] = {
+    "Real": Real,
+    "Integer": Integer,
+    "Choice": Choice,
+    "Context": Context,
+    "SquaredExponential": SquaredExponential,
+    "Matern": Matern,
+    "FourierFeatures": FourierFeatures,
+    "Thompson": policies.Thompson,
+    "UCB": policies.UCB,
+    "GreedySearch": policies.GreedySearch,
+    "AlternatingSearch": policies.AlternatingSearch,
+    "Schedule": policies.Schedule,
+}
+CODE = {"type": "code"}  # stands for what the user must give again
+MODEL_OPTIONS = ("kernel", "groups", "initial_groups", "noise", "remainder", "features", "memory")
+
+
+def encode(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if value is None or isinstance(value, str | int):
+        return value
+    if TYPES.get(name := type(value).__name__) is type(value):
+        if isinstance(value, FourierFeatures):
+            arguments = value._arguments
+        else:
+            arguments = {field.name: getattr(value, field.name) for field in fields(value)}
+        return {"type": name} | {key: encode(item) for key, item in arguments.items()}
+    if isinstance(value, Mapping):
+        return {"type": "dict", "items": [[encode(k), encode(v)] for k, v in value.items()]}
+    if isinstance(value, Iterable):
+        items = [encode(item) for item in value]
+        return {"type": "tuple", "items": items} if isinstance(value, tuple) else items
+    number = checks.number("an option to store", value)
+    return number if math.isfinite(number) else {"type": "float", "value": repr(number)}
+
+
+def decode(data: Any) -> Any:
+    if isinstance(data, list):
+        return [decode(item) for item in data]
+    if not isinstance(data, dict):
+        return data
+    arguments = {key: decode(item) for key, item in data.items() if key != "type"}
+    if data["type"] == "float":
+        return float(arguments["value"])
+    if data["type"] in ("tuple", "dict"):
+        return (tuple if data["type"] == "tuple" else dict)(arguments["items"])
+    return TYPES[data["type"]](**arguments)
+
+
+def encode_space(space: Space) -> list[Any]:
+    """Pairs of a name, or a position, and a knob."""
+    return [[key, encode(_knob(axis))] for key, axis in zip(space.keys, space.axes, strict=True)]
+
+
+def decode_space(pairs: list[Any]) -> SpaceLike:
+    knobs = {key: decode(knob) for key, knob in pairs}
+    return knobs if isinstance(pairs[0][0], str) else list(knobs.values())
+
+
+def space_difference(stored: list[Any], given: list[Any]) -> str | None:
+    """The first one, in words. The order of named knobs makes none."""
+    old, new = dict(stored), dict(given)
+    if old.keys() != new.keys():
+        return f"it has the knobs {list(old)}, not {list(new)}"
+    for key, knob in old.items():
+        if knob != new[key]:
+            return f"its knob {key!r} is {decode(knob)}, not {decode(new[key])}"
+    return None
+
+
+def encode_options(options: dict[str, Any], space: Space) -> dict[str, Any]:
+    encoded = {}
+    for name, value in options.items():
+        if type(value) is POLICIES["auto"]:
+            value = "auto"
+        if space.named and hasattr(value, "keys"):
+            value = dict(value)
+        is_code = isinstance(value, Policy) and type(value) not in TYPES.values()
+        if is_code or (name == "move_cost" and callable(value)):
+            encoded[name] = CODE
+        elif value is not None:
+            encoded[name] = encode(value)
+    return encoded
+
+
+def _knob(axis: Axis) -> Any:
+    """The same knob always comes out the same, however it was written."""
+    if isinstance(axis.knob, Choice):
+        for value in axis.choices:
+            if not _is_plain(value):
+                expected = "a number, string, bool or None, or a tuple, list or dict of them"
+                raise checks.refuse(f"a choice of {axis.label}", value, f"{expected}, to store it")
+        return Choice(list(axis.choices))
+    if isinstance(axis.knob, Context):
+        return Context(axis.low, axis.high)
+    if isinstance(axis.knob, Integer):
+        return Integer(int(axis.low), int(axis.high), log=axis.log, step=int(axis.step))
+    return Real(axis.low, axis.high, log=axis.log, step=axis.step or None)
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether it comes back from a file as what it was."""
+    if type(value) in (tuple, list, dict):
+        return all(map(_is_plain, value.items() if type(value) is dict else value))
+    plain = value.item() if isinstance(value, np.generic) else value
+    return type(plain) in (type(None), bool, int, float, str)

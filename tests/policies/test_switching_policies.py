@@ -1,0 +1,130 @@
+"""Shi, Tan and Li's algorithms, step by step against a dense GP on a fine grid."""
+
+import numpy as np
+import pytest
+from support.dense import DenseGP, additive_kernel, grid
+
+import quadrabo as qb
+from quadrabo.policies import UCB, AlternatingSearch, GreedySearch, Schedule
+
+KERNEL = qb.SquaredExponential(0.2, variance=1.0)
+EXACT = additive_kernel([KERNEL], [[0]])
+NOISE, X0, LINE = 0.1, 0.9, grid(1, 2001)
+SLACK = 2e-3  # on the acquisition function
+
+
+def f(x):
+    return 2 + np.sin(7 * x) * x
+
+
+def symmetric(new, old):
+    return 0.8 * np.abs(new - old)
+
+
+def lopsided(new, old):
+    return 1.5 * np.maximum(new - old, 0) + 0.2 * (new - old) ** 2
+
+
+STATED = {symmetric: 0.8, lopsided: lambda new, old: float(lopsided(new[0], old[0]))}
+
+
+def steps(policy, cost, move_cost, count):
+    """Yields each trial with the points and values before it, and then tells it."""
+    features = qb.FourierFeatures(KERNEL, 1, tol=1e-10)
+    optimizer = qb.Optimizer(
+        [(0, 1)],
+        features=features,
+        noise=NOISE,
+        policy=policy,
+        x0=[X0],
+        move_cost=move_cost,
+        budget=count,
+        seed=0,
+    )
+    rng, points, values = np.random.default_rng(0), [], []
+    for _ in range(count):
+        trial = optimizer.ask()
+        if points:
+            yield trial, np.array(points), np.array(values)
+        x, told = trial.x[0], {}
+        if move_cost == "observed":
+            told["cost"] = cost(x, points[-1] if points else X0)
+            told["pivot_cost"] = None if trial.pivot is None else cost(x, trial.pivot[0])
+        points.append(x)
+        values.append(f(x) + NOISE * rng.standard_normal())
+        optimizer.tell(trial, values[-1], **told)
+
+
+def bound(gp, probes, beta):
+    mean, sd = gp.predict(probes)
+    return mean - beta * sd
+
+
+def assert_first_is_lowest(values):
+    assert values[0] <= values.min() + SLACK
+
+
+def test_igp_ucb_ignores_the_cost():
+    for trial, points, values in steps(UCB(Schedule(2, 0.1)), symmetric, 0.8, 20):
+        gp = DenseGP(EXACT, NOISE, points[:, None], values)
+        beta = 2 + np.sqrt(2 * (gp.information_gain + 1 + np.log(10)))
+        assert_first_is_lowest(bound(gp, np.vstack([trial.x, LINE]), beta))
+
+
+@pytest.mark.parametrize("cost", STATED)
+def test_greedy_search_with_a_stated_cost(cost):
+    for trial, points, values in steps(GreedySearch(2), cost, STATED[cost], 20):
+        gp, probes = DenseGP(EXACT, NOISE, points[:, None], values), np.vstack([trial.x, LINE])
+        assert_first_is_lowest(bound(gp, probes, 2) + cost(probes[:, 0], points[-1]))
+
+
+def test_greedy_search_learns_an_observed_cost_on_pairs_of_points():
+    kernel = additive_kernel([KERNEL] * 2, [[0], [0, 1]])
+    for trial, points, values in steps(GreedySearch(2), lopsided, "observed", 20):
+        before = np.concatenate([[X0], points[:-1]])
+        gp = DenseGP(
+            kernel, NOISE, np.transpose([points, before]), values + lopsided(points, before)
+        )
+        probes = np.vstack([trial.x, LINE])
+        assert_first_is_lowest(bound(gp, np.hstack([probes, 0 * probes + points[-1]]), 2))
+
+
+@pytest.mark.parametrize(
+    ("cost", "observed"), [(symmetric, False), (lopsided, False), (lopsided, True)]
+)
+def test_alternating_search(cost, observed):
+    epochs, eta = 6, 1.2
+    policy = AlternatingSearch(Schedule(1, 0.1), eta=eta, cost_beta=0.5)
+    schedule = [(m, k) for m in range(1, epochs + 1) for k in range(1, m + 1)]
+    move_cost = "observed" if observed else STATED[cost]
+    for trial, points, values in steps(policy, cost, move_cost, len(schedule)):
+        epoch, step = schedule[trial.id]
+        earlier = trial.id - (step - 1)
+        pivot = points[np.argmin(values[:earlier])]
+        assert trial.pivot[0] == pivot
+
+        gp, probes = DenseGP(EXACT, NOISE, points[:, None], values), np.vstack([trial.x, LINE])
+        beta = 1 + np.sqrt(2 * (gp.information_gain + 1 + np.log(epochs / 0.1)))
+        acquisition = bound(gp, probes, beta)
+        if step < epoch and observed:
+            seen = np.concatenate([[pivot], points[earlier:]])
+            cost_gp = DenseGP(EXACT, 1e-6, seen[:, None], cost(seen, pivot))
+            acquisition += 2 * eta * bound(cost_gp, probes, 0.5)
+        elif step < epoch:
+            acquisition += 2 * eta * cost(probes[:, 0], pivot)
+        assert_first_is_lowest(acquisition)
+
+
+@pytest.mark.parametrize("policy", ["greedy_search", "alternating_search"])
+def test_both_work_on_the_learned_model_with_only_the_moves_cost_observed(policy):
+    position = np.zeros(3)
+
+    def measure(x):
+        nonlocal position
+        cost, position = 0.05 * np.abs(x - position).sum(), x
+        return np.sum((x - 0.7) ** 2), cost
+
+    result = qb.minimize(
+        measure, [(0, 1)] * 3, 60, seed=0, x0=position, move_cost="observed", policy=policy
+    )
+    assert result.totals[-20:].mean() < 0.05
