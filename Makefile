@@ -25,7 +25,7 @@ build = $(BIN)/cmake -G Ninja -B build/$1 --log-level=WARNING -DCMAKE_UNITY_BUIL
 	$(BIN)/cmake --build build/$1
 ctest = $(BIN)/ctest --test-dir build/$1 --output-on-failure --no-tests=error
 
-.PHONY: demo test test-python test-native test-package test-subdirectory test-integrations \
+.PHONY: demo test test-quick test-python test-native test-package test-subdirectory test-integrations \
 	wheel install-wheel test-wheel sanitize lint bench-env bench-native clean
 .PRECIOUS: $(VENV)/extra-%
 # Targets share one environment, and each build uses every core already.
@@ -38,6 +38,10 @@ test: test-python test-native
 
 test-python: $(VENV)/installed $(VENV)/extra-test
 	$(BIN)/python -m pytest -q
+
+# Without the statistical tests, which take many runs each.
+test-quick: $(VENV)/installed $(VENV)/extra-test
+	$(BIN)/python -m pytest -q --ignore tests/quality
 
 test-integrations: $(VENV)/installed $(VENV)/extra-test-integrations
 	$(BIN)/python -m pytest -q tests/integrations

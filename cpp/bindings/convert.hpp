@@ -27,6 +27,8 @@ inline Rows rows(const Array& array) {
 
 inline Span span(Array& array) { return {array.mutable_data(), static_cast<Size>(array.size())}; }
 inline Array to_array(View values) { return Array(values.size(), values.data()); }
+inline Array to_array(const Vector& values) { return to_array(View(values)); }
+inline Array to_array(const Matrix& rows) { return Array({rows.rows(), rows.cols()}, rows.data()); }
 inline Array empty(Size count) { return Array(static_cast<py::ssize_t>(count)); }
 inline Array empty(Size count, Size width) { return Array({count, width}); }
 
@@ -47,6 +49,6 @@ auto released(int threads, const Work& work) {
 
 void bind_numerics(py::module_& module);
 void bind_model(py::module_& module);
-void bind_acquisition(py::module_& module);
+void bind_policy(py::module_& module);
 
 }  // namespace quadrabo::bindings

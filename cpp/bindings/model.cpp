@@ -1,72 +1,70 @@
-// The learning model.
-#include "quadrabo/model.hpp"
-
+// A campaign's models.
 #include "convert.hpp"
+#include "policy/models.hpp"
 
 namespace quadrabo::bindings {
 namespace {
 
-Model make_model(Size dim, Indices choices, std::vector<Group> groups, bool find_pairs,
-                 bool remainder, bool warp, std::optional<double> noise, Size memory,
-                 std::optional<std::shared_ptr<FourierFeatures>> features) {
-  return Model({dim, std::move(choices), std::move(groups), find_pairs, remainder, warp, noise,
-                memory, features.value_or(nullptr)});
+Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, bool remainder,
+                   bool warp, std::optional<double> noise, Size memory,
+                   std::optional<std::shared_ptr<FourierFeatures>> features, Size constraints,
+                   bool has_cost, bool keeps_rows) {
+  const ModelOptions objective{choices.size(), choices,   std::move(groups),
+                               find_pairs,     remainder, warp,
+                               noise,          memory,    features.value_or(nullptr)};
+  return Models({objective, constraints, has_cost, keeps_rows});
 }
 
-void bind_queries(py::class_<Model>& model) {
-  model.def_property_readonly("size", &Model::size)
-      .def_property_readonly("fits", &Model::fits)
-      .def_property_readonly("feature_count", &Model::feature_count)
-      .def_property_readonly("noise", &Model::noise)
-      .def_property_readonly("latent_noise", &Model::latent_noise)
-      .def_property_readonly("unit", &Model::unit)
-      .def_property_readonly("information_gain", &Model::information_gain)
-      .def_property_readonly("groups", &Model::groups)
-      .def("shares", [](const Model& self) { return released(1, [&] { return self.shares(); }); })
+void bind_surrogate(py::module_& module) {
+  py::class_<Surrogate>(module, "Model")
+      .def_property_readonly("size", &Surrogate::size)
+      .def_property_readonly("fits", &Surrogate::fits)
+      .def_property_readonly("feature_count", &Surrogate::feature_count)
+      .def_property_readonly("noise", &Surrogate::noise)
+      .def_property_readonly("latent_noise", &Surrogate::latent_noise)
+      .def_property_readonly("unit", &Surrogate::unit)
+      .def_property_readonly("information_gain", &Surrogate::information_gain)
+      .def_property_readonly("groups", &Surrogate::groups)
+      .def("shares",
+           [](const Surrogate& self) { return released(1, [&] { return self.shares(); }); })
       .def("forecasts",
-           [](const Model& self) {
-             std::vector<std::array<double, 3>> table;
+           [](const Surrogate& self) {
+             Vector measured, expected;
              for (const Forecast& f : self.forecasts()) {
-               table.push_back({f.measured, f.expected, f.covered ? 1.0 : 0.0});
+               measured.push_back(f.measured), expected.push_back(f.expected);
              }
-             return table;
+             const Skill skill = self.skill();
+             return std::tuple(skill.r2, skill.coverage, to_array(expected), to_array(measured));
            })
-      .def(
-          "predict",
-          [](const Model& self, const Array& points, int threads) {
-            const Rows in = rows(points);
-            Array mean = empty(in.count), sd = empty(in.count);
-            released(threads, [&, m = span(mean), s = span(sd)] { self.predict(in, m, s); });
-            return std::pair(mean, sd);
-          },
-          "points"_a, "threads"_a);
+      .def("predict", [](const Surrogate& self, const Array& points, int threads) {
+        const Rows in = rows(points);
+        Array mean = empty(in.count), sd = empty(in.count);
+        released(threads, [&, m = span(mean), s = span(sd)] { self.predict(in, m, s); });
+        return std::pair(mean, sd);
+      });
 }
 
 }  // namespace
 
 void bind_model(py::module_& module) {
-  py::class_<Model> model(module, "Model");
-  model
-      .def(py::init(&make_model), "dim"_a, "choices"_a, "groups"_a, "find_pairs"_a, "remainder"_a,
-           "warp"_a, "noise"_a, "memory"_a, "features"_a)
-      .def(
-          "add",
-          [](Model& self, const Array& points, const Array& values, int threads) {
-            released(threads, [&, x = rows(points), y = view(values)] { self.add(x, y); });
-          },
-          "points"_a, "values"_a, "threads"_a)
-      .def("take_warning", &Model::take_warning)
-      .def("snapshot", [](const Model& self) { return to_array(self.snapshot()); })
-      .def(
-          "restore",
-          [](Model& self, const Array& points, const Array& values, const Array& snapshot,
-             int threads) {
-            released(threads, [&, x = rows(points), y = view(values), state = view(snapshot)] {
-              self.restore(x, y, state);
-            });
-          },
-          "points"_a, "values"_a, "snapshot"_a, "threads"_a);
-  bind_queries(model);
+  bind_surrogate(module);
+  module.attr("model_margin") = model_margin;
+  py::class_<Models>(module, "Models")
+      .def(py::init(&make_models), "choices"_a, "groups"_a, "find_pairs"_a, "remainder"_a, "warp"_a,
+           "noise"_a, "memory"_a, "features"_a, "constraints"_a, "has_cost"_a, "keeps_rows"_a)
+      .def_property_readonly("size", &Models::size)
+      .def_property_readonly("objective", py::overload_cast<>(&Models::objective))
+      .def("add", [](Models& self, const Array& points, const Array& values,
+                     const Array& failed) { self.add({rows(points), rows(values), view(failed)}); })
+      .def("update",
+           [](Models& self, int threads) {
+             released(threads, [&] { self.update(); });
+             return self.take_warning();
+           })
+      .def("snapshot", [](const Models& self) { return to_array(self.snapshot()); })
+      .def("restore", [](Models& self, const Array& snapshot, int threads) {
+        released(threads, [&, numbers = view(snapshot)] { self.restore(numbers); });
+      });
 }
 
 }  // namespace quadrabo::bindings

@@ -7,5 +7,5 @@ PYBIND11_MODULE(QUADRABO_MODULE, module) {
   module.def("available_threads", quadrabo::available_threads);
   quadrabo::bindings::bind_numerics(module);
   quadrabo::bindings::bind_model(module);
-  quadrabo::bindings::bind_acquisition(module);
+  quadrabo::bindings::bind_policy(module);
 }

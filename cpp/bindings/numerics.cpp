@@ -97,19 +97,22 @@ void bind_posterior(py::module_& module) {
           "seed"_a, "scale"_a);
 }
 
-// One row per knob: lower, upper, position, weight, charge and growth.
-Domain make_domain(const Array& table, const std::map<Size, Array>& levels) {
-  const Rows in = rows(table);
-  if (in.width != 6) throw py::value_error("expected six numbers per knob");
-  Domain domain;
-  for (Size knob = 0; knob < in.count; ++knob) {
-    const View row = in[knob];
-    domain.push_back({row[0], row[1], nullptr, row[2], row[3], row[4], row[5]});
-  }
+// Each array has one entry per knob, as the field of Axis that it is named after.
+Domain make_domain(const Array& lower, const Array& upper, const Array& position,
+                   const std::optional<Array>& weight, const std::optional<Array>& charge,
+                   const std::optional<Array>& growth, const std::map<Size, Array>& levels) {
+  Domain domain(view(lower).size());
+  const auto fill = [&](double Axis::* field, const std::optional<Array>& numbers) {
+    if (!numbers) return;
+    if (view(*numbers).size() != domain.size()) throw py::value_error("expected one per knob");
+    for (Size knob = 0; knob < domain.size(); ++knob) domain[knob].*field = numbers->data()[knob];
+  };
+  fill(&Axis::lower, lower), fill(&Axis::upper, upper), fill(&Axis::position, position);
+  fill(&Axis::weight, weight), fill(&Axis::charge, charge), fill(&Axis::growth, growth);
   for (const auto& [knob, values] : levels) {
     domain.at(knob).levels = std::make_shared<Vector>(view(values).begin(), view(values).end());
   }
-  check_domain(domain, in.count);
+  check_domain(domain, domain.size());
   return domain;
 }
 
@@ -118,7 +121,10 @@ Domain make_domain(const Array& table, const std::map<Size, Array>& levels) {
 void bind_numerics(py::module_& module) {
   module.def("gauss_hermite", nodes_and_weights<gauss_hermite>, "count"_a);
   module.def("gauss_legendre", nodes_and_weights<gauss_legendre>, "count"_a);
-  py::class_<Domain>(module, "Domain").def(py::init(&make_domain), "table"_a, "levels"_a);
+  py::class_<Domain>(module, "Domain")
+      .def(py::init(&make_domain), py::kw_only(), "lower"_a, "upper"_a, "position"_a,
+           "weight"_a = py::none(), "charge"_a = py::none(), "growth"_a = py::none(),
+           "levels"_a = py::dict());
   bind_features(module);
   bind_path(module);
   bind_posterior(module);

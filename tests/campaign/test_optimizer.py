@@ -99,24 +99,6 @@ def test_ucb_minimises_the_dense_bound(papers_model, form):
     assert bound[0] <= bound.min() + 1e-5
 
 
-def test_thompson_picks_a_point_as_often_as_it_is_the_minimum(papers_model, rng):
-    make, dense = papers_model
-    line = grid(1, 201)
-    draws = rng.multivariate_normal(
-        dense.predict(line)[0], dense.covariance(line), 4000, method="eigh"
-    )
-
-    def histogram(points):
-        return np.histogram(points, np.linspace(0, 1, 6))[0] / len(points)
-
-    def picks(policy):
-        return histogram([make(policy=policy, seed=s).ask().x[0] / 10 - 1 for s in range(400)])
-
-    expected = histogram(line[draws.argmin(axis=1), 0])
-    np.testing.assert_allclose(picks("thompson"), expected, atol=0.08)
-    assert np.abs(picks(Thompson(Schedule())) - expected).max() > 0.1
-
-
 def test_an_exception_propagates_with_the_trials_so_far():
     calls = iter(range(7))
     with pytest.raises(ZeroDivisionError) as caught:
@@ -179,3 +161,21 @@ def test_a_refused_call_changes_nothing(call, message):
     with pytest.raises(ValueError, match=message):
         call(optimizer)
     assert optimizer.trials == before.trials and optimizer.ask() == before.ask()
+
+
+def test_thompson_picks_a_point_as_often_as_it_is_the_minimum(papers_model, rng):
+    make, dense = papers_model
+    line = grid(1, 201)
+    draws = rng.multivariate_normal(
+        dense.predict(line)[0], dense.covariance(line), 4000, method="eigh"
+    )
+
+    def histogram(points):
+        return np.histogram(points, np.linspace(0, 1, 6))[0] / len(points)
+
+    def picks(policy):
+        return histogram([make(policy=policy, seed=s).ask().x[0] / 10 - 1 for s in range(400)])
+
+    expected = histogram(line[draws.argmin(axis=1), 0])
+    np.testing.assert_allclose(picks("thompson"), expected, atol=0.08)
+    assert np.abs(picks(Thompson(Schedule())) - expected).max() > 0.1

@@ -83,7 +83,7 @@ void moves_keep_to_their_limits(TunerOptions options) {
   EXPECT(last[0] > 0);
 }
 
-void a_dear_knob_stays_where_it_is(TunerOptions options, Vector TunerOptions::* price) {
+void a_costly_knob_stays_where_it_is(TunerOptions options, Vector TunerOptions::* price) {
   options.x0 = start;
   options.*price = {0, 1e4, 0};
   const auto settings = run(options, 20);
@@ -162,8 +162,8 @@ int main() {
     finds_the_minimum(options);
     the_seed_fixes_the_run(options);
     moves_keep_to_their_limits(options);
-    a_dear_knob_stays_where_it_is(options, &TunerOptions::move_cost);
-    a_dear_knob_stays_where_it_is(options, &TunerOptions::move_charge);
+    a_costly_knob_stays_where_it_is(options, &TunerOptions::move_cost);
+    a_costly_knob_stays_where_it_is(options, &TunerOptions::move_charge);
     costs_are_in_the_users_units(options);
     nothing_but_failures(options);
     a_read_back_is_the_position(options);

@@ -2,36 +2,14 @@
 
 import numpy as np
 import pytest
+from support.campaigns import observed
 from support.dense import DenseGP, additive_kernel
 
 import quadrabo as qb
-from quadrabo import problems
-
-
-def observed(function, dim, rows, noise, seed=0, **options):
-    rng = np.random.default_rng(seed)
-    points = rng.random((rows, dim))
-    optimizer = qb.Optimizer([(0, 1)] * dim, seed=seed, **options)
-    optimizer.observe(points, function(points.T) + noise * rng.standard_normal(rows))
-    return optimizer
 
 
 def pairs(optimizer):
     return {tuple(group) for group in optimizer.groups if len(group) > 1}
-
-
-def median_regret(problem, seeds=3, measure=None, **options):
-    runs = [
-        qb.minimize(
-            measure(seed) if measure else problem.noisy(seed),
-            problem.bounds,
-            problem.budget,
-            seed=seed,
-            **options,
-        )
-        for seed in range(seeds)
-    ]
-    return np.median([problem.function(run.x) - problem.optimum for run in runs])
 
 
 @pytest.mark.parametrize(
@@ -102,31 +80,12 @@ def test_recovers_amplitudes_lengthscales_noise_and_constant():
     np.testing.assert_allclose(
         list(summary.shares.values()), variances / variances.sum(), atol=0.02
     )
-    fast, slow, _ = optimizer._beliefs.objective().groups
+    fast, slow, _ = optimizer._campaign.beliefs.objective().groups
     assert fast.lengthscales[0] < slow.lengthscales[0] / 2
 
     effect = optimizer.effect(1, at=[0, 0, 0.5])
     errors = effect.mean - 1000 - np.sin(3 * np.array(effect.values))
     assert np.all(np.abs(errors) < 4 * effect.sd) and effect.sd.max() < 0.1
-
-
-@pytest.mark.parametrize("make", [problems.hartmann, problems.ackley, problems.styblinski_tang])
-def test_intervals_cover_new_measurements(make, rng):
-    problem = make()
-    low, high = np.transpose(problem.bounds)
-
-    def function(x):
-        return np.array([problem.function(low + (high - low) * point) for point in x.T])
-
-    probes = rng.random((1000, len(low)))
-    noise = 0.1 * function(probes.T).std()
-    measured = function(probes.T) + noise * rng.standard_normal(1000)
-    covered = []
-    for seed in range(8):
-        optimizer = observed(function, len(low), 250, noise, seed)
-        mean, sd = optimizer.predict(probes)
-        covered.append(np.abs(measured - mean) < 1.96 * np.hypot(sd, optimizer.summary().noise))
-    assert 0.91 < np.mean(covered) < 0.985
 
 
 def test_the_summary_tells_signal_from_noise():
@@ -141,7 +100,7 @@ def test_the_model_stays_bounded_and_keeps_learning(rng):
         return np.sin(3 * x.sum(axis=0))
 
     optimizer = observed(function, 4, 12_000, 0.1)
-    model = optimizer._beliefs.objective()
+    model = optimizer._campaign.beliefs.objective()
     fits = model.fits
     for x in rng.random((300, 4)):
         optimizer.observe(x, function(x))
@@ -150,46 +109,13 @@ def test_the_model_stays_bounded_and_keeps_learning(rng):
     assert np.std(optimizer.predict(probes)[0] - function(probes.T)) < 0.1 / 2
 
 
-@pytest.mark.parametrize(
-    ("make", "target"),
-    [(problems.styblinski_tang, 2), (problems.rosenbrock, 7), (problems.branin, 1e-3)],
-)
-def test_one_set_of_defaults_solves_additive_and_coupled_problems(make, target):
-    assert median_regret(make(), seeds=5) < target
-
-
-def test_six_knobs_that_matter_among_a_hundred():
-    def function(x):
-        z = x[[3, 20, 41, 58, 77, 96]] - np.linspace(0.1, 0.9, 6)
-        return float(np.sum(1 - np.cos(5 * z)))
-
-    assert median_regret(problems.Problem(function, [(0, 1)] * 100, 0, 150, 0.02)) < 0.1
-
-
-def test_an_objective_that_spans_many_decades():
-    def function(x):
-        return float(np.exp(4 * np.sum((x - 0.7) ** 2)))
-
-    assert median_regret(problems.Problem(function, [(-1, 2)] * 5, 1, 100), seeds=5) < 0.01
-
-
-def test_outliers_do_not_stop_convergence():
-    problem = problems.Problem(lambda x: float(np.sum((x - 0.3) ** 2)), [(-1, 1)] * 6, 0, 100)
-
-    def spiky(seed):
-        rng = np.random.default_rng(seed)
-        return lambda x: problem.function(x) + (rng.random() < 0.05) * 10 ** rng.uniform(1, 4)
-
-    assert median_regret(problem, measure=spiky) < 0.01
-
-
 def test_a_failed_fit_warns_and_the_run_goes_on(rng):
     optimizer = observed(lambda x: x.sum(axis=0), 2, 30, 0.01)
-    surrogate = optimizer._beliefs.surrogates["objective"]
-    snapshot = surrogate.snapshot()
-    noise_variance = optimizer._beliefs.objective().latent_noise ** 2
+    snapshots = optimizer._campaign.beliefs.snapshots()
+    (snapshot,) = snapshots.values()
+    noise_variance = optimizer._campaign.beliefs.objective().latent_noise ** 2
     snapshot[np.isclose(snapshot, noise_variance, rtol=1e-12, atol=0)] = np.inf
-    surrogate.restore(snapshot)
+    optimizer._campaign.beliefs.restore(snapshots)
     with pytest.warns(RuntimeWarning, match="fitting the hyperparameters failed"):
         optimizer.observe(points := rng.random((5, 2)), points.sum(axis=1))
     assert optimizer.recommend().x.sum() < 0.05

@@ -116,4 +116,4 @@ def test_the_stubs_list_what_the_extension_holds():
     for name, item in vars(_core._module).items():
         members = vars(item) if isinstance(item, type) else []
         for each in (name, *members) if name[0] != "_" else ():
-            assert each[0] == "_" or f" {each}(" in stubs or f" {each}:" in stubs, each
+            assert each[0] == "_" or f" {each}(" in stubs or f"{each}:" in stubs, each

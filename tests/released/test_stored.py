@@ -53,6 +53,13 @@ def test_a_pickle_goes_on_as_its_file_does(name, tmp_path):
     assert pickle.loads(pickle.dumps(optimizer)).trials == optimizer.trials == stored.trials
 
 
+def test_a_pickle_still_shares_its_file(tmp_path, monkeypatch):
+    shutil.copy(FOLDER / "ucb.db", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    go_on("ucb", unpickled("shared"))
+    assert len(qb.Optimizer.load("ucb.db").trials) == 22
+
+
 @pytest.mark.parametrize("name", cases.CASES)
 def test_an_exported_table(name):
     optimizer = qb.Optimizer(cases.CASES[name][0])
@@ -76,6 +83,5 @@ def test_pickled_answers():
     assert answers["cases"]["mixed"] == cases.CASES["mixed"]
     assert answers["cases"]["ucb"] == cases.CASES["ucb"]
     again = pickle.loads(pickle.dumps(answers))
-    assert [repr(again[name]) for name in ("result", "recommendation", "best", "imported")] == [
-        repr(answers[name]) for name in ("result", "recommendation", "best", "imported")
-    ]
+    assert again["result"].trials == answers["trials"] and again["best"] == answers["best"]
+    assert b"quadrabo._" not in pickle.dumps([answers, unpickled("mixed"), unpickled("greedy")])

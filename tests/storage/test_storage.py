@@ -183,7 +183,7 @@ def test_a_snapshot_is_only_a_cache(path, spoil):
     numbers[2 if spoil == "layout" else 0] = 1e6
     spoilt = blob[:9] if spoil == "short" else numbers.tobytes()
     if spoil != "checksum":
-        salt = qb.Optimizer.load(path)._store._salt
+        salt = qb.Optimizer.load(path)._campaign.store._salt
         assert zlib.crc32(blob, salt) == checksum
         checksum = zlib.crc32(spoilt, salt)
     sql(path, "UPDATE models SET snapshot = ?, checksum = ?", spoilt, checksum)

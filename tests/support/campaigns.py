@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+
 import quadrabo as qb
 
 BOX = [(-1, 2), (0, 10), (-5, 5)]
@@ -30,6 +32,14 @@ def run(optimizer, function, steps):
     for _ in range(steps):
         trial = optimizer.ask()
         optimizer.tell(trial, function(trial.x))
+    return optimizer
+
+
+def observed(function, dim, rows, noise, seed=0, **options):
+    rng = np.random.default_rng(seed)
+    points = rng.random((rows, dim))
+    optimizer = qb.Optimizer([(0, 1)] * dim, seed=seed, **options)
+    optimizer.observe(points, function(points.T) + noise * rng.standard_normal(rows))
     return optimizer
 
 

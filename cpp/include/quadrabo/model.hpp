@@ -41,8 +41,7 @@ struct Forecast {
   double widening = 0;   // the factor on the function's variance that would just have covered it
 };
 
-struct ModelState;
-class Solver;
+class Surrogate;
 
 // One thread at a time may use a model.
 class QUADRABO_API Model {
@@ -52,8 +51,8 @@ class QUADRABO_API Model {
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
 
-  Size dim() const { return options_.dim; }
-  Size size() const { return size_; }
+  Size dim() const;
+  Size size() const;
 
   // Takes measurements, and refits when that is due. If it is interrupted, the model holds a
   // prefix of them, and size() tells how long.
@@ -91,17 +90,9 @@ class QUADRABO_API Model {
   void restore(Rows points, View values, View snapshot);
 
  private:
-  void refit();
-  void absorb(View x, double value);
-  double widening() const;
-
-  ModelOptions options_;
-  Size size_ = 0;
-  Matrix points_;  // empty if the model is fixed, and forgets nothing
-  Vector values_;
-  std::unique_ptr<ModelState> state_;
-  std::shared_ptr<Solver> solver_;
-  std::string warning_;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+  friend const Surrogate& surrogate_of(const Model& model);
 };
 
 }  // namespace quadrabo

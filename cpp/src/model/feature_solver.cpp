@@ -23,8 +23,15 @@ class FeatureSolver final : public Solver {
       : posterior_(rescaled(features, hyper.kernel), std::sqrt(hyper.noise_variance)),
         mean_(posterior_.features()) {}
 
-  void load(Rows points, View latents) override {
-    posterior_.update(points, latents);
+  void load(const Data& latents) override {
+    const Size count = latents.size();
+    bool adjacent = count > 0;
+    for (Size row = 1; row < count; ++row) adjacent &= latents.place(row) == latents.place(0) + row;
+    Matrix gathered(0, latents.table.width);
+    for (Size row = 0; row < count && !adjacent; ++row)
+      gathered.append(one_row(latents.point(row)));
+    posterior_.update(adjacent ? latents.table.slice(latents.place(0), count) : gathered,
+                      latents.values);
     posterior_.sample(0, 0, mean_);
   }
   Moments add(View x, double latent) override {
@@ -41,14 +48,16 @@ class FeatureSolver final : public Solver {
       parts[block] += mean_.evaluate_block(block, x);
     }
   }
-  Draw draw(std::uint64_t seed, double scale) override {
-    return {posterior_.sample(seed, scale), {}};
+  const Draw& draw(std::uint64_t seed, double scale) override {
+    posterior_.sample(seed, scale, draw_.groups);
+    return draw_;
   }
   const Weights& weights() const override { return posterior_.weights(); }
 
  private:
   Posterior posterior_;
   Path mean_;
+  Draw draw_{mean_, {}};
 };
 
 }  // namespace

@@ -11,34 +11,42 @@ namespace {
 // The mean of a family's logs is normal about log(centre) with sd `doubt`. Each log follows
 // Student's t about that mean, with scale `scatter`; its heavy tails let a few knobs stand out.
 struct Prior {
-  double centre, doubt, scatter;
+  double centre, doubt, scatter = 1;
   double lowest, highest;
 };
-constexpr double freedom = 4;
+constexpr double freedom = 4;  // of Student's t
 constexpr double least_noise_variance = 1e-12;
 
+// Variances are those of values with a spread of 1, and lengthscales are fractions of a range. The
+// centres were set by trials on the test functions of bench/quality. Each doubt is wide enough for
+// a few dozen rows to overrule, and the limits keep the kernel matrix and the features within
+// reach.
 Prior prior_of(Family family, Size dim) {
   switch (family) {
-    case Family::knob_variance:
-      return {1.0 / dim, 3, 0.8, 1e-9, 1e4};
+    case Family::knob_variance:  // the knobs share the spread
+      return {.centre = 1.0 / dim, .doubt = 3, .scatter = 0.8, .lowest = 1e-9, .highest = 1e4};
     case Family::knob_lengthscale:
-      return {0.25, 0.8, 0.3, 0.012, 3};
+      return {.centre = 0.25, .doubt = 0.8, .scatter = 0.3, .lowest = 0.012, .highest = 3};
     case Family::joint_variance:
-      return {0.1, 3, 1, 1e-9, 1e4};
-    case Family::joint_lengthscale:
-      return {0.4, 0.7, 0.4, 0.08, 4};
+      return {.centre = 0.1, .doubt = 3, .lowest = 1e-9, .highest = 1e4};
+    case Family::joint_lengthscale:  // a pair's features grow with the square of 1 / lengthscale
+      return {.centre = 0.4, .doubt = 0.7, .scatter = 0.4, .lowest = 0.08, .highest = 4};
     case Family::remainder_variance:
-      return {0.3, 4, 1, 1e-10, 1e4};
-    case Family::remainder_lengthscale:
-      return {0.25 * std::sqrt(dim), 0.7, 0.4, 0.02, 100};
+      return {.centre = 0.3, .doubt = 4, .lowest = 1e-10, .highest = 1e4};
+    case Family::remainder_lengthscale:  // distances grow as sqrt(dim)
+      return {.centre = 0.25 * std::sqrt(dim),
+              .doubt = 0.7,
+              .scatter = 0.4,
+              .lowest = 0.02,
+              .highest = 100};
     case Family::trend:
-      return {0.03, 4, 1, 1e-10, 1e3};
+      return {.centre = 0.03, .doubt = 4, .lowest = 1e-10, .highest = 1e3};
     case Family::noise:
-      return {1e-2, 4, 1, least_noise_variance, 2};
-    case Family::knee:
+      return {.centre = 1e-2, .doubt = 4, .lowest = least_noise_variance, .highest = 2};
+    case Family::knee:  // in spreads, so the centre is nearly no warp
       break;
   }
-  return {5, 2.5, 1, 1e-15, 1e4};
+  return {.centre = 5, .doubt = 2.5, .lowest = 1e-15, .highest = 1e4};
 }
 
 bool warps(const ModelOptions& options) { return options.warp && fixed_scale(options) == 0; }

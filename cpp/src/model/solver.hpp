@@ -1,6 +1,7 @@
 // The posterior under fixed hyperparameters, in the model's units.
 #pragma once
 
+#include "model/data.hpp"
 #include "model/hyper.hpp"
 
 namespace quadrabo {
@@ -10,7 +11,7 @@ class Solver {
   virtual ~Solver() = default;
 
   // Takes the first rows, the most telling in front. A feature solver takes later ones too.
-  virtual void load(Rows points, View latents) = 0;
+  virtual void load(const Data& latents) = 0;
   // Takes one more, and returns what was predicted for it.
   virtual Moments add(View x, double latent) = 0;
 
@@ -19,7 +20,7 @@ class Solver {
   virtual Moments predict(View x, Slopes slopes, bool learnable) const = 0;
   // Adds each group's mean at x to `parts`, and the remainder's to its last entry.
   virtual void add_parts(View x, Span parts) const = 0;
-  virtual Draw draw(std::uint64_t seed, double scale) = 0;
+  virtual const Draw& draw(std::uint64_t seed, double scale) = 0;
   virtual const Weights& weights() const = 0;
 };
 
@@ -27,6 +28,6 @@ class Solver {
 std::shared_ptr<Solver> make_feature_solver(const FourierFeatures& features, const Hyper& hyper);
 
 // On a capped number of Nystrom features of the whole kernel.
-std::shared_ptr<Solver> make_pivot_solver(const Hyper& hyper);
+std::shared_ptr<Solver> make_inducing_solver(const Hyper& hyper);
 
 }  // namespace quadrabo

@@ -12,7 +12,7 @@ constexpr double wild_gap = 10;
 
 // A warp makes a sum non-additive, yet while the parts are unresolved it often fits slightly
 // better. So a full warp must gain this much log likelihood per value.
-constexpr double toll = 0.4;
+constexpr double bending_charge = 0.4;
 
 }  // namespace
 
@@ -71,7 +71,7 @@ double Warp::standardize(View values, Span latents) {
   for (double w : latents) squares += square(w - mean);
   sd = squares > 1e-20 ? std::sqrt(squares / values.size()) : 1;
   for (double& w : latents) w = (w - mean) / sd;
-  return -sum / knee - values.size() * (std::log(sd) + toll / (1 + knee));
+  return -sum / knee - values.size() * (std::log(sd) + bending_charge / (1 + knee));
 }
 
 }  // namespace quadrabo

@@ -24,7 +24,7 @@ struct Warp {
   void cover(View values, double least_spread);
 
   // Sets mean and sd from `values`, and writes their latents. Returns the log of the Jacobian, up
-  // to a term that does not depend on the knee, less a toll for bending.
+  // to a term that does not depend on the knee, less a charge for bending.
   double standardize(View values, Span latents);
 };
 

@@ -5,6 +5,8 @@
 
 #include "base/check.hpp"
 #include "base/simd.hpp"
+#include "model/model_parts.hpp"
+#include "policy/terms.hpp"
 #include "quadrabo/search.hpp"
 
 namespace quadrabo {
@@ -16,7 +18,7 @@ struct Term {
 };
 
 template <class Formula>
-Function of_moments(const Model& model, Formula formula) {
+Function of_moments(const Surrogate& model, Formula formula) {
   return [&model, formula](View x, Span gradient) {
     thread_local AlignedVector buffer;
     const Span both = reuse(buffer, 2 * gradient.size());
@@ -38,7 +40,7 @@ constexpr double far_tail = -25;
 
 }  // namespace
 
-Function lower_confidence_bound(const Model& model, double beta, double weight) {
+Function lower_confidence_bound(const Surrogate& model, double beta, double weight) {
   if (beta == 0 && weight == 1) {
     return [&model](View x, Span gradient) { return model.latent_mean(x, gradient); };
   }
@@ -47,7 +49,7 @@ Function lower_confidence_bound(const Model& model, double beta, double weight) 
   });
 }
 
-Function log_feasibility(const Model& model, double limit) {
+Function log_feasibility(const Surrogate& model, double limit) {
   return of_moments(model, [bound = model.to_latent(limit)](double mean, double sd) {
     const double z = (bound - mean) / sd;
     const double log_p =
@@ -55,6 +57,19 @@ Function log_feasibility(const Model& model, double limit) {
     const double slope = z > far_tail ? std::exp(log_density(z) - log_p) : -z - 1 / z;
     return Term{-log_p, slope / sd, slope * z / sd};
   });
+}
+
+Function lower_confidence_bound(const Model& model, double beta, double weight) {
+  return lower_confidence_bound(surrogate_of(model), beta, weight);
+}
+
+Function log_feasibility(const Model& model, double limit) {
+  return log_feasibility(surrogate_of(model), limit);
+}
+
+Function plus(Function first, Function second) {
+  if (first && second) return sum({std::move(first), std::move(second)});
+  return first ? first : second;
 }
 
 Function sum(std::vector<Function> terms) {
@@ -68,7 +83,7 @@ Function sum(std::vector<Function> terms) {
 Vector minimize(const Draw& draw, const Function& penalty, const Domain& domain, Rows starts,
                 std::uint64_t seed) {
   check_points(starts, domain.size());
-  const Vector x = minimize(draw.groups, domain, {1e-4, 2000000, false}).x;
+  const Vector x = minimize(draw.groups, domain, {draw_tolerance, draw_work, false}).x;
   if (!draw.whole && !penalty) return x;
 
   Matrix candidates(0, x.size());

@@ -6,16 +6,13 @@
 #pragma once
 
 #include "policy/auto_policy.hpp"
-#include "quadrabo/model.hpp"
 
 namespace quadrabo {
 
-// Returns the first of these that it can offer, or nothing:
+// Writes the first of these that it can offer to the search's scratch, or returns false:
 // - A point beside the position, if that has just measured well below its forecast.
-// - If the plan roams, the best of `starts` and the latest points, with some knobs drawn anew:
+// - If the plan roams, the best of the elite and the latest points, with some knobs drawn anew:
 //   those that have done no harm far from there, and now and then one that has not been tried.
-// The domain has the whole cost of a move, and `penalty` may be empty.
-std::optional<Vector> scout(const Model& model, const Plan& plan, const Function& penalty,
-                            const Domain& domain, Rows starts, std::uint64_t seed);
+bool scout(Search& search, const Plan& plan);
 
 }  // namespace quadrabo

@@ -1,53 +1,128 @@
-"""The modules that pickles of 79e002e name."""
+"""Pickles of release 79e002e, which name its private modules and hold its private objects."""
 
-import importlib
 import sys
+from functools import cached_property
+from types import ModuleType
+from typing import Any
 
-MOVED = {
-    "quadrabo._checks": "quadrabo._util.checks",
-    "quadrabo._files": "quadrabo._util.files",
-    "quadrabo._extras": "quadrabo._util.extras",
-    "quadrabo._build_info": "quadrabo._util.build_info",
-    "quadrabo._column": "quadrabo._util.column",
-    "quadrabo._kernels": "quadrabo._numerics.kernels",
-    "quadrabo._features": "quadrabo._numerics.features",
-    "quadrabo._posterior": "quadrabo._numerics.posterior",
-    "quadrabo._knobs": "quadrabo._space.knobs",
-    "quadrabo._axis": "quadrabo._space.axis",
-    "quadrabo._space": "quadrabo._space.space",
-    "quadrabo._labels": "quadrabo._space.labels",
-    "quadrabo._moves": "quadrabo._space.moves",
-    "quadrabo._linear": "quadrabo._space.linear",
-    "quadrabo._repair": "quadrabo._space.repair",
-    "quadrabo._simplex": "quadrabo._space.simplex",
-    "quadrabo._trial": "quadrabo._record.trial",
-    "quadrabo._history": "quadrabo._record.history",
-    "quadrabo._reports": "quadrabo._record.reports",
-    "quadrabo._model_spec": "quadrabo._model.spec",
-    "quadrabo._surrogate": "quadrabo._model.surrogate",
-    "quadrabo._beliefs": "quadrabo._model.beliefs",
-    "quadrabo._summary": "quadrabo._model.summary",
-    "quadrabo._step": "quadrabo._propose.step",
-    "quadrabo._reach": "quadrabo._propose.reach",
-    "quadrabo._opening": "quadrabo._propose.opening",
-    "quadrabo._prices": "quadrabo._propose.prices",
-    "quadrabo._untried": "quadrabo._propose.untried",
-    "quadrabo._tour": "quadrabo._propose.tour",
-    "quadrabo._proposer": "quadrabo._propose.proposer",
-    "quadrabo._database": "quadrabo._storage.database",
-    "quadrabo._description": "quadrabo._storage.encoding",
-    "quadrabo._records": "quadrabo._storage.records",
-    "quadrabo._store": "quadrabo._storage.store",
-    "quadrabo._setup": "quadrabo._campaign.setup",
-    "quadrabo._overview": "quadrabo._campaign.overview",
-    "quadrabo._results": "quadrabo._campaign.results",
-    "quadrabo._optimizer": "quadrabo._campaign.optimizer",
-    "quadrabo._run": "quadrabo._campaign.run",
-    "quadrabo._workers": "quadrabo._campaign.workers",
-    "quadrabo.policies._policy": "quadrabo._propose.policy",
-}
+import numpy as np
 
-for old, new in MOVED.items():
-    module = importlib.import_module(new)
-    if sys.modules.setdefault(old, module) is not module:  # now the name of a layer
-        vars(sys.modules[old])["Space"] = module.Space
+from .._propose.policy import Policy
+from .._propose.step import Step
+from .._record.history import History
+from .._record.trial import Trial, Trials
+from .._space.space import Space
+
+# By old module, the names that it held. Those that are not public now become a Part.
+NAMES = {
+    "_axis": "Axis", "_beliefs": "Beliefs", "_build_info": "build_info", "_column": "Column",
+    "_database": "Database", "_features": "FourierFeatures gauss_hermite gauss_legendre",
+    "_history": "History", "_kernels": "Matern SquaredExponential",
+    "_knobs": "Choice Context Integer Real", "_linear": "LinearConstraints",
+    "_model_spec": "ModelSpec", "_moves": "Moves", "_optimizer": "Optimizer",
+    "_posterior": "Minimum", "_proposer": "Proposer", "_reach": "Reach",
+    "_results": "Recommendation Result", "_run": "maximize minimize", "_space": "Space",
+    "_step": "Step", "_store": "Store", "_summary": "Effect Summary", "_surrogate": "Surrogate",
+    "_trial": "Trial Trials", "_untried": "Tried", "policies._auto": "Auto",
+    "policies._policy": "Policy",
+}  # fmt: skip
+PARTS = ("_proposer", "_beliefs", "_moves", "_history", "_space", "_store")  # of an optimiser
+
+
+class Part:
+    """Stands in for any private object, and only holds its attributes."""
+
+    def __new__(cls, *arguments: Any) -> "Part":
+        return super().__new__(cls)
+
+    def __setstate__(self, state: Any) -> None:
+        vars(self).update(state if isinstance(state, dict) else {"rows": state})
+
+    def trial(self, trial_id: int) -> Trial:
+        """A result's trials come from this method of the old history."""
+        return self.history.trial(trial_id)
+
+    @cached_property
+    def history(self) -> History:
+        history = History(_space(vars(self)["space"]))
+        history.fill(**_history(self))
+        return history
+
+
+def register(public: dict[str, Any]) -> None:
+    known = public | {"Policy": Policy, "Step": Step, "Trials": Trials}
+    for module, names in NAMES.items():
+        path = f"quadrabo.{module}"
+        held = vars(sys.modules.setdefault(path, ModuleType(path)))
+        held.update({name: known.get(name, Part) for name in names.split()})
+
+
+def to_data(state: dict[str, Any]) -> dict[str, Any]:
+    """From an old optimiser's attributes to what `Campaign.to_data` gives."""
+    space, proposer, store = _space(state["_space"]), state["_proposer"], state["_store"]
+    beliefs, policy = proposer.beliefs, proposer.policy
+    options = {
+        "direction": "minimize" if beliefs.sign > 0 else "maximize",
+        "policy": None if isinstance(policy, Part) else policy,
+        "seed": proposer.seed,
+        "budget": proposer.budget,
+        **_model_options(space, beliefs.spec),
+        **_move_options(space, proposer.moves, beliefs.history.linear),
+    }
+    return {
+        "space": space.knobs(),
+        "options": options,
+        "threads": beliefs.threads,
+        "history": _history(beliefs.history),
+        "snapshots": {},
+        "store": store and {"path": store.path, "closed": store.closed, "_id": store._id},
+    }
+
+
+def _space(old: Any) -> Space:
+    knobs = [axis.knob for axis in old.axes]
+    return Space(dict(zip(old.keys, knobs, strict=True)) if old.named else knobs)
+
+
+def _history(old: Any) -> dict[str, Any]:
+    rows = old._table.rows
+    return {
+        "rows": {name: rows[name] for name in rows.dtype.names},
+        "told": old._told.rows,
+        "constraints": {name: column.rows for name, column in old.constraints.items()},
+        "pending": old.pending,
+        "revision": old.revision,
+    }
+
+
+def _model_options(space: Space, spec: Any) -> dict[str, Any]:
+    options = {"noise": spec.noise, "memory": spec.memory or None, "features": spec.features}
+    if spec.features:
+        return options
+    groups = [[space.keys[knob] for knob in group] for group in spec.groups]
+    given = (
+        {"initial_groups": groups[space.dim :] or None} if spec.find_pairs else {"groups": groups}
+    )
+    return options | given | {"kernel": spec.kernel, "remainder": spec.remainder}
+
+
+def _move_options(space: Space, moves: Any, linear: Any) -> dict[str, Any]:
+    def per_knob(numbers: Any) -> Any:
+        numbers = numbers.tolist()
+        return dict(zip(space.keys, numbers, strict=True)) if space.named else numbers
+
+    stated = per_knob(moves.weights) if moves.costed else None
+    constraints = [
+        (
+            per_knob(row),
+            *(("<=", most) if np.isinf(least) else ("==" if least == most else ">=", least)),
+        )
+        for row, least, most in zip(linear.matrix, linear.least, linear.most, strict=True)
+    ]
+    return {
+        "x0": None if moves.x0 is None else space.to_x(moves.x0),
+        "move_cost": "observed" if moves.observed else moves.function or stated,
+        "move_charge": per_knob(moves.charges) if moves.charges.any() else None,
+        "max_step": per_knob(moves.max_step) if moves.limited else None,
+        "linear_constraints": constraints or None,
+    }

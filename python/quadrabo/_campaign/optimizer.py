@@ -2,28 +2,26 @@
 
 import math
 import os
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
-import numpy as np
-
-from .. import _core
 from .._model import summary
 from .._model.summary import Effect, Summary
 from .._numerics.features import FourierFeatures
 from .._numerics.kernels import Kernel
 from .._propose.policy import Policy
 from .._record import reports
-from .._record.history import COMPLETE, FAILED, Change, Edit, Row
+from .._record.history import COMPLETE, FAILED, Change, Row
 from .._record.trial import Trial
 from .._space.space import Space, SpaceLike
-from .._storage.store import Made, Store
+from .._storage.store import Store
 from .._util import checks
 from .._util.checks import Array
+from . import old_pickles
+from .campaign import Campaign, from_data, stored_campaign
+from .options import NAMES, Options
 from .results import Recommendation, Result, make_result
-from .setup import assemble
 
 MAX_BATCH = 1000
 BULK = 100  # observed rows whose fit is worth a write of its own
@@ -59,17 +57,14 @@ class Optimizer:
         storage: str | os.PathLike[str] | None = None,
         threads: int | None = None,
     ) -> None:
-        options = {
-            "seed": seed, "policy": policy, "budget": budget, "kernel": kernel, "groups": groups,
-            "initial_groups": initial_groups, "noise": noise, "remainder": remainder,
-            "features": features, "memory": memory, "x0": x0, "move_cost": move_cost,
-            "move_charge": move_charge, "max_step": max_step,
-            "linear_constraints": linear_constraints,
-        }  # fmt: skip
-        given = {name: value for name, value in options.items() if value is not None}
-        store = None if storage is None else Store(storage)
-        stored = store.description() if store else None
-        self._open(Space(space), direction, given, threads, store, stored)
+        given = {name: value for name, value in locals().items() if name in NAMES}
+        given = {name: v for name, v in given.items() if v is not None or name == "direction"}
+        parsed, cores = Space(space), checks.threads(threads)
+        if storage is None:
+            self._campaign = Campaign(parsed, Options().updated(given), cores)
+        else:
+            store = Store(storage)
+            self._campaign = stored_campaign(store, store.description(), parsed, given, cores)
 
     @classmethod
     def load(
@@ -87,16 +82,18 @@ class Optimizer:
             raise ValueError(f"{store.path} is empty; it holds no campaign")
         if options.get("seed") is None:
             options.pop("seed", None)
-        direction = options.pop("direction", stored["direction"])
-        optimizer = cls.__new__(cls)
-        optimizer._open(Space(store.space(stored)), direction, options, threads, store, stored)
+        options.setdefault("direction", stored["direction"])
+        space, optimizer = Space(store.space(stored)), cls.__new__(cls)
+        optimizer._campaign = stored_campaign(
+            store, stored, space, options, checks.threads(threads)
+        )
         return optimizer
 
     def close(self) -> None:
         """Lets go of the storage, to which all is written already. What is known stays readable."""
-        with self._lock:
-            if self._store:
-                self._store.closed = True
+        with self._campaign.lock:
+            if self._campaign.store:
+                self._campaign.store.closed = True
 
     def __enter__(self) -> Self:
         return self
@@ -110,11 +107,12 @@ class Optimizer:
 
     def ask_batch(self, count: int, context: Any = None) -> list[Trial]:
         """Distinct trials, in an order that moves the knobs little."""
+        campaign = self._campaign
         count = checks.integer("count", count, 0, MAX_BATCH)
-        measured = reports.context(self._space, context)
-        with self._lock:
-            edit = self._record(lambda: self._proposer.propose(count, measured))
-            return list(map(self._history.trial, edit.rows))
+        measured = reports.context(campaign.space, context)
+        with campaign.lock:
+            change = campaign.record(lambda: campaign.proposer.propose(count, measured))
+            return list(map(campaign.history.trial, change.ids.tolist()))
 
     def tell(
         self,
@@ -131,143 +129,110 @@ class Optimizer:
         `x` is where the knobs really went, and `cost` what the move there cost, if that is
         observed. A constraint is met at 0 or below.
         """
+        campaign = self._campaign
 
-        def closing() -> Edit:
+        def closing() -> Change:
             trial_id = self._pending_id(trial)
-            row = self._history.row(trial_id)
+            row = campaign.history.row(trial_id)
             number = reports.value(value)
-            setting = reports.read_back(self._space, x, row.setting)
-            levels = reports.constraints(self._history, constraints, math.isnan(number))
-            paid, to_pivot = reports.costs(self._moves, cost, pivot_cost)
-            if not self._moves.observed:
+            setting = reports.read_back(campaign.space, x, row.setting)
+            levels = reports.constraints(campaign.history, constraints, math.isnan(number))
+            paid, to_pivot = reports.costs(campaign.moves, cost, pivot_cost)
+            if not campaign.moves.observed:
                 paid = row.cost
                 if x is not None:
-                    paid = self._moves.cost(setting, self._proposer.origin(row.origin))
+                    paid = campaign.moves.cost(setting, campaign.proposer.origin(row.origin))
             state = FAILED if math.isnan(number) else COMPLETE
             row = Row(setting, number, paid, to_pivot, row.origin, row.pivot, state)
-            return Edit({trial_id: row}, levels)
+            return campaign.history.edit(trial_id, [row], levels)
 
-        with self._lock:
-            self._record(closing)
-            self._beliefs.update()
+        with campaign.lock:
+            campaign.record(closing)
+            campaign.beliefs.models()
 
     def observe(self, xs: Any, values: Any, *, constraints: Any = None) -> None:
         """Records measurements that were made elsewhere. The knobs' position stays as it is."""
-        settings = self._space.to_settings(xs)
+        campaign = self._campaign
+        settings = campaign.space.to_settings(xs)
         numbers = reports.values(values, len(settings))
 
         def observation() -> Change:
-            levels = reports.constraint_columns(self._history, constraints, len(settings))
-            return self._history.observation(settings, numbers, levels)
+            levels = reports.constraint_columns(campaign.history, constraints, len(settings))
+            return campaign.history.observation(settings, numbers, levels)
 
-        with self._lock:
-            self._record(observation)
-            self._beliefs.update()
-            if self._store and len(settings) >= BULK:
+        with campaign.lock:
+            campaign.record(observation)
+            campaign.beliefs.models()
+            if campaign.store and len(settings) >= BULK:
                 with suppress(OSError):  # the rows are safe, and the models can be fitted again
-                    self._record(lambda: self._history.observation(settings[:0], numbers[:0], {}))
+                    campaign.record(lambda: campaign.history.edit(0, [], {}))
 
     @property
     def trials(self) -> Sequence[Trial]:
-        with self._current():
-            return self._history.trials()
+        with self._campaign.current():
+            return self._campaign.history.trials()
 
     def best(self) -> Trial:
         """The feasible trial within the bounds that has the best measured value."""
-        with self._current():
-            ids = self._beliefs.best()
+        with self._campaign.current() as campaign:
+            ids = campaign.beliefs.best()
             if not len(ids):
                 raise ValueError("no trial is complete, feasible and within the bounds yet")
-            return self._history.trial(int(ids[0]))
+            return campaign.history.trial(int(ids[0]))
 
     def result(self) -> Result:
         """The best trial, and the objective and movement cost of every step so far."""
-        with self._current():
-            return make_result(self._beliefs)
+        with self._campaign.current():
+            return make_result(self._campaign.beliefs)
 
     def recommend(self, context: Any = None) -> Recommendation:
         """The setting that the model believes best. With noise, trust it over `best()`."""
-        with self._current():
-            setting = self._recommended(context)
-            mean, sd = self._predict(setting[None])
-            return Recommendation(self._space.to_x(setting), float(mean[0]), float(sd[0]))
+        with self._campaign.current() as campaign:
+            step = campaign.proposer.step(None, reports.context(campaign.space, context))
+            if not step.model.size:
+                raise ValueError("there is no measurement to recommend from yet")
+            setting = step.setting(step.searcher().recommend())
+            mean, sd = campaign.beliefs.predict(setting[None])
+            return Recommendation(campaign.space.to_x(setting), float(mean[0]), float(sd[0]))
 
     def predict(self, xs: Any) -> tuple[Array, Array]:
         """The mean and sd of the objective, without the noise, at one `x` or many."""
-        settings = self._space.to_settings(xs)
-        with self._current():
-            return self._predict(settings)
+        settings = self._campaign.space.to_settings(xs)
+        with self._campaign.current():
+            return self._campaign.beliefs.predict(settings)
 
     @property
     def groups(self) -> list[list[Any]]:
         """Which knobs the model now treats as interacting. A knob that does not is alone."""
-        with self._current():
-            groups = summary.shown_groups(self._beliefs)
-        return [[self._space.keys[knob] for knob in group] for group in groups]
+        with self._campaign.current() as campaign:
+            groups = summary.shown_groups(campaign.beliefs)
+        return [[campaign.space.keys[knob] for knob in group] for group in groups]
 
     def summary(self) -> Summary:
         """Each group's share of the variation, the noise, and how well the model predicts."""
-        with self._current():
-            return summary.summarize(self._beliefs)
+        with self._campaign.current():
+            return summary.summarize(self._campaign.beliefs)
 
     def effect(self, knob: Any, at: Any = None) -> Effect:
         """The objective along one knob, through the `x` given as `at`, or else the best trial's."""
-        position = self._space.position(knob)
-        with self._current():
-            setting = self._space.to_setting(self.best().x if at is None else at, "at")
-            return summary.effect(self._beliefs, position, setting)
+        campaign = self._campaign
+        position = campaign.space.position(knob)
+        with campaign.current():
+            setting = campaign.space.to_setting(self.best().x if at is None else at, "at")
+            return summary.effect(campaign.beliefs, position, setting)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: item for name, item in vars(self).items() if name != "_lock"}
+        return vars(self) | {"_campaign": self._campaign.to_data()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.RLock())
-
-    def _open(
-        self,
-        space: Space,
-        direction: str,
-        given: dict[str, Any],
-        threads: int | None,
-        store: Store | None,
-        stored: dict[str, Any] | None,
-    ) -> None:
-        self._proposer = assemble(space, direction, given, checks.threads(threads), store, stored)
-        self._beliefs, self._moves = self._proposer.beliefs, self._proposer.moves
-        self._history, self._space = self._beliefs.history, self._moves.space
-        self._store, self._lock = store, threading.RLock()
-
-    @contextmanager
-    def _current(self) -> Iterator[None]:
-        """Holds the lock, with all that other processes have written taken in."""
-        with self._lock:
-            if self._store:
-                self._store.read(self._beliefs)
-            yield
-
-    def _record(self, make: Callable[[], Made]) -> Made:
-        change = self._store.write(self._beliefs, make) if self._store else make()
-        self._history.apply(change)
-        return change
+        data = state["_campaign"] if "_campaign" in state else old_pickles.to_data(state)
+        own = {name: item for name, item in state.items() if name not in old_pickles.PARTS}
+        vars(self).update(own, _campaign=from_data(data))
 
     def _pending_id(self, trial: Trial | int) -> int:
         trial_id = checks.integer("the trial's id", trial.id if isinstance(trial, Trial) else trial)
-        if trial_id in self._history.pending:
+        if trial_id in self._campaign.history.pending:
             return trial_id
-        if trial_id >= len(self._history.rows):
+        if trial_id >= len(self._campaign.history.rows):
             raise ValueError(f"there is no trial {trial_id}; tell takes a trial that ask returned")
         raise ValueError(f"trial {trial_id} has already been told")
-
-    def _predict(self, settings: Array) -> tuple[Array, Array]:
-        points = np.clip(self._space.to_unit(settings), -1e4, 1e4) * ~self._space.is_fixed
-        mean, sd = self._beliefs.objective().predict(points, self._beliefs.threads)
-        return self._beliefs.sign * mean, sd
-
-    def _recommended(self, context: Any) -> Array:
-        step = self._proposer.step(None, reports.context(self._space, context))
-        if not step.model.size:
-            raise ValueError("there is no measurement to recommend from yet")
-        # One sd of caution keeps it from a minimum that the model only extrapolates.
-        bound = _core.lower_confidence_bound(step.model, -1.0, 1.0)
-        starts = np.vstack([step.starts(4), step.thompson(0.0)])
-        return step.setting(step.search([bound], starts=starts))

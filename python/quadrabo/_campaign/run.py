@@ -34,7 +34,7 @@ def minimize(
     `workers` evaluations are in flight at once, on `executor` or else on threads. With `storage`,
     the trials already in the file count toward the budget.
     """
-    return _run(f, space, budget, catch, executor, workers, progress, "minimize", options)
+    return _run("minimize", **locals())
 
 
 def maximize(
@@ -49,20 +49,11 @@ def maximize(
     **options: Any,
 ) -> Result:
     """The mirror of `minimize`."""
-    return _run(f, space, budget, catch, executor, workers, progress, "maximize", options)
+    return _run("maximize", **locals())
 
 
-def _run(
-    f: Callable[[Any], Any],
-    space: SpaceLike,
-    budget: int,
-    catch: Any,
-    executor: "Executor | None",
-    workers: int | None,
-    progress: bool,
-    direction: str,
-    options: dict[str, Any],
-) -> Result:
+def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **run: Any) -> Result:
+    catch, executor, workers = run["catch"], run["executor"], run["workers"]
     if not callable(f):
         raise checks.refuse("f", f, "a function of x")
     kinds = tuple(catch) if isinstance(catch, tuple | list) else (catch,)
@@ -71,8 +62,8 @@ def _run(
     if workers is None:
         workers = 1 if executor is None else os.cpu_count() or 1
     workers = checks.integer("workers", workers, 1, MAX_BATCH)
-    budget = checks.integer("budget", budget, 1)
-    bars = require("tqdm", extra="progress") if progress else None
+    budget = checks.integer("budget", run["budget"], 1)
+    bars = require("tqdm", extra="progress") if run["progress"] else None
 
     with ExitStack() as stack:
         if executor is not None or workers > 1:
@@ -85,15 +76,17 @@ def _run(
                 expected = "a concurrent.futures.Executor, such as Dask's client.get_executor()"
                 raise checks.refuse("executor", executor, expected)
         optimizer = Optimizer(space, direction=direction, budget=budget, **options)
-        run = Run(optimizer, f, budget, kinds)
+        loop = Run(optimizer, f, budget, kinds)
         if bars:
-            run.bar = stack.enter_context(bars.tqdm(total=budget, initial=min(run.ended, budget)))
+            loop.bar = stack.enter_context(bars.tqdm(total=budget, initial=min(loop.ended, budget)))
         try:
             if executor is None:
-                run.in_turn()
+                loop.in_turn()
             else:
-                run.in_parallel(executor, workers)
+                loop.in_parallel(executor, workers)
         except BaseException as error:
-            vars(error)["result"] = make_result(optimizer._beliefs)  # the file may be the cause
+            vars(error)["result"] = make_result(
+                optimizer._campaign.beliefs
+            )  # the file may be the cause
             raise
     return optimizer.result()

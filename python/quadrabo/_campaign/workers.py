@@ -27,7 +27,8 @@ class Run:
 
     @property
     def ended(self) -> int:
-        return self.optimizer._history.ended_asks
+        history = self.optimizer._campaign.history
+        return history.asks - len(history.pending)
 
     def in_turn(self) -> None:
         for trial in self._trials():
@@ -65,7 +66,7 @@ class Run:
 
     def _trials(self) -> Iterator[Trial]:
         """Those that an earlier run left pending, and then new ones."""
-        history = self.optimizer._history
+        history = self.optimizer._campaign.history
         for trial in list(history.pending.values())[: max(self.budget - self.ended, 0)]:
             if trial.state == "pending":
                 yield trial
@@ -79,7 +80,7 @@ class Run:
         return future.exception() is None or isinstance(future.exception(), self.catch)
 
     def _tell(self, trial: Trial, evaluate: Callable[[], Any]) -> None:
-        observed = self.optimizer._moves.observed
+        observed = self.optimizer._campaign.moves.observed
         try:
             outcome = evaluate()
         except self.catch:

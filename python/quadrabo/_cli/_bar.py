@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from .._campaign.optimizer import Optimizer
+from .._campaign.view import View
 from ._output import write_status
 
 WIDTH = 20  # characters
@@ -14,7 +15,7 @@ WIDTH = 20  # characters
 class Bar:
     def __init__(self, optimizer: Optimizer, budget: int, quiet: bool) -> None:
         self._optimizer, self._budget, self._quiet = optimizer, budget, quiet
-        self._start, self._first = time.monotonic(), self._optimizer._history.ended_asks
+        self._start, self._first = time.monotonic(), View(self._optimizer).ended_asks
 
     def __enter__(self) -> "Bar":
         self.advance()
@@ -31,7 +32,7 @@ class Bar:
         remarks = []
         with suppress(ValueError):  # there is no best trial yet
             remarks.append(f"best {self._optimizer.best().value:.6g}")
-        if self._first < (done := self._optimizer._history.ended_asks) < self._budget:
+        if self._first < (done := View(self._optimizer).ended_asks) < self._budget:
             pace = (time.monotonic() - self._start) / (done - self._first)
             seconds = min(round(pace * (self._budget - done)), 10**9)
             remarks.append(f"{timedelta(seconds=seconds)} left")

@@ -1,12 +1,11 @@
 """From a campaign's TOML description to an optimiser's arguments."""
 
-import inspect
 import tomllib
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any
 
-from .._campaign.optimizer import Optimizer
+from .._campaign.options import NAMES
 from .._numerics.kernels import Matern, SquaredExponential
 from .._space.knobs import Choice, Context, Integer, Real
 from .._util.checks import refuse
@@ -16,12 +15,7 @@ from ..policies._names import POLICIES
 MAX_TEXT = 2**22  # characters
 KNOBS = {"real": Real, "integer": Integer, "choice": Choice, "context": Context}
 KERNELS = {"squared_exponential": SquaredExponential, "matern": Matern}
-# A file holds no ready features, and the other two belong to a command, not to a campaign.
-OPTIONS = [
-    name
-    for name in inspect.signature(Optimizer).parameters
-    if name not in ("space", "features", "storage", "threads")
-]
+OPTIONS = [name for name in NAMES if name != "features"]  # a file holds no ready features
 SWITCHES = ("log", "remainder")
 
 
@@ -79,6 +73,9 @@ def _policy(entry: Any) -> Any:
         for key, item in entry.items()
         if isinstance(item, dict)
     }
+    if entry.get("name") == "auto":
+        _check_keys("the policy", entry, ["name"])
+        return "auto"
     return _build("the policy", POLICIES, "name", entry | schedules)
 
 

@@ -5,8 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from .. import plots, tables
-from .._campaign import overview
 from .._campaign.optimizer import MAX_BATCH, Optimizer
+from .._campaign.view import View
 from .._space.labels import knob_names
 from .._util import checks
 from . import _campaign, _inputs
@@ -29,7 +29,7 @@ def init(arguments: Namespace) -> Answer:
 
 def ask(arguments: Namespace) -> Answer:
     optimizer, batch = _inputs.load(arguments.campaign), arguments.count is not None
-    space = optimizer._space
+    space = View(optimizer).space
     count = checks.integer("--count", arguments.count, 1, MAX_BATCH) if batch else 1
     trials = optimizer.ask_batch(count, _inputs.context(space, arguments.context, {}))
     data = [trial_data(space, trial) for trial in trials]
@@ -38,7 +38,7 @@ def ask(arguments: Namespace) -> Answer:
 
 def tell(arguments: Namespace) -> Answer:
     optimizer = _inputs.load(arguments.campaign)
-    space, trials = optimizer._space, optimizer.trials
+    space, trials = View(optimizer).space, optimizer.trials
     if not 0 <= arguments.id < len(trials):
         raise ValueError(f"there is no trial {arguments.id}; quadrabo status lists pending ones")
     levels = _inputs.pairs("--constraint", arguments.constraint)
@@ -58,12 +58,12 @@ def tell(arguments: Namespace) -> Answer:
 
 def best(arguments: Namespace) -> Answer:
     optimizer = _inputs.load(arguments.campaign)
-    space = optimizer._space
+    space = View(optimizer).space
     try:
         trial = optimizer.best()
     except ValueError as error:
         raise Stop(str(error), Exit.NO_RESULT) from None
-    context = _inputs.context(space, arguments.context, overview.latest_context(optimizer))
+    context = _inputs.context(space, arguments.context, View(optimizer).latest_context())
     advice = optimizer.recommend(context)
     recommended = {"x": x_data(space, advice.x), "mean": advice.mean, "sd": advice.sd}
     lines = [
@@ -80,18 +80,18 @@ def status(arguments: Namespace) -> Answer:
 
 
 def describe(optimizer: Optimizer) -> Answer:
-    space, result, counts = optimizer._space, optimizer.result(), overview.counts(optimizer)
+    view, result = View(optimizer), optimizer.result()
+    space, counts, pending = view.space, view.counts, view.pending
     trial = None if result.value is None else optimizer.best()
-    pending = list(optimizer._history.pending.values())
-    budget, asked = optimizer._proposer.budget, optimizer._history.asks
+    budget, asked = view.budget, view.asks
     data = {
-        "direction": "minimize" if optimizer._beliefs.sign > 0 else "maximize",
+        "direction": view.direction,
         "knobs": knob_names(space),
         "budget": budget,
         "asked": asked,
         "trials": sum(counts.values()),
         **counts,
-        "cost": result.cost_sum if optimizer._moves.costed else None,
+        "cost": result.cost_sum if view.moves.costed else None,
         "best": trial and trial_data(space, trial),
         "pending_trials": [trial_data(space, each) for each in pending],
     }
@@ -99,7 +99,7 @@ def describe(optimizer: Optimizer) -> Answer:
         f"{data['direction']} over {_many(space.dim, 'knob')}",
         "trials: {complete} complete, {failed} failed, {pending} pending".format(**counts),
         *([f"budget: {asked} of {budget} asked for"] if budget else []),
-        *([f"movement cost: {result.cost_sum:.6g}"] if optimizer._moves.costed else []),
+        *([f"movement cost: {result.cost_sum:.6g}"] if view.moves.costed else []),
         f"best measured: {trial.value} in trial {trial.id}" if trial else "best measured: none yet",
         *(f"pending: {each.id} {x_words(space, each.x)}" for each in pending),
     ]
@@ -112,7 +112,9 @@ def import_table(arguments: Namespace) -> Answer:
         optimizer,
         arguments.file,
         value=arguments.value,
-        columns=_inputs.by_key(optimizer._space, _inputs.pairs("--columns", arguments.columns)),
+        columns=_inputs.by_key(
+            View(optimizer).space, _inputs.pairs("--columns", arguments.columns)
+        ),
         constraints=_inputs.pairs("--constraints", arguments.constraints),
         decimal=arguments.decimal,
         encoding=arguments.encoding,
@@ -135,8 +137,8 @@ def export_table(arguments: Namespace) -> Answer:
 def report(arguments: Namespace) -> Answer:
     optimizer, context = _inputs.load(arguments.campaign), None
     if arguments.context:
-        latest = overview.latest_context(optimizer)
-        context = _inputs.context(optimizer._space, arguments.context, latest)
+        latest = View(optimizer).latest_context()
+        context = _inputs.context(View(optimizer).space, arguments.context, latest)
     title = arguments.title or Path(arguments.campaign).name
     plots.report(optimizer, arguments.file, title=title, context=context)
     return Answer({"file": arguments.file}, [f"wrote {arguments.file}"])

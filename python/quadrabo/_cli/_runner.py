@@ -5,8 +5,8 @@ from argparse import Namespace
 from typing import Any
 
 from .. import SpaceExhausted
-from .._campaign import overview
 from .._campaign.optimizer import Optimizer
+from .._campaign.view import View
 from .._record import reports
 from .._record.trial import Trial
 from .._util import checks
@@ -21,18 +21,19 @@ from ._signals import Signals
 
 def run(arguments: Namespace) -> Answer:
     optimizer = _inputs.load(arguments.campaign)
-    space = optimizer._space
-    budget = optimizer._proposer.budget if arguments.budget is None else arguments.budget
+    view = View(optimizer)
+    space = view.space
+    budget = view.budget if arguments.budget is None else arguments.budget
     if budget is None:
         raise ValueError("the campaign has no budget; give the number of trials with --budget")
     checks.integer("--budget", budget, 1)
     patience = checks.integer("--max-failures", arguments.max_failures, 1)
     if arguments.timeout is not None:
         checks.positive("--timeout", arguments.timeout)
-    if budget != optimizer._proposer.budget:  # the policy plans for it
+    if budget != view.budget:  # the policy plans for it
         optimizer = Optimizer.load(arguments.campaign, budget=budget)
     program = Program(arguments.program, space, arguments.timeout)
-    context = _inputs.context(space, arguments.context, overview.latest_context(optimizer))
+    context = _inputs.context(space, arguments.context, view.latest_context())
 
     streak = 0
     with (
@@ -53,14 +54,13 @@ def run(arguments: Namespace) -> Answer:
 
 def _next_trial(optimizer: Optimizer, claims: Claims, budget: int, context: Any) -> Trial | None:
     """A pending one that no other run is measuring, or else a new one while the budget lasts."""
-    history = optimizer._history
     with claims.turn():
-        trials = optimizer.trials
-        for trial_id in list(history.pending):
+        view = View(optimizer)
+        for trial in view.pending:
             # Its owner may have told it and let go since the file was read.
-            if claims.take(trial_id) and optimizer.trials[trial_id].state == "pending":
-                return trials[trial_id]
-        if history.asks >= budget:
+            if claims.take(trial.id) and optimizer.trials[trial.id].state == "pending":
+                return trial
+        if view.asks >= budget:
             return None
         try:
             trial = optimizer.ask(context)
@@ -72,7 +72,8 @@ def _next_trial(optimizer: Optimizer, claims: Claims, budget: int, context: Any)
 
 
 def _measure(optimizer: Optimizer, program: Program, trial: Trial, signals: Signals) -> None:
-    space = optimizer._space
+    view = View(optimizer)
+    space = view.space
     try:
         try:
             reported = program.measure(trial, signals.deferred)
@@ -82,7 +83,7 @@ def _measure(optimizer: Optimizer, program: Program, trial: Trial, signals: Sign
         with signals.deferred():
             moved = _inputs.by_key(space, reported.get("x") or {})
             reported["x"] = _inputs.read_back(space, trial.x, moved)
-            if optimizer._moves.observed and math.isnan(reports.value(reported["value"])):
+            if view.moves.observed and math.isnan(reports.value(reported["value"])):
                 reported.setdefault("cost", 0.0)
             optimizer.tell(trial, **reported)
     except ValueError as error:

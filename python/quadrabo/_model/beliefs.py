@@ -1,4 +1,4 @@
-"""All that an optimiser infers from its history: its models, and its best trials."""
+"""All that an optimiser infers from its history: its models, and its best trial."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,15 +7,12 @@ import numpy as np
 
 from .. import _core
 from .._record.history import FAILED, History, Ids
+from .._space.space import Points, Settings
 from .._util.checks import Array
+from .follower import Follower, Source
 from .spec import ModelSpec
-from .surrogate import Source, Surrogate
 
-ELITE = 12  # best measured trials, from which searches start
-MARGIN = 0.05  # the models take points this far outside the unit cube
-CONTEXT_MARGIN = 1.0  # a context further out than this counts as being there
-RISK = 0.3  # the chance of failure that is put up with, above that of the safest recent trial
-RECENT = 32
+CONTEXT_MARGIN = 1.0  # in ranges: a context further out than this counts as being there
 
 
 class Beliefs:
@@ -23,81 +20,66 @@ class Beliefs:
 
     def __init__(self, history: History, spec: ModelSpec, sign: float, threads: int) -> None:
         self.history, self.spec, self.sign, self.threads = history, spec, sign, threads
-        self.surrogates = {"objective": Surrogate(spec, threads)}
-        self.snapshots: dict[str, Array] = {}  # of surrogates that are yet to be made again
-        self._elite: Ids = np.empty(0, np.int64)
-        self._ranked = (0, 0)  # trials and constraints that _elite takes account of
+        self._followers: dict[str, Follower] = {}
+        self._saved: dict[str, Array] = {}  # snapshots of followers that are yet to be made
+        self._best: Ids = np.empty(0, np.int64)
+        self._ranked = (0, 0)  # the trials and the constraints that _best takes account of
+        self._main = ""
+        self.models()  # raises if the core refuses the options
 
-    def model(self, name: str, spec: Callable[[], ModelSpec], source: Source) -> _core.Model:
-        """The up-to-date model of that name, which is made from `spec()` on first use."""
-        if name not in self.surrogates:
-            self.surrogates[name] = Surrogate(spec(), self.threads)
-        if name in self.snapshots:
-            self.surrogates[name].restore(self.snapshots.pop(name))
-        return self.surrogates[name].sync(self.history.told, source)
+    def follow(self, name: str, build: Callable[[], _core.Models], source: Source) -> _core.Models:
+        """The up-to-date models of that name, which `build` makes on first use."""
+        if (follower := self._followers.get(name)) is None:
+            follower = self._followers[name] = Follower(build, source, self.threads)
+            follower.saved = self._saved.pop(name, None)
+        return follower.sync(self.history.told)
 
-    def restore(self, name: str, snapshot: Array) -> None:
-        """Takes effect when that model is next used."""
-        if name in self.surrogates:
-            self.surrogates[name].restore(snapshot)
-        else:
-            self.snapshots[name] = snapshot
+    def models(self) -> _core.Models:
+        """Of the objective, of each constraint, and of failure."""
+        constraints = len(self.history.constraints)
+        keeps_rows = bool(self.history.failures) and self.spec.is_fixed
+        # The name says what they consist of, so that a new constraint leads to new models.
+        if (name := f"campaign {constraints} {keeps_rows:d}") != self._main:
+            self._followers.pop(self._main, None)
+            self._main = name
+        return self.follow(name, partial(self.spec.build, constraints, keeps_rows), self._rows)
 
     def objective(self) -> _core.Model:
-        return self.model("objective", lambda: self.spec, self._objective_rows)
+        return self.models().objective
 
-    def hazards(self) -> dict[str, _core.Model]:
-        """Models of what must stay low: each constraint, and failure, as 1 against -1."""
-        if not (self.history.constraints or self.history.failures):
-            return {}
-        sources: dict[str, Source] = {
-            f"constraint:{name}": partial(self._constraint_rows, name)
-            for name in sorted(self.history.constraints)
-        }
-        if self.history.failures:
-            sources["failure"] = self._failure_rows
-        return {name: self.model(name, self.plain_spec, source) for name, source in sources.items()}
+    def snapshots(self) -> dict[str, Array]:
+        return self._saved | {name: each.snapshot() for name, each in self._followers.items()}
 
-    def limit(self, name: str, hazard: _core.Model) -> float:
-        """Relative for failures, because those that strike everywhere alike point nowhere."""
-        if name != "failure":
-            return 0.0
-        points, signs = self._failure_rows(self.history.told[-RECENT:])
-        if not (signs < 0).any():
-            return 0.0
-        return max(-1.0, hazard.predict(points[signs < 0], self.threads)[0].min()) + 2 * RISK
+    def restore(self, snapshots: dict[str, Array]) -> None:
+        """Each takes effect when its models are next used."""
+        self._saved = dict(snapshots)
+        for name, follower in self._followers.items():
+            follower.saved = self._saved.pop(name, follower.saved)
 
-    def update(self) -> None:
-        """Refits follow the tells and not the questions, so that asking changes no later result."""
-        self.objective()
-        self.hazards()
-
-    def plain_spec(self) -> ModelSpec:
-        return ModelSpec(self.spec.choices, warp=False, memory=self.spec.memory)
-
-    def elite(self) -> Ids:
-        """The best eligible trials that the models remember, best first."""
+    def best(self, recent: int = 0) -> Ids:
+        """The best eligible trial, of all or of the `recent` latest; or none."""
         history = self.history
-        if self.spec.memory:
-            return self.rank(history.told[-self.spec.memory :])[:ELITE]
+        if recent:
+            return self._best_of(history.told[-recent:])
         read, constraints = self._ranked
         if constraints != len(history.constraints):
-            read, self._elite = 0, self._elite[:0]
+            read, self._best = 0, self._best[:0]
         if read < len(history.told):
-            self._elite = self.rank(np.concatenate([self._elite, history.told[read:]]))[:ELITE]
+            self._best = self._best_of(np.concatenate([self._best, history.told[read:]]))
         self._ranked = len(history.told), len(history.constraints)
-        return self._elite
+        return self._best
 
-    def best(self) -> Ids:
-        """The best eligible trial of all, or none."""
-        return (self.rank(self.history.told) if self.spec.memory else self.elite())[:1]
-
-    def rank(self, ids: Ids) -> Ids:
-        """The eligible ones, best first."""
+    def _best_of(self, ids: Ids) -> Ids:
         ids = self.history.eligible(ids)
-        return ids[np.lexsort((ids, self.sign * self.history.rows["value"][ids]))]
+        return ids[np.lexsort((ids, self.sign * self.history.rows["value"][ids]))[:1]]
 
-    def points(self, settings: Array) -> Array:
+    def predict(self, settings: Settings) -> tuple[Array, Array]:
+        space = self.history.space
+        points = np.clip(space.to_unit(settings), -1e4, 1e4) * ~space.is_fixed
+        mean, sd = self.objective().predict(points, self.threads)
+        return self.sign * mean, sd
+
+    def points(self, settings: Settings) -> Points:
         """Settings as the models see them."""
         space = self.history.space
         points = space.to_unit(settings)
@@ -105,28 +87,23 @@ class Beliefs:
             points *= ~space.is_fixed
         return np.minimum(np.maximum(points, -CONTEXT_MARGIN), 1 + CONTEXT_MARGIN)
 
-    def usable(self, points: Array, values: Array) -> tuple[Array, Array]:
-        """Without the rows that have no value, or lie too far outside the bounds."""
-        space = self.history.space
-        near = (np.abs(points[:, : space.dim] - 0.5) <= 0.5 + MARGIN) | space.is_context
-        tame = np.abs(values) <= 1e300
-        if np.count_nonzero(near) == near.size and np.count_nonzero(tame) == tame.size:
-            return points, values  # the usual case; counting is quicker than all()
-        keep = near.all(axis=1) & (values == values)
-        return points[keep], np.minimum(np.maximum(values[keep], -1e300), 1e300)
-
-    def _rows(self, ids: Ids, values: Array) -> tuple[Array, Array]:
-        space, settings = self.history.space, self.history.rows["setting"][ids]
+    def usable(self, ids: Ids, points: Points, values: Array) -> tuple[Points, Array, Array]:
+        """What the models take of these trials: not those that lie too far outside the bounds."""
+        space, rows = self.history.space, self.history.rows
+        failed = rows["state"][ids] == FAILED
+        near = (np.abs(points[:, : space.dim] - 0.5) <= 0.5 + _core.model_margin) | space.is_context
         if space.has_fixed:  # a read-back may waver; old data at another value is of no use
-            moved = (np.abs(settings - space.low) > MARGIN * space.width) & space.is_fixed
-            values = np.where(moved.any(axis=1) & ~self.history.rows["asked"][ids], np.nan, values)
-        return self.usable(self.points(settings), values)
+            still = np.abs(rows["setting"][ids] - space.low) <= _core.model_margin * space.width
+            near &= still | ~space.is_fixed | rows["asked"][ids, None]
+        if np.count_nonzero(near) == near.size:  # the usual case; counting is quicker than all()
+            return points, values, failed
+        keep = near.all(axis=1)
+        return points[keep], values[keep], failed[keep]
 
-    def _objective_rows(self, ids: Ids) -> tuple[Array, Array]:
-        return self._rows(ids, self.sign * self.history.rows["value"][ids])
-
-    def _constraint_rows(self, name: str, ids: Ids) -> tuple[Array, Array]:
-        return self._rows(ids, self.history.constraints[name].rows[ids])
-
-    def _failure_rows(self, ids: Ids) -> tuple[Array, Array]:
-        return self._rows(ids, np.where(self.history.rows["state"][ids] == FAILED, 1.0, -1.0))
+    def _rows(self, ids: Ids) -> tuple[Points, Array, Array]:
+        history = self.history
+        values = np.empty((len(ids), 1 + len(history.constraints)))
+        values[:, 0] = self.sign * history.rows["value"][ids]
+        for column, name in enumerate(sorted(history.constraints), 1):
+            values[:, column] = history.constraints[name].rows[ids]
+        return self.usable(ids, self.points(history.rows["setting"][ids]), values)

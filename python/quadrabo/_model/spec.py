@@ -1,14 +1,18 @@
 """From an optimiser's options to a core model."""
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from .. import _core
 from .._numerics.features import FourierFeatures
 from .._numerics.kernels import Kernel, assign_kernels, parse_groups
-from .._space.space import Space
+from .._space.space import Points, Space
 from .._util import checks
+from .._util.checks import Array
 
 
 @dataclass(frozen=True)
@@ -24,36 +28,45 @@ class ModelSpec:
     noise: float | None = None
     memory: int = 0
     features: FourierFeatures | None = None
+    has_cost: bool = False
 
-    def build(self) -> _core.Model:
-        dim = len(self.choices)
-        return _core.Model(
-            dim,
-            self.choices,
-            assign_kernels(self.kernel, self.groups, dim, 0.0),
-            self.find_pairs,
-            self.remainder,
-            self.warp,
-            self.noise,
-            self.memory,
-            self.features._native if self.features else None,
+    @property
+    def is_fixed(self) -> bool:
+        return self.features is not None and self.noise is not None
+
+    def build(self, constraints: int = 0, keeps_rows: bool = False) -> _core.Models:
+        return _core.Models(
+            choices=self.choices,
+            groups=assign_kernels(self.kernel, self.groups, len(self.choices), 0.0),
+            find_pairs=self.find_pairs,
+            remainder=self.remainder,
+            warp=self.warp,
+            noise=self.noise,
+            memory=self.memory,
+            features=self.features._native if self.features else None,
+            constraints=constraints,
+            has_cost=self.has_cost,
+            keeps_rows=keeps_rows,
         )
 
+    def fitted(self, points: Points, values: Array, threads: int) -> _core.Model:
+        """A model of just these rows."""
+        models = self.build()
+        models.add(points, values[:, None], np.zeros(len(values)))
+        if warning := models.update(threads):
+            warnings.warn(warning, RuntimeWarning, stacklevel=4)
+        return models.objective
 
-def make_spec(
-    space: Space,
-    kernel: Kernel | Sequence[Kernel] | None,
-    groups: Any,
-    initial_groups: Any,
-    noise: float | None,
-    remainder: bool | None,
-    features: FourierFeatures | None,
-    memory: int | None,
-    warp: bool,
-) -> ModelSpec:
+
+def make_spec(space: Space, has_cost: bool, options: Any) -> ModelSpec:
     """Checks an optimiser's options for its objective's model."""
-    noise = None if noise is None else checks.finite("noise", noise, 0)
-    memory = 0 if memory is None else checks.integer("memory", memory, 10)
+    kernel, groups, initial_groups = options.kernel, options.groups, options.initial_groups
+    features, remainder = options.features, options.remainder
+    noise = None if options.noise is None else checks.finite("noise", options.noise, 0)
+    memory = 0 if options.memory is None else checks.integer("memory", options.memory, 10)
+    spec = ModelSpec(
+        space.choices, noise=noise, memory=memory, features=features, has_cost=has_cost
+    )
     if features is not None:
         if not isinstance(features, FourierFeatures) or features.dim != space.dim:
             raise checks.refuse("features", features, f"a FourierFeatures with dim={space.dim}")
@@ -61,7 +74,7 @@ def make_spec(
             raise ValueError("features takes the place of kernel, groups and remainder")
         if space.is_choice.any():
             raise ValueError("features cannot model a Choice; give kernel and groups instead")
-        return ModelSpec(space.choices, noise=noise, memory=memory, features=features)
+        return spec
 
     parsed = [[knob] for knob in range(space.dim)]
     if groups is not None:
@@ -82,4 +95,6 @@ def make_spec(
         seeds = parse_groups("initial_groups", initial_groups, space.position)
         parsed += [group for group in seeds if len(group) > 1]
     remainder = groups is None if remainder is None else bool(remainder)
-    return ModelSpec(space.choices, parsed, kernel, groups is None, remainder, warp, noise, memory)
+    return replace(
+        spec, groups=parsed, kernel=kernel, find_pairs=groups is None, remainder=remainder
+    )

@@ -1,12 +1,10 @@
 """What the model has learned, in the user's terms."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from .. import _core
 from .._util.checks import Array
 from .beliefs import Beliefs
 
@@ -60,19 +58,8 @@ def summarize(beliefs: Beliefs) -> Summary:
         for owner in owners:
             shares[owner] += share / len(owners)
     named = {tuple(keys[knob] for knob in group): share for group, share in shares.items()}
-    return Summary(named, remainder, model.noise, *_judge(model, beliefs.sign))
-
-
-def _judge(model: _core.Model, sign: float) -> tuple[float, float, Array, Array]:
-    table = np.array(model.forecasts()).reshape(-1, 3)
-    measured, predicted, covered = table.T
-    r2 = coverage = math.nan
-    if len(table) >= 10:
-        coverage = float(covered.mean())
-        if scale := np.ptp(measured):
-            errors = np.mean(((measured - predicted) / scale) ** 2)
-            r2 = float(1 - errors / np.var(measured / scale))
-    return r2, coverage, sign * predicted, sign * measured
+    r2, coverage, *pairs = model.forecasts()
+    return Summary(named, remainder, model.noise, r2, coverage, *(beliefs.sign * p for p in pairs))
 
 
 def effect(beliefs: Beliefs, knob: int, at: Array) -> Effect:
@@ -80,5 +67,5 @@ def effect(beliefs: Beliefs, knob: int, at: Array) -> Effect:
     values = space.sweep(knob, EFFECT_POINTS)
     settings = np.tile(at, (len(values), 1))
     settings[:, knob] = values
-    mean, sd = beliefs.objective().predict(beliefs.points(settings), beliefs.threads)
-    return Effect([space.axes[knob].to_value(v) for v in values.tolist()], beliefs.sign * mean, sd)
+    mean, sd = beliefs.predict(settings)
+    return Effect([space.axes[knob].to_value(v) for v in values.tolist()], mean, sd)

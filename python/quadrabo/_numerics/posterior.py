@@ -52,30 +52,26 @@ class Path:
         limits the move; each is one number or one per knob. The search gives up the proof after
         evaluating `max_work` waves for a group.
         """
-        table = np.zeros((self._dim, 6))
-        table[:, 1] = 1
-        if x0 is not None:
-            position = self._per_knob("x0", x0)
-            if np.any(position > 1):
-                raise checks.refuse("x0", x0, "a point in the unit cube")
-            reach = self._per_knob("max_step", 1 if max_step is None else max_step)
-            table[:, 0] = np.maximum(position - reach, 0)
-            table[:, 1] = np.minimum(position + reach, 1)
-            table[:, 2] = position
-            table[:, 3] = self._per_knob("move_cost", 0 if move_cost is None else move_cost)
-            table[:, 4] = self._per_knob("move_charge", 0 if move_charge is None else move_charge)
-        elif not (move_cost is None and move_charge is None and max_step is None):
+        if x0 is None and not (move_cost is None and move_charge is None and max_step is None):
             raise ValueError("move_cost, move_charge and max_step need x0, where the move starts")
-        tol, max_work = checks.positive("tol", tol), checks.integer("max_work", max_work, 1)
-        return Minimum(
-            *self._native.minimize(_core.Domain(table, {}), tol, max_work, self._threads)
+        position, reach = self._per_knob("x0", x0, 0), self._per_knob("max_step", max_step, 1)
+        if np.any(position > 1):
+            raise checks.refuse("x0", x0, "a point in the unit cube")
+        domain = _core.Domain(
+            lower=np.maximum(position - reach, 0),
+            upper=np.minimum(position + reach, 1),
+            position=position,
+            weight=self._per_knob("move_cost", move_cost, 0),
+            charge=self._per_knob("move_charge", move_charge, 0),
         )
+        tol, max_work = checks.positive("tol", tol), checks.integer("max_work", max_work, 1)
+        return Minimum(*self._native.minimize(domain, tol, max_work, self._threads))
 
-    def _per_knob(self, name: str, value: ArrayLike) -> Array:
-        numbers = checks.array(name, value)
+    def _per_knob(self, name: str, value: ArrayLike | None, default: float) -> Array:
+        numbers = checks.array(name, default if value is None else value)
         if numbers.shape not in ((), (self._dim,)) or not np.all(numbers >= 0):
             raise checks.refuse(name, value, f"one number or {self._dim}, each 0 or more")
-        return numbers
+        return np.broadcast_to(numbers, self._dim)
 
 
 class Posterior:

@@ -1,8 +1,8 @@
-"""What every policy does."""
+"""What every policy does, other than the default one, which is the core's."""
 
 from abc import ABC, abstractmethod
 
-from .._util.checks import Array
+from .._space.space import Point
 from .step import Step
 
 
@@ -10,8 +10,8 @@ class Policy(ABC):
     """Holds options and no state: all that it needs to know is in the step."""
 
     @abstractmethod
-    def _choose(self, step: Step) -> Array:
-        """The next point, in the unit cube."""
+    def _choose(self, step: Step) -> Point:
+        """The next point, once the opening is over."""
 
     def _prepare(self, step: Step) -> None:  # noqa: B027
         """Runs on every step, the opening ones too."""

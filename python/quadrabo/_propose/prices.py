@@ -1,48 +1,37 @@
 """A movement cost in the forms that the core can search with."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from .. import _core
 from .._record.history import History
 from .._space.moves import Moves
+from .._space.space import Point, Setting
 from .._util.checks import Array
 
+LEAST_CHARGE = 0.01  # of the probes' mean cost; a smaller one is an error of the fit
 FITTED_MOVES = 256  # the latest observed costs that the price is fitted to
 
 
-@dataclass(frozen=True)
-class Price:
-    """Per knob: the cost per unit moved, and the charge for moving at all."""
-
-    weights: Array
-    charges: Array
-
-    def times(self, factor: float) -> "Price":
-        return Price(
-            np.minimum(self.weights * factor, 1e100), np.minimum(self.charges * factor, 1e100)
-        )
+Price = tuple[Array, Array]  # per knob: the cost per unit moved, and the charge for moving at all
 
 
-def linear_price(moves: Moves, history: History, origin: Array) -> Price:
+def linear_price(moves: Moves, history: History, origin: Setting) -> Price:
     """The stated price, or the best stand-in for a cost that is observed or a function."""
     if moves.observed:
         return _fitted_price(moves, history)
     if moves.function is None:
-        return Price(moves.weights, moves.charges)
+        return moves.weights, moves.charges
     return _probed_price(moves, origin)
 
 
-def cost_term(
-    moves: Moves, to_setting: Callable[[Array], Array], origin: Array, factor: float
-) -> _core.Term:
+def cost_term(moves: Moves, to_setting: Callable[[Point], Setting], origin: Setting) -> _core.Term:
     """The user's function, with a gradient by central differences."""
     space = moves.space
     smooth = [i for i in range(space.dim) if i not in space.grids and not space.is_context[i]]
 
-    def evaluate(point: Array, with_gradient: bool) -> Array:
+    def evaluate(point: Point, with_gradient: bool) -> Array:
         setting = to_setting(point)
         result = np.zeros(1 + space.dim * with_gradient)
         result[0] = moves.call(setting, origin)
@@ -55,12 +44,12 @@ def cost_term(
                 rise = moves.call(probe, origin)
                 probe[knob] = below[knob]
                 result[1 + knob] = (rise - moves.call(probe, origin)) / spans[knob]
-        return factor * result
+        return result
 
     return _core.Term(evaluate, space.dim)
 
 
-def _probed_price(moves: Moves, origin: Array) -> Price:
+def _probed_price(moves: Moves, origin: Setting) -> Price:
     """Moves each knob alone by a short and by a long way, in both directions."""
     space = moves.space
     point = space.to_unit(origin)
@@ -72,37 +61,17 @@ def _probed_price(moves: Moves, origin: Array) -> Price:
         probes[:, knob] = [target[knob] for target in targets]
         moved = moves.distances(probes, origin)[:, knob]
         costs = np.array([moves.call(probe, origin) - still for probe in probes])
-        moved, costs = moved[moved > 0], np.maximum(costs[moved > 0], 0)
-        if len(moved):
-            spread = moved - moved.mean()
-            slope = spread @ costs / (spread @ spread) if np.ptp(moved) > 0 else 0.0
-            weights[knob] = np.clip(slope, 0, costs.sum() / moved.sum())
-            charge = costs.mean() - weights[knob] * moved.mean()
-            charges[knob] += charge if charge > 0.01 * costs.mean() else 0
-    return Price(weights, charges)
+        weight, charge = _core.fit_price(moved[:, None] / space.width[knob], np.maximum(costs, 0))
+        weights[knob] = weight / space.width[knob]
+        charges[knob] += charge if charge > LEAST_CHARGE * costs.mean() else 0
+    return weights, charges
 
 
 def _fitted_price(moves: Moves, history: History) -> Price:
-    """Least squares on the latest moves, with weights and charges held at 0 or more."""
+    """From the costs that were observed for the latest moves."""
     space = moves.space
     rows = history.rows[history.told[-FITTED_MOVES:]]
     rows = rows[(rows["origin"] >= 0) & np.isfinite(rows["cost"])]
     moved = moves.distances(rows["setting"], history.rows["setting"][rows["origin"]]) / space.width
-    design = np.hstack([moved, moved > 0])
-    gram, target = design.T @ design, design.T @ rows["cost"]
-    # Where the data cannot tell knobs apart, they share the cost alike, and by distance.
-    usual = rows["cost"].sum() / max(moved.sum(), 1e-300)
-    ridge = np.repeat([1e-6, 1e-3], space.dim)
-    gram += np.diag(ridge)
-    target += ridge * np.repeat([usual, 0], space.dim)
-
-    price = np.zeros(2 * space.dim)
-    active = np.arange(2 * space.dim)
-    while len(active):
-        price[active] = np.linalg.solve(gram[np.ix_(active, active)], target[active])
-        negligible = price[active] <= 1e-4 * usual
-        if not negligible.any():
-            break
-        price[active[negligible]] = 0
-        active = active[~negligible]
-    return Price(price[: space.dim] / space.width, price[space.dim :])
+    price = _core.fit_price(moved, rows["cost"])
+    return price[: space.dim] / space.width, price[space.dim :]

@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._record.history import History
 from .._space.repair import Box, legal_settings
+from .._space.space import Setting, Settings
 from .._util.checks import Array
 from .step import Step
 
@@ -18,10 +19,8 @@ SHORTLIST = 24  # unused settings near the policy's choice, among which the mode
 class SpaceExhausted(ValueError):
     """With noise=0, too few settings are left that have not been tried."""
 
-    __module__ = "quadrabo"
 
-
-def _keys(settings: Array) -> list[bytes]:
+def _keys(settings: Settings) -> list[bytes]:
     rows = np.ascontiguousarray(settings + 0.0)
     return list(rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist())
 
@@ -50,37 +49,37 @@ class Tried:
 class Unused:
     """Avoids the settings that are in flight, and those in `tried` unless that is None."""
 
-    def __init__(self, step: Step, in_flight: Array, tried: Tried | None) -> None:
+    def __init__(self, step: Step, in_flight: Settings, tried: Tried | None) -> None:
         self._step, self._strict = step, tried is not None
         self._in_flight = Counter(_keys(in_flight))
         self._tried = tried.keys() if tried else set()
 
-    def __contains__(self, setting: Array) -> bool:
+    def __contains__(self, setting: Setting) -> bool:
         key = (setting + 0.0).tobytes()
         return key not in self._in_flight and key not in self._tried
 
-    def near(self, wish: Array, modelled: bool) -> Array:
+    def near(self, wish: Setting, modelled: bool) -> Array:
         step = self._step
         count = SHORTLIST if modelled and not step.moves.has_cost else 1
-        if found := list(islice(self._within(wish, (step.low, step.high)), count)):
+        if found := list(islice(self._within(wish, (step.reach.low, step.reach.high)), count)):
             points = step.beliefs.points(np.array(found))
             terms = [_core.lower_confidence_bound(step.model, 1.0, 1.0), *step.penalties]
             return found[int(np.argmin(sum(term.evaluate(points) for term in terms)))]
         if self._strict:
             return self._on_the_way()
         # Measuring again tells something when there is noise, so share the repeats out evenly.
-        settings = legal_settings(step.linear, wish, (step.low, step.high))
+        settings = legal_settings(step.reach.linear, wish, (step.reach.low, step.reach.high))
         return min(settings, key=lambda setting: self._in_flight[(setting + 0.0).tobytes()])
 
-    def _within(self, wish: Array, box: Box) -> Iterator[Array]:
-        return filter(self.__contains__, legal_settings(self._step.linear, wish, box))
+    def _within(self, wish: Setting, box: Box) -> Iterator[Array]:
+        return filter(self.__contains__, legal_settings(self._step.reach.linear, wish, box))
 
     def _on_the_way(self) -> Array:
         """When max_step hides all untried settings, a repeat that leads toward the nearest."""
         step = self._step
         if step.position is not None and step.moves.limited:
             held = (step.moves.max_step == 0) | step.space.is_context
-            low, high = np.where(held, [step.low, step.high], step.moves.reach(None))
+            low, high = np.where(held, [step.reach.low, step.reach.high], step.moves.reach(None))
             here = step.setting(step.here)
             for goal in self._within(here, (low, high)):
                 setting = step.setting(step.beliefs.points(goal))

@@ -1,14 +1,13 @@
 """The record of all trials, as arrays, so that a long campaign needs no object per trial."""
 
-from collections.abc import Callable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._space.linear import LinearConstraints
-from .._space.space import Space
+from .._space.space import Setting, Space
 from .._util.checks import Array
 from .._util.column import Column
 from .trial import Trial, Trials
@@ -21,7 +20,7 @@ Ids = NDArray[np.int64]
 class Row(NamedTuple):
     """NaN marks a value or a cost that is not known."""
 
-    setting: Array
+    setting: Setting
     value: float
     cost: float
     pivot_cost: float
@@ -38,13 +37,6 @@ class Change(NamedTuple):
     ids: Ids
     rows: NDArray[Any]
     constraints: dict[str, Array]
-
-
-class Edit(NamedTuple):
-    """The change that an ask or a tell makes. For so few rows, arrays would take most of a step."""
-
-    rows: dict[int, Row]
-    constraints: dict[str, float]
 
 
 class History:
@@ -70,10 +62,6 @@ class History:
     def told(self) -> Ids:
         """The trials that are not pending, in the order in which they ended."""
         return self._told.rows
-
-    @property
-    def ended_asks(self) -> int:
-        return self.asks - len(self.pending)
 
     def row(self, trial_id: int) -> Row:
         return Row._make(self._table.rows[trial_id].item())
@@ -106,57 +94,20 @@ class History:
         rows["state"] = np.where(np.isnan(values), FAILED, COMPLETE)
         return Change(self.revision + 1, np.arange(len(rows)) + len(self.rows), rows, constraints)
 
-    def as_change(self, change: Change | Edit) -> Change:
-        if isinstance(change, Change):
-            return change
-        rows = np.array(list(change.rows.values()), self.rows.dtype)
-        levels = {name: np.full(len(rows), level) for name, level in change.constraints.items()}
-        return Change(self.revision + 1, np.array(list(change.rows), np.int64), rows, levels)
+    def edit(self, first: int, rows: list[Row], constraints: dict[str, float]) -> Change:
+        """The change that an ask or a tell makes: these rows, from trial `first` on."""
+        levels = {name: np.array([level]) for name, level in constraints.items()}
+        ids = np.arange(first, first + len(rows))
+        return Change(self.revision + 1, ids, np.array(rows, self.rows.dtype), levels)
 
-    def apply(self, change: Change | Edit) -> None:
+    def apply(self, change: Change) -> None:
         """The only way in which a history changes."""
-        if not len(change.rows):
-            return
-        write = self._edit(change) if isinstance(change, Edit) else self._change(change)
-        try:
-            write()
-        except KeyboardInterrupt:  # writing twice does no harm, and writing half would
-            write()
-            raise
-
-    def _edit(self, edit: Edit) -> Callable[[], None]:
-        """An edit opens trials at the end, or else closes one."""
-        last, told, revision = max(edit.rows), len(self._told.rows), self.revision + 1
-        row = edit.rows[last]
-        asks, failures = self.asks + len(edit.rows), self.failures + (row.state == FAILED)
-
-        def opening() -> None:
-            self._grow(last + 1, ())
-            for trial_id, row in edit.rows.items():
-                self._table.rows[trial_id] = row
-                self.pending[trial_id] = Trial(trial_id, *self._shown(trial_id, row))
-            self.asks, self.last_asked, self.revision = asks, last, revision
-
-        def closing(trial: Trial) -> None:
-            if edit.constraints:
-                self._grow(len(self.rows), edit.constraints)
-            for name, level in edit.constraints.items():
-                self.constraints[name].rows[last] = level
-            self._table.rows[last] = row
-            self._told.grow(told + 1)
-            self._told.rows[told] = last
-            self._close(trial, row)
-            self.failures, self.revision = failures, revision
-
-        return partial(closing, self.pending[last]) if last in self.pending else opening
-
-    def _change(self, change: Change) -> Callable[[], None]:
         revision, ids, rows, constraints = change
         known, told, states = len(self.rows), len(self.told), rows["state"]
         ended, opened = ids[states != PENDING], ids[states == PENDING].tolist()
         closed = [self.pending[trial_id] for trial_id in ids[ids < known].tolist()]
-        new = ids[rows["asked"] & (ids >= known)]
-        asks, last_asked = self.asks + len(new), int(new.max(initial=self.last_asked))
+        new = ids[rows["asked"] & (ids >= known)].tolist()
+        asks, last_asked = self.asks + len(new), max([self.last_asked, *new])
         failures = self.failures + int(np.count_nonzero(states == FAILED))
 
         def write() -> None:
@@ -172,7 +123,32 @@ class History:
             self.asks, self.last_asked, self.failures = asks, last_asked, failures
             self.revision = revision
 
-        return write
+        try:
+            if len(ids):
+                write()
+        except KeyboardInterrupt:  # writing twice does no harm, and writing half would
+            write()
+            raise
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "rows": {name: self.rows[name].copy() for name in Row._fields},
+            "told": self.told.copy(),
+            "constraints": {name: each.rows.copy() for name, each in self.constraints.items()},
+            "pending": dict(self.pending),
+            "revision": self.revision,
+        }
+
+    def fill(
+        self, rows: Any, told: Ids, constraints: Any, pending: dict[int, Trial], revision: int
+    ) -> None:
+        """Fills an empty history with what `to_data` gave."""
+        ids = np.concatenate([told, np.array(list(pending), np.int64)])
+        table = np.empty(len(ids), self.rows.dtype)
+        for name, column in rows.items():
+            table[name] = column[ids]
+        self.apply(Change(revision, ids, table, {n: c[ids] for n, c in constraints.items()}))
+        self.pending = dict(pending)
 
     def _grow(self, size: int, constraints: Iterable[str]) -> None:
         for name in constraints:

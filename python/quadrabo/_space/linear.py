@@ -13,7 +13,7 @@ from .. import _core
 from .._util import checks
 from .._util.checks import Array
 from .simplex import least_change
-from .space import Space
+from .space import Point, Setting, Settings, Space
 
 MAX_LINEAR = 500
 ROUNDING = 1e-13  # of the sum of a constraint's terms' sizes
@@ -40,28 +40,28 @@ class LinearConstraints:
         self.involves = np.asarray(self.matrix.any(axis=0))
         self.example: Array | None = None  # a legal setting, once one has been found
 
-    def excess(self, settings: Array) -> Array:
+    def excess(self, settings: Settings) -> Array:
         """Per constraint: above 0 if the sum is too high, and below if too low."""
         sums = settings @ self.matrix.T
         return np.asarray(sums - np.minimum(np.maximum(sums, self.least), self.most))
 
-    def rounding(self, settings: Array) -> Array:
+    def rounding(self, settings: Settings) -> Array:
         sizes = np.abs(settings) + 1e-20 * self.space.width
         return np.asarray(ROUNDING * (sizes @ np.abs(self.matrix).T))
 
-    def holds(self, settings: Array, asked: Any = False) -> NDArray[np.bool_]:
+    def holds(self, settings: Settings, asked: Any = False) -> NDArray[np.bool_]:
         """Whether measured settings meet them all. A device cannot hit an equality exactly."""
         missed = np.multiply.outer(asked, self.equal * (np.abs(self.matrix) @ self.space.width))
         slack = 10 * self.rounding(settings) + READ_BACK * missed
         return np.asarray((np.abs(self.excess(settings)) <= slack).all(axis=-1))
 
-    def project(self, target: Array, low: Array, high: Array, prices: Array) -> Array | None:
+    def project(self, target: Setting, low: Setting, high: Setting, prices: Array) -> Array | None:
         """The cheapest change that meets them within a box, whatever the grids; None if none does.
 
         Where a real knob allows it, the result lies far enough inside an inequality that no order
         of summing can round it out.
         """
-        start: Array = np.minimum(np.maximum(target, low), high)
+        start: Setting = np.minimum(np.maximum(target, low), high)
         if not self.count:
             return start
         roomy = self.matrix[:, (self.space.steps == 0) & (low < high)].any(axis=1) & ~self.equal
@@ -77,7 +77,9 @@ class LinearConstraints:
                 setting = moved
         return None
 
-    def scatter(self, setting: Array, low: Array, high: Array, rng: np.random.Generator) -> Array:
+    def scatter(
+        self, setting: Setting, low: Setting, high: Setting, rng: np.random.Generator
+    ) -> Array:
         """Takes a random setting in, or nearly, without piling such settings up on the faces."""
         directions = self.matrix * (high - low) ** 2
         lengths = np.maximum((directions * self.matrix).sum(axis=1), 1e-300)
@@ -91,25 +93,25 @@ class LinearConstraints:
             setting = np.clip(low + np.abs(setting - low), low, high)
         return setting
 
-    def penalty(self, stiffness: float, near: Array) -> _core.Term:
+    def penalty(self, stiffness: float, near: Setting) -> _core.Term:
         """Grows with the distance outside, as measured in the unit cube around a setting."""
         space = self.space
         lengths = np.linalg.norm(self.matrix * space.slopes(near), axis=1)
 
-        def evaluate(point: Array, with_gradient: bool) -> Array:
+        def evaluate(point: Point, with_gradient: bool) -> Array:
             setting = space.unsnapped(point)
             outside = self.excess(setting) / lengths
-            tamed = np.arcsinh(outside)  # a log-scaled knob's excess grows exponentially
-            value = np.array([stiffness * (tamed @ tamed)])
+            damped = np.arcsinh(outside)  # a log-scaled knob's excess grows exponentially
+            value = np.array([stiffness * (damped @ damped)])
             if not with_gradient:
                 return value
-            pulls = 2 * stiffness * tamed / (np.hypot(1, outside) * lengths)
+            pulls = 2 * stiffness * damped / (np.hypot(1, outside) * lengths)
             return np.concatenate([value, pulls @ self.matrix * space.slopes(setting)])
 
         return _core.Term(evaluate, space.dim)
 
     def _move(
-        self, setting: Array, low: Array, high: Array, prices: Array, inward: Array
+        self, setting: Setting, low: Setting, high: Setting, prices: Array, inward: Array
     ) -> Array | None:
         width, sums = self.space.width, self.matrix @ setting
         scaled = self.matrix * width

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._util import checks
 from .._util.checks import Array
-from .space import Space
+from .space import Setting, Space
 
 
 class Moves:
@@ -54,12 +54,12 @@ class Moves:
                 raise checks.refuse(f"x0 of {axis.label}", float(number), bounds)
         return setting
 
-    def distances(self, new: Array, old: Array) -> Array:
+    def distances(self, new: Setting, old: Setting) -> Array:
         """Per knob; works on one setting or many."""
         moved = np.where(self.space.is_choice, new != old, np.abs(new - old))
         return np.asarray(moved * ~self.space.is_context)
 
-    def cost(self, new: Array, old: Array | None) -> float:
+    def cost(self, new: Setting, old: Setting | None) -> float:
         """NaN if no cost is stated. With nowhere to start from, the first move is free."""
         if self.observed or not self.costed:
             return np.nan
@@ -68,14 +68,14 @@ class Moves:
         moved = self.distances(new, old)
         return float(self.weights @ moved + self.charges @ (moved > 0)) + self.call(new, old)
 
-    def call(self, new: Array, old: Array) -> float:
+    def call(self, new: Setting, old: Setting) -> float:
         """The user's function, or 0 if there is none."""
         if self.function is None:
             return 0.0
         cost = self.function(self.space.to_x(new), self.space.to_x(old))
         return checks.finite("the result of move_cost", cost, 0)
 
-    def reach(self, position: Array | None) -> tuple[Array, Array]:
+    def reach(self, position: Setting | None) -> tuple[Array, Array]:
         """The lowest and highest legal values of the next setting.
 
         A knob that was read back further outside its bounds than it may move goes to the bound.

@@ -8,13 +8,14 @@ import numpy as np
 
 from .._util.checks import Array
 from .linear import LinearConstraints
+from .space import Setting
 
 MAX_BOXES = 3000  # in a row without a legal setting; to find one on a grid is NP-hard
 Box = tuple[Array, Array]
 
 
 def legal_settings(
-    linear: LinearConstraints, target: Array, box: Box, held: Array | None = None
+    linear: LinearConstraints, target: Setting, box: Box, held: Setting | None = None
 ) -> Iterator[Array]:
     """Every legal combination of the discrete knobs once, about the nearest to `target` first.
 
@@ -30,7 +31,7 @@ def legal_settings(
     heap: list[tuple[bool, float, int, Array, Array, Box]] = []
     order = itertools.count()
 
-    def consider(low: Array, high: Array) -> None:
+    def consider(low: Setting, high: Setting) -> None:
         loose = linear.project(target, low, high, prices)
         if loose is None:
             return
@@ -67,7 +68,7 @@ def legal_settings(
             low[knob] = high[knob] = setting[knob]
 
 
-def repair(linear: LinearConstraints, target: Array, box: Box, position: Array | None) -> Array:
+def repair(linear: LinearConstraints, target: Setting, box: Box, position: Setting | None) -> Array:
     """The first legal setting. Raises ValueError if there is none."""
     try:
         for setting in legal_settings(linear, target, box, position):

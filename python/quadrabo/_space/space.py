@@ -1,4 +1,11 @@
-"""Between a user's `x`, a setting (one number per knob, in the user's units) and the unit cube."""
+"""The three forms that the knobs' values take, and the ways between them.
+
+x        as the user sees them: a dict by name, or an array
+Setting  (dim,): one number per knob, in the user's units; for a choice, its index
+Point    (dim,): the same in the unit cube, where the core works
+
+Settings and Points are (n, dim), or where a function says so, one or many.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from numbers import Real
@@ -13,6 +20,10 @@ from .axis import MAX_LEVELS, make_axis
 from .knobs import Context
 
 MAX_KNOBS = 500
+Setting = Array
+Settings = Array
+Point = Array
+Points = Array
 SpaceLike = Mapping[str, Any] | Sequence[Any] | Array
 
 
@@ -57,6 +68,10 @@ class Space:
                 self.levels[i] = self.axes[i].level(np.arange(self.axes[i].count, dtype=float))
                 self.unit_levels[i] = self._column_to_unit(i, self.levels[i])
 
+    def knobs(self) -> SpaceLike:
+        knobs = [axis.knob for axis in self.axes]
+        return dict(zip(self.keys, knobs, strict=True)) if self.named else knobs
+
     def position(self, key: Any) -> int:
         """Of a knob: by name in a named space, and by index in a listed one."""
         if isinstance(key, str | int | np.integer) and key in self._positions:
@@ -64,13 +79,13 @@ class Space:
         known = f"one of {self.keys}" if self.named else f"0 to {self.dim - 1}"
         raise ValueError(f"there is no knob {key!r}; expected {known}")
 
-    def to_setting(self, x: Any, name: str = "x") -> Array:
+    def to_setting(self, x: Any, name: str = "x") -> Setting:
         values = self._values(x, name)
         return np.array(
             [axis.to_number(v) for axis, v in zip(self.axes, values, strict=True)], float
         )
 
-    def to_settings(self, xs: Any) -> Array:
+    def to_settings(self, xs: Any) -> Settings:
         """(n, dim), from one x, from a list of them, or from columns by name."""
         if self.plain:
             settings = checks.points("xs", xs, self.dim)
@@ -95,7 +110,7 @@ class Space:
             [axis.to_numbers(column) for axis, column in zip(self.axes, columns, strict=True)]
         )
 
-    def to_x(self, setting: Array) -> Any:
+    def to_x(self, setting: Setting) -> Any:
         if self.plain:
             return setting.copy()
         values = [axis.to_value(n) for axis, n in zip(self.axes, setting.tolist(), strict=True)]
@@ -104,14 +119,14 @@ class Space:
         numeric = all(isinstance(value, Real) for value in values)
         return np.fromiter(values, dtype=float if numeric else object)
 
-    def to_unit(self, settings: Array) -> Array:
+    def to_unit(self, settings: Settings) -> Points:
         """Works on one setting or many. What lies outside the bounds lands outside the cube."""
         points: Array = (settings - self.low) / self.width
         for i in self._logs:
             points[..., i] = self._column_to_unit(i, settings[..., i])
         return points
 
-    def from_unit(self, point: Array) -> Array:
+    def from_unit(self, point: Point) -> Setting:
         """The legal setting that is nearest to a point."""
         return self.snap(self.unsnapped(point)).clip(self.low, self.high)
 
@@ -122,14 +137,14 @@ class Space:
         diagonal = np.linspace(np.zeros(self.dim), 1, count)
         return np.unique([self.from_unit(point)[knob] for point in diagonal])
 
-    def unsnapped(self, point: Array) -> Array:
+    def unsnapped(self, point: Point) -> Setting:
         """The inverse of `to_unit`, for one point."""
         setting: Array = self.low + self.width * point
         for i in self._logs:
             setting[i] = self.low[i] * np.exp(self.growth[i] * point[i])
         return setting
 
-    def slopes(self, setting: Array) -> Array:
+    def slopes(self, setting: Setting) -> Array:
         """How fast each knob changes with its coordinate in the cube."""
         return (
             np.where(self.growth > 0, self.growth * setting, self.width)
@@ -137,7 +152,7 @@ class Space:
             else self.width
         )
 
-    def snap(self, settings: Array) -> Array:
+    def snap(self, settings: Settings) -> Settings:
         """With each discrete knob at its nearest legal value. Works on one setting or many."""
         settings = settings.copy()
         for i in self.grids:
@@ -146,7 +161,7 @@ class Space:
             settings[..., i] = axis.level(index)
         return settings
 
-    def holds(self, settings: Array) -> NDArray[np.bool_]:
+    def holds(self, settings: Settings) -> NDArray[np.bool_]:
         """Whether each of (n, dim) settings is within the bounds. Contexts may be anywhere."""
         inside = (settings >= self.low) & (settings <= self.high) | self.is_context
         return np.asarray(inside.all(axis=-1))

@@ -15,7 +15,6 @@ from .._space.axis import Axis
 from .._space.knobs import Choice, Context, Integer, Real
 from .._space.space import Space, SpaceLike
 from .._util import checks
-from ..policies._names import POLICIES
 
 TYPES: dict[str, Any] = {
     "Real": Real,
@@ -32,7 +31,6 @@ TYPES: dict[str, Any] = {
     "Schedule": policies.Schedule,
 }
 CODE = {"type": "code"}  # stands for what the user must give again
-MODEL_OPTIONS = ("kernel", "groups", "initial_groups", "noise", "remainder", "features", "memory")
 
 
 def encode(value: Any) -> Any:
@@ -92,14 +90,12 @@ def space_difference(stored: list[Any], given: list[Any]) -> str | None:
 def encode_options(options: dict[str, Any], space: Space) -> dict[str, Any]:
     encoded = {}
     for name, value in options.items():
-        if type(value) is POLICIES["auto"]:
-            value = "auto"
         if space.named and hasattr(value, "keys"):
             value = dict(value)
         is_code = isinstance(value, Policy) and type(value) not in TYPES.values()
         if is_code or (name == "move_cost" and callable(value)):
             encoded[name] = CODE
-        elif value is not None:
+        elif name != "direction":  # which has an entry of its own
             encoded[name] = encode(value)
     return encoded
 

@@ -9,12 +9,12 @@ import json
 import os
 import zlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._model.beliefs import Beliefs
-from .._record.history import Change, Edit, History
+from .._record.history import Change, History
 from .._space.space import Space, SpaceLike
 from .._util import checks
 from . import encoding, records
@@ -23,20 +23,19 @@ from .database import SCHEMA, Database
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-Made = TypeVar("Made", bound=Change | Edit)
 _KEYS = {"id", "space", "direction", "options", "constraints", "revision", "trials"}
 _READ = f"SELECT {', '.join(records.COLUMNS)} FROM trials WHERE revision > ? ORDER BY revision, id"
 _WRITE = f"INSERT OR REPLACE INTO trials VALUES ({', '.join('?' * len(records.COLUMNS))})"
 
 
 class Store:
-    def __init__(self, path: Any) -> None:
+    def __init__(self, path: Any, **state: Any) -> None:
         self.database = Database(path)
         self.path = self.database.path
-        self.closed = False
-        self._id = ""
+        self.closed, self._id = False, ""
         self._new_options: dict[str, Any] | None = None  # to go with the next change
         self._salt = 0  # in the snapshots' checksums, so that other options' models are ignored
+        vars(self).update(state)
 
     def description(self) -> dict[str, Any] | None:
         """The `campaign` table of a file that is sound, or None if it holds nothing yet."""
@@ -49,12 +48,12 @@ class Store:
                 raise self.database.damaged(" ".join(verdict.split()))
             return self._campaign(link)
 
-    def create(self, space: Space, direction: str, options: dict[str, Any]) -> dict[str, Any]:
+    def create(self, space: Space, options: dict[str, Any]) -> dict[str, Any]:
         """The new description, or that of another process which got there first."""
         entries = {
             "id": os.urandom(16).hex(),
             "space": encoding.encode_space(space),
-            "direction": direction,
+            "direction": options["direction"],
             "options": encoding.encode_options(options, space),
             "constraints": [],
             "revision": 0,
@@ -71,16 +70,14 @@ class Store:
         space: SpaceLike = self._decoded(encoding.decode_space, stored["space"])
         return space
 
-    def adopt(
-        self, stored: dict[str, Any], space: Space, direction: str, given: dict[str, Any]
-    ) -> dict[str, Any]:
+    def adopt(self, stored: dict[str, Any], space: Space, given: dict[str, Any]) -> dict[str, Any]:
         """The options to go on with: the stored ones, but for those that are given."""
         pairs = encoding.encode_space(space)
         if difference := encoding.space_difference(stored["space"], pairs):
             raise ValueError(f"{self.path} holds a campaign on a different space: {difference}")
         if pairs != stored["space"] and (given.get("kernel") or given.get("features")):
             raise ValueError(f"{self.path} lists the knobs in another order; give them in that one")
-        if direction != stored["direction"]:
+        if (direction := given["direction"]) != stored["direction"]:
             expected = f'"{stored["direction"]}", as in {self.path}'
             raise checks.refuse("direction", direction, expected)
         options = dict(given)
@@ -99,8 +96,7 @@ class Store:
         encoded = encoding.encode_options(options, beliefs.history.space)
         self._id = stored["id"]
         self._new_options = None if encoded == stored["options"] else encoded
-        model = [encoded.get(name) for name in encoding.MODEL_OPTIONS]
-        self._salt = zlib.crc32(json.dumps([*model, beliefs.spec.warp]).encode())
+        self._salt = zlib.crc32(json.dumps(encoding.encode(vars(beliefs.spec))).encode())
         self.read(beliefs)
 
     def read(self, beliefs: Beliefs) -> None:
@@ -109,16 +105,15 @@ class Store:
             with self.database.transaction(writing=False) as link:
                 self._catch_up(link, beliefs)
 
-    def write(self, beliefs: Beliefs, make: Callable[[], Made]) -> Made:
+    def write(self, beliefs: Beliefs, make: Callable[[], Change]) -> Change:
         """Commits the change that `make` works out from the latest history."""
         if self.closed:
             raise ValueError(f"the optimiser is closed; Optimizer.load reopens {self.path}")
         history = beliefs.history
         with self.database.transaction(writing=True) as link:
             self._catch_up(link, beliefs)
-            beliefs.update()
-            made = make()
-            change = history.as_change(made)
+            beliefs.models()
+            change = make()
             if len(change.ids):
                 names = list(dict.fromkeys([*history.constraints, *change.constraints]))
                 link.executemany(_WRITE, records.to_records(change, names))
@@ -126,12 +121,13 @@ class Store:
                 _put(link, {"constraints": names, "revision": change.revision, "trials": count})
             if self._new_options is not None:
                 _put(link, {"options": self._new_options})
-            for name, surrogate in beliefs.surrogates.items():
-                blob = surrogate.snapshot().astype("<f8").tobytes()
+            link.execute("DELETE FROM models")
+            for name, snapshot in beliefs.snapshots().items():
+                blob = snapshot.astype("<f8").tobytes()
                 record = name, blob, zlib.crc32(blob, self._salt)
-                link.execute("INSERT OR REPLACE INTO models VALUES (?, ?, ?)", record)
+                link.execute("INSERT INTO models VALUES (?, ?, ?)", record)
         self._new_options = None
-        return made
+        return change
 
     def _campaign(self, link: "Connection") -> dict[str, Any]:
         entries = {}
@@ -151,9 +147,11 @@ class Store:
         if campaign["revision"] == history.revision:
             return
         change = self._decoded(lambda entries: _news(link, history, entries), campaign)
-        for name, blob, checksum in link.execute("SELECT * FROM models").fetchall():
-            if isinstance(blob, bytes) and zlib.crc32(blob, self._salt) == checksum:
-                beliefs.restore(name, np.frombuffer(blob, "<f8", len(blob) // 8))
+        beliefs.restore({
+            name: np.frombuffer(blob, "<f8", len(blob) // 8)
+            for name, blob, checksum in link.execute("SELECT * FROM models").fetchall()
+            if isinstance(blob, bytes) and zlib.crc32(blob, self._salt) == checksum
+        })  # fmt: skip
         history.apply(change)
 
     def _decoded(self, decode: Callable[[Any], Any], data: Any) -> Any:

@@ -25,10 +25,3 @@ class Column:
         if self._blank is not None:
             self._buffer[size:end] = self._blank
         self.rows = self._buffer[:end]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Column, (self.rows.dtype, self._blank), self.rows
-
-    def __setstate__(self, rows: NDArray[Any]) -> None:
-        self.grow(len(rows))
-        self.rows[:] = rows

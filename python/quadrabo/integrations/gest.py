@@ -56,6 +56,12 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         self._pending = {trial.id for trial in self.optimizer.trials if trial.state == "pending"}
         self._suggested = set(self._pending)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_space": None}  # a private class
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _space=Space(state["_knobs"]))
+
     def _validate_vocs(self, vocs: Any) -> None:
         if not isinstance(vocs, _vocs.kinds.VOCS):
             raise checks.refuse("vocs", vocs, "a gest_api.vocs.VOCS")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._campaign.optimizer import Optimizer
+from .._campaign.options import NAMES
 from .._record import reports
 from .._util import checks
 from .._util.checks import Array
@@ -21,7 +22,7 @@ _optimize = require("scipy.optimize", extra="scipy")
 _sparse = require("scipy.sparse", extra="scipy")
 
 _Linear = tuple[Array, str, float]
-_OPTIONS = set(inspect.signature(Optimizer).parameters) - {"space", "direction"}
+_OPTIONS = {*NAMES, "storage", "threads"} - {"direction"}
 _UNUSED = {"jac", "hess", "hessp", "tol"}
 _MESSAGES = {
     0: "The budget of evaluations is spent.",

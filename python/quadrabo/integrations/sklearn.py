@@ -108,18 +108,9 @@ class AdditiveGPRegressor(_RegressorMixin, _BaseEstimator):  # type: ignore[misc
             if not (groups := parse_groups("groups", self.groups, position)):
                 raise checks.refuse("groups", self.groups, "at least one group")
         noise = None if self.noise is None else checks.finite("noise", self.noise, 0)
-        model = ModelSpec(
-            [0] * dim,
-            groups,
-            find_pairs=self.groups is None,
-            remainder=False,
-            warp=False,
-            noise=noise,
-        ).build()
-        model.add(points, values, 0)
-        if warning := model.take_warning():
-            warnings.warn(warning, RuntimeWarning, stacklevel=3)
-        return model
+        pairs = self.groups is None
+        spec = ModelSpec([0] * dim, groups, None, pairs, remainder=False, warp=False, noise=noise)
+        return spec.fitted(points, values, 0)
 
 
 def _features_of(groups: list[_core.Group], dim: int) -> FourierFeatures:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._campaign.optimizer import Optimizer
+from .._campaign.view import View
 from .._space.axis import Axis
 from .._space.labels import choice_labels, printable
 from .._util.checks import refuse
@@ -71,7 +72,7 @@ def scale(panel: Any, side: str, axis: Axis) -> None:
 
 def chosen(optimizer: Optimizer, knobs: Sequence[Any] | None) -> list[int]:
     """The positions of `knobs`. By default all, or as many as fit of those that matter most."""
-    space = optimizer._space
+    space = View(optimizer).space
     if knobs is not None:
         if isinstance(knobs, str) or not 1 <= len(knobs) <= MAX_PANELS:
             raise refuse("knobs", knobs, f"a list of 1 to {MAX_PANELS} knobs")

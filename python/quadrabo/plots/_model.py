@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._campaign.optimizer import Optimizer
-from .._campaign.overview import recommendation
+from .._campaign.view import View
 from .._space.labels import knob_names
 from .._util.checks import Array
 from ._canvas import AS_TEXT, FAINT, INK, WARNING, blank, chosen, grid, scale, short, style, title
@@ -18,8 +18,8 @@ MAX_BARS, MAX_MAPS, MAP_POINTS = 12, 6, 25
 
 def effects(optimizer: Optimizer, knobs: Sequence[Any] | None = None, *, at: Any = None) -> Any:
     """The objective along each knob with its 95% band, through `at` or the recommended `x`."""
-    space, shown = optimizer._space, chosen(optimizer, knobs)
-    at = recommendation(optimizer).x if at is None else at
+    space, shown = View(optimizer).space, chosen(optimizer, knobs)
+    at = View(optimizer).recommendation().x if at is None else at
     setting, names = space.to_setting(at, "at"), knob_names(space)
     few = len(shown) <= 9
     figure, panels = grid(len(shown), 3 if few else 5, 2.0 if few else 1.0, gap=0.62)
@@ -44,8 +44,8 @@ def effects(optimizer: Optimizer, knobs: Sequence[Any] | None = None, *, at: Any
 
 def interactions(optimizer: Optimizer, *, at: Any = None) -> Any:
     """Each group's share of the variation, and a map of the objective over interacting pairs."""
-    space, summary = optimizer._space, optimizer.summary()
-    setting = space.to_setting(recommendation(optimizer).x if at is None else at, "at")
+    space, summary = View(optimizer).space, optimizer.summary()
+    setting = space.to_setting(View(optimizer).recommendation().x if at is None else at, "at")
     names = knob_names(space)
     ranked = sorted(summary.shares.items(), key=lambda item: -item[1])
     groups = [[space.position(knob) for knob in group] for group, _ in ranked]
@@ -80,12 +80,13 @@ def _bars(panel: Any, bars: list[tuple[str, float, bool]]) -> None:
 
 
 def _map(panel: Any, optimizer: Optimizer, pair: tuple[int, int], setting: Array) -> None:
-    space, names = optimizer._space, knob_names(optimizer._space)
+    view = View(optimizer)
+    space, names = view.space, knob_names(view.space)
     across, up = (space.sweep(knob, MAP_POINTS) for knob in pair)
     settings = np.tile(setting, (len(up), len(across), 1))
     settings[..., pair[0]], settings[..., pair[1]] = np.meshgrid(across, up)
     mean, _ = optimizer.predict([space.to_x(each) for each in settings.reshape(-1, space.dim)])
-    colors = "viridis_r" if optimizer._beliefs.sign > 0 else "viridis"  # the best is brightest
+    colors = "viridis_r" if view.sign > 0 else "viridis"  # the best is brightest
     mesh = panel.pcolormesh(across, up, mean.reshape(len(up), -1), cmap=colors, rasterized=True)
     panel.plot(*setting[list(pair)], "o", color=WARNING, markeredgecolor="white", clip_on=False)
     panel.figure.colorbar(mesh, ax=panel).ax.tick_params(labelsize=8)

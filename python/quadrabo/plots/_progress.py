@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._campaign.optimizer import Optimizer
+from .._campaign.view import View
 from .._record.history import COMPLETE, FAILED
 from .._space.labels import knob_names
 from ._canvas import FAINT, INK, MAX_MARKS, WARNING, chosen, grid, scale, short, title
@@ -14,11 +15,9 @@ from ._canvas import FAINT, INK, MAX_MARKS, WARNING, chosen, grid, scale, short,
 
 def convergence(optimizer: Optimizer) -> Any:
     """Each trial's value, the best feasible one so far, and the failures."""
-    history, sign = optimizer._history, optimizer._beliefs.sign
-    with optimizer._lock:
-        ids = np.arange(len(optimizer.trials))
-        values, states = history.rows["value"][ids], history.rows["state"][ids]
-        good = history.eligible(ids)
+    view = View(optimizer)
+    ids, good, sign = np.arange(len(view.rows)), view.eligible(), view.sign
+    values, states = view.rows["value"], view.rows["state"]
     figure, (panel,) = grid(1, 1, 3.0)
     dots = {"markersize": 3, "rasterized": len(ids) > MAX_MARKS}
     if len(good):
@@ -47,13 +46,11 @@ def traces(optimizer: Optimizer, knobs: Sequence[Any] | None = None) -> Any:
 
     Observed trials are no moves, so they show only where nothing has been asked for.
     """
-    space, shown = optimizer._space, chosen(optimizer, knobs)
-    with optimizer._lock:
-        count = len(optimizer.trials)
-        rows = optimizer._history.rows[:count]
-        ids = np.flatnonzero(rows["asked"]) if rows["asked"].any() else np.arange(count)
-        ids = ids[:: math.ceil(len(ids) / MAX_MARKS) or 1]
-        settings, costs = rows["setting"][ids], rows["cost"].copy()
+    view, shown = View(optimizer), chosen(optimizer, knobs)
+    space, rows = view.space, view.rows
+    ids = np.flatnonzero(rows["asked"]) if rows["asked"].any() else np.arange(len(rows))
+    ids = ids[:: math.ceil(len(ids) / MAX_MARKS) or 1]
+    settings, costs = rows["setting"][ids], rows["cost"]
     curves = {}
     if np.isfinite(costs).any():
         curves = {"cost of each move": costs, "movement cost so far": np.nancumsum(costs)}

@@ -8,8 +8,8 @@ from html import escape
 from typing import Any
 
 from .._campaign.optimizer import Optimizer
-from .._campaign.overview import counts, recommendation
 from .._campaign.results import Recommendation
+from .._campaign.view import View
 from .._space.labels import choice_labels, printable, value_texts
 from .._util.extras import require
 from .._util.files import PathLike, replacing
@@ -58,22 +58,24 @@ def report(
 
 
 def _sections(optimizer: Optimizer, context: Any) -> Iterator[str]:
-    states, result = counts(optimizer), optimizer.result()
-    goal = "Minimising" if optimizer._beliefs.sign > 0 else "Maximising"
-    tally = ", ".join(f"{states[state]:,} {state}" for state in ("complete", "failed", "pending"))
-    moved = f" Moves cost {result.cost_sum:.6g} in all." if optimizer._moves.costed else ""
+    view, result = View(optimizer), optimizer.result()
+    goal = "Minimising" if view.sign > 0 else "Maximising"
+    tally = ", ".join(
+        f"{view.counts[state]:,} {state}" for state in ("complete", "failed", "pending")
+    )
+    moved = f" Moves cost {result.cost_sum:.6g} in all." if view.moves.costed else ""
     yield f"<p>{goal}. Trials: {tally}.{moved}</p>"
     yield "<h2>Recommended setting</h2>"
     advice = None
-    if optimizer._beliefs.objective().size:
-        advice = recommendation(optimizer, context)
+    if view.is_modelled():
+        advice = view.recommendation(context)
         yield from _setting(optimizer, advice)
     else:
         yield "<p>None yet: no trial within the bounds is complete.</p>"
     if not len(result.trials):
         return
 
-    dim = optimizer._space.dim
+    dim = view.space.dim
     part = f" These are the {MAX_PANELS} of {dim} knobs that matter most." * (dim > MAX_PANELS)
     yield _figure("Convergence", "Each trial's value, and the best so far.", convergence(optimizer))
     if advice:
@@ -103,7 +105,7 @@ def _sections(optimizer: Optimizer, context: Any) -> Iterator[str]:
 
 
 def _setting(optimizer: Optimizer, advice: Recommendation) -> Iterator[str]:
-    space = optimizer._space
+    space = View(optimizer).space
     columns = {"Recommended": value_texts(space, advice.x, 4)}
     expected = f"The model expects <strong>{advice.mean:.6g} ± {advice.sd:.2g}</strong> (one sd)."
     if optimizer.result().value is None:

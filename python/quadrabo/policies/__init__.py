@@ -7,3 +7,6 @@ from ._thompson import Thompson
 from ._ucb import UCB
 
 __all__ = ["UCB", "AlternatingSearch", "GreedySearch", "Schedule", "Thompson"]
+
+for _name in __all__:  # pickles then name this module, and not a private one
+    globals()[_name].__module__ = __name__

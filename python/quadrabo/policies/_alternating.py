@@ -8,10 +8,9 @@ import numpy as np
 from .. import _core
 from .._propose.policy import Policy
 from .._propose.step import Step
+from .._space.space import Point
 from .._util import checks
-from .._util.checks import Array
 from ._schedule import Schedule, check_width, width
-from ._ucb import minimize_bound
 
 
 def _epoch(number: int) -> int:
@@ -42,20 +41,20 @@ class AlternatingSearch(Policy):
         history, epoch = step.beliefs.history, _epoch(step.number)
         if step.number > 1 + epoch * (epoch - 1) // 2 and history.last_asked >= 0:
             step.pivot = int(history.rows["pivot"][history.last_asked])
-        if step.pivot < 0 and len(elite := step.beliefs.elite()):
-            step.pivot = int(elite[0])
+        if step.pivot < 0 and len(best := step.beliefs.best(step.beliefs.spec.memory)):
+            step.pivot = int(best[0])
 
-    def _choose(self, step: Step) -> Array:
+    def _choose(self, step: Step) -> Point:
         epoch = _epoch(step.number)
         beta = width(self.beta, step.model, bands=_epoch(max(step.budget or 0, step.number)))
         if step.pivot < 0 or step.number == epoch * (epoch + 1) // 2:
-            return minimize_bound(step, beta)
+            return step.bound(beta)
         if step.moves.observed and (cost := self._cost_model(step, epoch)) is not None:
             weight = 2 * self.eta * cost.unit / step.model.unit
             term = _core.lower_confidence_bound(cost, self.cost_beta, weight)
-            return minimize_bound(step, beta, extra=term)
+            return step.bound(beta, terms=[term])
         pivot = step.beliefs.history.rows["setting"][step.pivot]
-        return minimize_bound(step, beta, 2 * self.eta, pivot)
+        return step.bound(beta, 2 * self.eta, pivot)
 
     def _cost_model(self, step: Step, epoch: int) -> _core.Model | None:
         """A noise-free model of this epoch's costs to the pivot. None if those are not told."""
@@ -69,6 +68,5 @@ class AlternatingSearch(Policy):
         # Staying at the pivot costs nothing, which is known without measuring.
         settings = np.vstack([history.rows["setting"][step.pivot], rows["setting"]])
         costs = np.concatenate([[0.0], rows["pivot_cost"]])
-        model = replace(beliefs.spec, noise=0.0, find_pairs=False, memory=0).build()
-        model.add(beliefs.points(settings), costs, beliefs.threads)
-        return model
+        spec = replace(beliefs.spec, noise=0.0, find_pairs=False, memory=0)
+        return spec.fitted(beliefs.points(settings), costs, beliefs.threads)

@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._model.beliefs import Beliefs
 from .._model.spec import ModelSpec
 from .._numerics.features import FourierFeatures
 from .._numerics.kernels import kernel_per_group
 from .._propose.policy import Policy
-from .._propose.step import DESCENTS, SAMPLES, Step
+from .._propose.step import Step
 from .._record.history import Ids
+from .._space.moves import Moves
+from .._space.space import Point, Points
 from .._util.checks import Array
 from ._schedule import Schedule, check_width, width
-from ._ucb import minimize_bound
 
 
 @dataclass(frozen=True)
@@ -30,24 +32,22 @@ class GreedySearch(Policy):
     def __post_init__(self) -> None:
         check_width("beta", self.beta)
 
-    def _choose(self, step: Step) -> Array:
+    def _choose(self, step: Step) -> Point:
         if not step.moves.observed or step.position is None:
-            return minimize_bound(step, width(self.beta, step.model), cost_weight=1.0)
-        dim = step.space.dim
-        model = step.beliefs.model("move", partial(_move_spec, step), partial(_move_rows, step))
-        terms = [_core.lower_confidence_bound(model, width(self.beta, model), 1.0)]
-        terms += [_core.padded(penalty, 2 * dim) for penalty in step.penalties]
-        held = np.zeros((dim, 6))
-        held[:, 0] = held[:, 1] = step.here
-        domain = _core.Domain(np.vstack([step.reach.table, held]), step.space.unit_levels)
+            return step.bound(width(self.beta, step.model), cost_weight=1.0)
+        beliefs = step.beliefs
+        source = partial(_move_rows, beliefs, step.moves)
+        models = beliefs.follow("move", lambda: _move_spec(beliefs.spec).build(), source)
+        bound = _core.lower_confidence_bound(
+            models.objective, width(self.beta, models.objective), 1
+        )
         starts = np.vstack([step.starts(3), step.thompson(1.0)])
-        starts = np.hstack([starts, starts])
-        return _core.multistart(terms, domain, starts, step.seed, SAMPLES, DESCENTS)[:dim]
+        return step.search([_core.with_tail(bound, step.here)], starts=starts)
 
 
-def _move_spec(step: Step) -> ModelSpec:
+def _move_spec(spec: ModelSpec) -> ModelSpec:
     """The objective's groups, and one more for each knob together with its previous value."""
-    spec, dim = step.beliefs.spec, step.space.dim
+    dim = len(spec.choices)
     groups, kernel = spec.groups, spec.kernel
     if spec.features:
         groups, kernel = spec.features.groups, spec.features._arguments["kernel"]
@@ -68,13 +68,14 @@ def _move_spec(step: Step) -> ModelSpec:
     return replace(spec, choices=spec.choices * 2, groups=groups + moves, kernel=kernel)
 
 
-def _move_rows(step: Step, ids: Ids) -> tuple[Array, Array]:
+def _move_rows(beliefs: Beliefs, moves: Moves, ids: Ids) -> tuple[Points, Array, Array]:
     """A row that was observed, or that had nowhere to start from, counts as staying put."""
-    beliefs, table = step.beliefs, step.beliefs.history.rows
+    table = beliefs.history.rows
     rows = table[ids]
     origins = table["setting"][np.where(rows["origin"] >= 0, rows["origin"], ids)]
     costs = np.nan_to_num(rows["cost"])
-    if step.moves.x0 is not None:
-        origins[rows["asked"] & (rows["origin"] < 0)] = step.moves.x0
+    if moves.x0 is not None:
+        origins[rows["asked"] & (rows["origin"] < 0)] = moves.x0
     points = np.hstack([beliefs.points(rows["setting"]), beliefs.points(origins)])
-    return beliefs.usable(points, beliefs.sign * rows["value"] + costs)
+    points, totals, _ = beliefs.usable(ids, points, beliefs.sign * rows["value"] + costs)
+    return points, totals[:, None], np.zeros(len(totals))  # failures are the campaign's to model

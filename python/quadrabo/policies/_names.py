@@ -3,13 +3,12 @@
 from .._propose.policy import Policy
 from .._util import checks
 from ._alternating import AlternatingSearch
-from ._auto import Auto
 from ._greedy import GreedySearch
 from ._thompson import Thompson
 from ._ucb import UCB
 
-POLICIES: dict[str, type[Policy]] = {
-    "auto": Auto,
+POLICIES: dict[str, type[Policy] | None] = {
+    "auto": None,  # the core's own
     "thompson": Thompson,
     "ucb": UCB,
     "greedy_search": GreedySearch,
@@ -17,11 +16,11 @@ POLICIES: dict[str, type[Policy]] = {
 }
 
 
-def make_policy(policy: str | Policy) -> Policy:
-    if isinstance(policy, Policy):
+def make_policy(policy: str | Policy | None) -> Policy | None:
+    if isinstance(policy, Policy | None):
         return policy
     if isinstance(policy, str) and policy in POLICIES:
-        return POLICIES[policy]()
+        return kind() if (kind := POLICIES[policy]) else None
     raise ValueError(
         f"{checks.refuse('policy', policy, 'an object from quadrabo.policies')}, "
         f"or one of {list(POLICIES)}"

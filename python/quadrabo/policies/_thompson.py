@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .._propose.policy import Policy
 from .._propose.step import Step
-from .._util.checks import Array
+from .._space.space import Point
 from ._schedule import Schedule, check_width, width
 
 
@@ -22,7 +22,7 @@ class Thompson(Policy):
     def __post_init__(self) -> None:
         check_width("scale", self.scale)
 
-    def _choose(self, step: Step) -> Array:
+    def _choose(self, step: Step) -> Point:
         scale = width(self.scale, step.model)
         if isinstance(self.scale, Schedule):
             scale = max(scale, math.sqrt(step.model.feature_count - 2 * math.log(self.scale.delta)))

@@ -4,3 +4,5 @@ from ._export import export_csv
 from ._import import Imported, import_csv
 
 __all__ = ["Imported", "export_csv", "import_csv"]
+
+Imported.__module__ = __name__  # for pickles

@@ -5,6 +5,7 @@ import csv
 import numpy as np
 
 from .._campaign.optimizer import Optimizer
+from .._campaign.view import View
 from .._record.history import STATES
 from .._space.labels import choice_labels, knob_names
 from .._util.files import PathLike, replacing
@@ -16,11 +17,8 @@ OWN_COLUMNS = ("trial", "state", "value", "cost")
 
 def export_csv(optimizer: Optimizer, path: PathLike) -> int:
     """Writes one row per trial, and returns their number. No cell is a spreadsheet's formula."""
-    space, history = optimizer._space, optimizer._history
-    with optimizer._lock:
-        count = len(optimizer.trials)
-        rows = history.rows[:count].copy()
-        levels = {name: c.rows[:count].copy() for name, c in sorted(history.constraints.items())}
+    view = View(optimizer)
+    space, rows, levels = view.space, view.rows, dict(sorted(view.constraints.items()))
 
     names = knob_names(space)
     if any(k in OWN_COLUMNS or k.startswith(("params", "constraint")) for k in map(key, names)):
@@ -43,4 +41,4 @@ def export_csv(optimizer: Optimizer, path: PathLike) -> int:
             numbers = [row["value"], *(column[trial] for column in extras.values())]
             value, *rest = (float(n) if np.isfinite(n) else "" for n in numbers)
             writer.writerow([trial, STATES[row["state"]], value, *cells, *rest])
-    return count
+    return len(rows)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._campaign.optimizer import Optimizer
+from .._campaign.view import View
 from .._space.labels import knob_names
 from .._space.space import Space
 from .._util.checks import Array, refuse
@@ -56,7 +57,8 @@ def import_csv(
     Columns are found by name. Where the names differ, `value` gives the objective's column, and
     `columns` and `constraints` map knobs and constraints to theirs. `decimal` is "." or ",".
     """
-    space = optimizer._space
+    view = View(optimizer)
+    space = view.space
     if decimal not in (None, *MARKS):
         raise refuse("decimal", decimal, "'.' or ','")
     if not isinstance(value, str | None):
@@ -74,7 +76,7 @@ def import_csv(
     try:
         with open(path, encoding=encoding, newline="") as stream:
             sheet = Sheet(stream, lambda cells: count_knobs(cells, keys))
-            known = list(optimizer._history.constraints)
+            known = list(view.constraints)
             found = Columns(sheet.header, names, value, constraints, known)
             table, skipped = _read(sheet, found, space, Numbers(decimal, sheet.separator))
     except UnicodeError:

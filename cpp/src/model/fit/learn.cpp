@@ -45,9 +45,10 @@ Indices find_outliers(const Likelihood& likelihood, const Indices& rows, View va
     }
     outliers.push_back(rows[worst]);
 
-    const Vector pivot(inverse[worst].begin(), inverse[worst].end());
-    add_scaled(-error, pivot, alpha);
-    for (Size a = 0; a < rows.size(); ++a) add_scaled(-pivot[a] / pivot[worst], pivot, inverse[a]);
+    const Vector removed(inverse[worst].begin(), inverse[worst].end());
+    add_scaled(-error, removed, alpha);
+    for (Size a = 0; a < rows.size(); ++a)
+      add_scaled(-removed[a] / removed[worst], removed, inverse[a]);
     inverse[worst][worst] = 0;
   }
   std::ranges::sort(outliers);
@@ -102,15 +103,15 @@ Indices telling_rows(const ModelState& state, View values) {
   return rows;
 }
 
-const char* learn(const ModelOptions& options, Rows points, View values, Size known,
-                  ModelState& state) {
+const char* learn(const ModelOptions& options, const Data& data, Size known, ModelState& state) {
+  const View values = data.values;
   state.surprised = false;
   state.outliers.clear();
   ++state.fits;
   state.hyper.warp.cover(values.subspan(state.first), fixed_scale(options));
 
   Indices rows = sample_rows(state, values, options.dim);
-  Sample sample(points, values, rows);
+  Sample sample(data, rows);
   if (rows.size() < fewest_rows) {
     state.hyper = Likelihood(sample, options, state.hyper).hyper();
     return nullptr;
@@ -138,8 +139,7 @@ const char* learn(const ModelOptions& options, Rows points, View values, Size kn
   if (known < state.built / 2) refine();
   if (rows.size() >= 12) {
     state.outliers = find_outliers(Likelihood(sample, options, state.hyper), rows, values);
-    if (!state.outliers.empty())
-      sample = Sample(points, values, sample_rows(state, values, options.dim));
+    if (!state.outliers.empty()) sample = Sample(data, sample_rows(state, values, options.dim));
   }
   if (refine()) return warning;
 

@@ -31,12 +31,12 @@ double accumulate(Size a, const double* inverse, const double* alpha, double* pr
 
 }  // namespace
 
-Sample::Sample(Rows all_points, View all_values, const Indices& rows)
-    : points(0, all_points.width), by_knob(all_points.width) {
+Sample::Sample(const Data& data, const Indices& rows)
+    : points(0, data.table.width), by_knob(data.table.width) {
   for (Size row : rows) {
-    points.append(all_points.slice(row, 1));
-    by_knob.append(all_points[row]);
-    values.push_back(all_values[row]);
+    points.append(one_row(data.point(row)));
+    by_knob.append(data.point(row));
+    values.push_back(data.value(row));
   }
 }
 
@@ -66,8 +66,8 @@ void Likelihood::differentiate(const std::vector<Parameter>& parameters, Vector&
   const Size count = latents_.size();
   const Kernel& kernel = hyper_.kernel;
   const Matrix inverse = inverse_from_cholesky(factor_);
-  Matrix products(parameters.size(), count);  // dK alpha
-  Vector traces(parameters.size());
+  Matrix products(parameters.size(), count);  // (p, n): dK_p alpha
+  Vector traces(parameters.size());           // (p): trace(K^-1 dK_p)
 
   for (Size a = 0; a < count; ++a) {
     if (a % 16 == 0) check_interrupt();
@@ -105,6 +105,7 @@ void Likelihood::differentiate(const std::vector<Parameter>& parameters, Vector&
     }
     gradient[p] += (traces[p] - dot(alpha_, products[p])) / 2;
   }
+  // With B = (L^-1 dK_p alpha) as its rows, the information is B B^T / 2.
   solve_rows(factor_, products);
   const Matrix information = row_products(products);
   for (Size p = 0; p < parameters.size(); ++p) add_scaled(0.5, information[p], hessian[p]);

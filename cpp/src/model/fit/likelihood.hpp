@@ -1,16 +1,23 @@
 // The marginal likelihood of a bounded sample of the data, in its n x n form.
+//
+//   n, p     the rows of the sample, and the free parameters
+//   z        (n)     the latents: the warped and standardised values
+//   K        (n, n)  the kernel matrix, with the noise on its diagonal; K = L L^T
+//   alpha    (n)     K^-1 z
+//   dK_p     (n, n)  the derivative of K by the log of parameter p
 #pragma once
 
+#include "model/data.hpp"
 #include "model/hyper.hpp"
 
 namespace quadrabo {
 
 struct Sample {
-  Matrix points;
-  Vector values;
+  Matrix points;  // (n, dim)
+  Vector values;  // (n)
   Points by_knob;
 
-  Sample(Rows all_points, View all_values, const Indices& rows);
+  Sample(const Data& data, const Indices& rows);
 };
 
 class Likelihood {
@@ -19,13 +26,15 @@ class Likelihood {
   Likelihood(const Sample& sample, const ModelOptions& options, Hyper hyper);
 
   const Hyper& hyper() const { return hyper_; }
-  // -log p(values), up to a constant. Infinite if the kernel matrix K could not be factorised.
+  // -log p(values) = z . alpha / 2 + sum_a log L_aa - log |dz / dvalues|, up to a constant.
+  // Infinite if K could not be factorised.
   double value() const { return value_; }
   const Matrix& factor() const { return factor_; }  // L, with L L^T = K
   const Vector& alpha() const { return alpha_; }    // K^-1 latents
 
-  // Adds the gradient of value() by the parameters' logs, and the average information
-  // (dK_p alpha)^T K^-1 (dK_q alpha) / 2 (Gilmour, Thompson and Cullis 1995) as its Hessian.
+  // gradient (p)   += (trace(K^-1 dK_p) - alpha . dK_p alpha) / 2, that of value().
+  // hessian (p, p) += (dK_p alpha)^T K^-1 (dK_q alpha) / 2, in its lower half. This is the average
+  // information (Gilmour, Thompson and Cullis 1995), which needs no second derivative of K.
   void differentiate(const std::vector<Parameter>& parameters, Vector& gradient,
                      Matrix& hessian) const;
 

@@ -1,7 +1,7 @@
-// With pivots P and L L^T = k(P, P), the features are psi(x) = L^-1 k(P, x). A measured point
-// becomes a pivot if the pivots so far leave enough of its variance unexplained, and there is room.
-// Its feature is zero at every earlier pivot, so that only appends an independent weight. Until
-// the pivots run out, this is the exact Gaussian process.
+// With inducing points P and L L^T = k(P, P), the features are psi(x) = L^-1 k(P, x). A measured
+// point becomes one of them if those so far leave enough of its variance unexplained, and there is
+// room. Its feature is zero at every earlier inducing point, so that only appends an independent
+// weight. Until the inducing points run out, this is the exact Gaussian process.
 #include <algorithm>
 
 #include "base/linalg.hpp"
@@ -15,11 +15,11 @@ namespace {
 
 constexpr double negligible = 0.01;  // unexplained variance, as a fraction of the noise's
 
-thread_local Column to_pivots;
+thread_local Column to_inducing;
 thread_local AlignedVector psi_buffer, back_buffer;
 
 // Room for the groups' numerical ranks, and a fixed allowance for the remainder.
-Size pivot_limit(const Kernel& kernel) {
+Size inducing_limit(const Kernel& kernel) {
   double limit = 320;
   for (Size part = 0; part < kernel.groups(); ++part) {
     const Group& group = kernel.parts[part];
@@ -28,26 +28,26 @@ Size pivot_limit(const Kernel& kernel) {
   return static_cast<Size>(std::min(limit, 2800.0));
 }
 
-class PivotSolver final : public Solver, public std::enable_shared_from_this<PivotSolver> {
+class InducingSolver final : public Solver {
  public:
-  explicit PivotSolver(const Hyper& hyper)
+  explicit InducingSolver(const Hyper& hyper)
       : kernel_(hyper.kernel),
         noise_variance_(hyper.noise_variance),
-        limit_(pivot_limit(kernel_)),
-        pivots_(0, kernel_.choices.size()),
+        limit_(inducing_limit(kernel_)),
+        inducing_(0, kernel_.choices.size()),
         by_knob_(kernel_.choices.size()),
         factor_(0, limit_) {}
 
-  void load(Rows points, View latents) override {
-    // A long history leaves a fifth of the pivots for the measurements to come.
-    const Size room = points.count <= limit_ ? limit_ : 4 * limit_ / 5;
+  void load(const Data& latents) override {
+    const Size count = latents.size();
+    // A long history leaves a fifth of the inducing points for the measurements to come.
+    const Size room = count <= limit_ ? limit_ : 4 * limit_ / 5;
     Size done = 0;
-    for (; done < std::min(points.count, 2 * limit_) && size() < room; ++done) {
+    for (; done < std::min(count, 2 * limit_) && size() < room; ++done) {
       check_interrupt();
-      condition(points[done], latents[done]);
+      condition(latents.point(done), latents.value(done));
     }
-    if (done < points.count)
-      load_rest(points.slice(done, points.count - done), latents.subspan(done));
+    if (done < count) load_rest(latents, done);
     expand_mean();
   }
 
@@ -69,26 +69,26 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
       moments.variance += std::max(0.0, kernel_.variance(x, slopes.variance) - dot(psi, psi));
       add_scaled(-1, psi.first(back.size()), back);
     }
-    if (!slopes.mean.empty()) to_pivots.pull_back(kernel_, by_knob_, mean_, slopes.mean);
+    if (!slopes.mean.empty()) to_inducing.pull_back(kernel_, by_knob_, mean_, slopes.mean);
     if (!slopes.variance.empty()) {
       solve_transposed(factor_, back);
       for (double& entry : back) entry *= 2;
-      to_pivots.pull_back(kernel_, by_knob_, back, slopes.variance);
+      to_inducing.pull_back(kernel_, by_knob_, back, slopes.variance);
     }
     return moments;
   }
 
   void add_parts(View x, Span parts) const override {
-    to_pivots.evaluate(kernel_, x, by_knob_, size());
+    to_inducing.evaluate(kernel_, x, by_knob_, size());
     for (Size part = 0; part < kernel_.parts.size(); ++part)
-      parts[part] += dot(to_pivots.part(part), mean_);
-    parts.back() += dot(to_pivots.trend(), mean_);
+      parts[part] += dot(to_inducing.part(part), mean_);
+    parts.back() += dot(to_inducing.trend(), mean_);
   }
 
-  // A prior draw g, corrected to agree with a posterior draw at the pivots (Wilson et al. 2020):
-  // g + k(., P) c, with c = L^-T (weights - L^-1 g(P)). As k(., P) is a sum of Fourier features for
-  // each group, the groups' part of that is a path that can be searched globally.
-  Draw draw(std::uint64_t seed, double scale) override {
+  // A prior draw g, corrected to agree with a posterior draw at the inducing points (Wilson et al.
+  // 2020): g + k(., P) c, with c = L^-T (weights - L^-1 g(P)). As k(., P) is a sum of Fourier
+  // features for each group, the groups' part of that is a path that can be searched globally.
+  const Draw& draw(std::uint64_t seed, double scale) override {
     update_fourier();
     Random random(seed);
     Vector theta(fourier_.all->size()), normals(size()), c(size());
@@ -96,7 +96,7 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
     random.fill_normal(normals);
     for (double& entry : theta) entry *= size() < limit_ ? scale : 0;
     for (double& entry : normals) entry *= scale;
-    for (Size j = 0; j < size(); ++j) c[j] = -dot(at_pivots_[j], theta);
+    for (Size j = 0; j < size(); ++j) c[j] = -dot(at_inducing_[j], theta);
     solve(factor_, c);
     add_scaled(1, weights_.mean(), c);
     weights_.add_deviation(normals, c);
@@ -105,11 +105,12 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
     Path prior(fourier_.all), groups(fourier_.accurate);
     prior.assign(theta);
     theta.resize(fourier_.accurate->size());
-    for (Size j = 0; j < size(); ++j) add_scaled(c[j], at_pivots_[j].first(theta.size()), theta);
+    for (Size j = 0; j < size(); ++j) add_scaled(c[j], at_inducing_[j].first(theta.size()), theta);
     groups.assign(theta);
-    return {std::move(groups), [self = shared_from_this(), prior, c](View x, Span gradient) {
-              return prior.evaluate(x, gradient) + self->expansion(c, x, gradient);
-            }};
+    const auto whole = [this, prior, c](View x, Span gradient) {
+      return prior.evaluate(x, gradient) + expansion(c, x, gradient);
+    };
+    return draw_.emplace(Draw{std::move(groups), whole});
   }
 
   const Weights& weights() const override { return weights_; }
@@ -119,17 +120,17 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
 
   // psi(x), with room behind it for one more entry.
   Span features(View x) const {
-    to_pivots.evaluate(kernel_, x, by_knob_, size());
+    to_inducing.evaluate(kernel_, x, by_knob_, size());
     const Span psi = reuse(psi_buffer, size() + 1).first(size());
-    std::ranges::copy(to_pivots.values(), psi.begin());
+    std::ranges::copy(to_inducing.values(), psi.begin());
     solve(factor_, psi);
     return psi;
   }
 
   double expansion(View coefficients, View x, Span gradient) const {
-    to_pivots.evaluate(kernel_, x, by_knob_, coefficients.size());
-    if (!gradient.empty()) to_pivots.pull_back(kernel_, by_knob_, coefficients, gradient);
-    return dot(to_pivots.values(), coefficients);
+    to_inducing.evaluate(kernel_, x, by_knob_, coefficients.size());
+    if (!gradient.empty()) to_inducing.pull_back(kernel_, by_knob_, coefficients, gradient);
+    return dot(to_inducing.values(), coefficients);
   }
 
   Moments condition(View x, double latent) {
@@ -142,7 +143,7 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
       unexplained = 0;
       factor_.resize_rows(size() + 1);
       std::ranges::copy(psi, factor_[size()].begin());
-      pivots_.append({x.data(), 1, x.size()});
+      inducing_.append({x.data(), 1, x.size()});
       by_knob_.append(x);
       weights_.append();
     }
@@ -152,17 +153,18 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
     return before;
   }
 
-  void load_rest(Rows points, View latents) {
+  void load_rest(const Data& latents, Size done) {
     Matrix lower(size(), size());
     for (Size j = 0; j < size(); ++j) std::copy_n(factor_[j].begin(), j + 1, lower[j].begin());
-    weights_.update(points.count, [&](Size first, Matrix& rows) {
+    weights_.update(latents.size() - done, [&](Size offset, Matrix& rows) {
+      const Size first = done + offset;
       for (Size i = 0; i < rows.rows(); ++i) {
-        to_pivots.evaluate(kernel_, points[first + i], by_knob_, size());
-        *std::ranges::copy(to_pivots.values(), rows[i].begin()).out = latents[first + i];
+        to_inducing.evaluate(kernel_, latents.point(first + i), by_knob_, size());
+        *std::ranges::copy(to_inducing.values(), rows[i].begin()).out = latents.value(first + i);
       }
       solve_rows(lower, rows);
       for (Size i = 0; i < rows.rows(); ++i) {
-        const double prior = kernel_.variance(points[first + i]);
+        const double prior = kernel_.variance(latents.point(first + i));
         const double unexplained = std::max(0.0, prior - dot(rows[i].first(size()), rows[i]));
         const double precision = 1 / std::sqrt(noise_variance_ + unexplained + nugget * prior);
         for (double& entry : rows[i]) entry *= precision;
@@ -179,29 +181,30 @@ class PivotSolver final : public Solver, public std::enable_shared_from_this<Piv
   void update_fourier() {
     if (!fourier_.all) {
       fourier_ = features_of_groups(kernel_);
-      at_pivots_ = Matrix(0, fourier_.all->size());
+      at_inducing_ = Matrix(0, fourier_.all->size());
     }
-    const Size known = at_pivots_.rows();
-    at_pivots_.resize_rows(size());
-    for (Size j = known; j < size(); ++j) fourier_.all->evaluate(pivots_[j], at_pivots_[j]);
+    const Size known = at_inducing_.rows();
+    at_inducing_.resize_rows(size());
+    for (Size j = known; j < size(); ++j) fourier_.all->evaluate(inducing_[j], at_inducing_[j]);
   }
 
   Kernel kernel_;
   double noise_variance_;
   Size limit_;
-  Matrix pivots_;
+  Matrix inducing_;
   Points by_knob_;
   Matrix factor_;  // L
   Weights weights_;
   Vector mean_;  // the posterior mean is mean_ . k(P, x)
+  std::optional<Draw> draw_;
   GroupFeatures fourier_;
-  Matrix at_pivots_;  // (pivots, Fourier features)
+  Matrix at_inducing_;  // (inducing points, Fourier features)
 };
 
 }  // namespace
 
-std::shared_ptr<Solver> make_pivot_solver(const Hyper& hyper) {
-  return std::make_shared<PivotSolver>(hyper);
+std::shared_ptr<Solver> make_inducing_solver(const Hyper& hyper) {
+  return std::make_shared<InducingSolver>(hyper);
 }
 
 }  // namespace quadrabo

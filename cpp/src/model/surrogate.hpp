@@ -1,0 +1,71 @@
+// The learning model of one reading, without its rows. quadrabo/model.hpp describes the queries.
+#pragma once
+
+#include "model/fit/learn.hpp"
+#include "model/solver.hpp"
+
+namespace quadrabo {
+
+// How well the latest measurements were foreseen. NaN until there are enough of them.
+struct Skill {
+  double r2 = NAN;        // the part of their variance
+  double coverage = NAN;  // the part of them that fell in the 95% intervals
+};
+
+class Surrogate {
+ public:
+  explicit Surrogate(ModelOptions options);
+
+  const ModelOptions& options() const { return options_; }
+  Size dim() const { return options_.dim; }
+  Size size() const { return size_; }
+  // A fixed model is Mutny and Krause's: its features and noise are given, and nothing is fitted.
+  bool is_fixed() const { return options_.features && options_.noise; }
+  // Whether it ever looks at a row again after taking it.
+  bool needs_rows() const { return !is_fixed() || options_.memory; }
+
+  // Takes the rows from size() on, and refits when that is due. If it is interrupted, it holds a
+  // prefix of them.
+  void take(const Data& data);
+
+  void predict(Rows points, Span mean, Span sd) const;
+  double noise() const;
+
+  Moments latent(View x, Slopes slopes = {}) const { return solver_->predict(x, slopes, true); }
+  double latent_mean(View x, Span gradient = {}) const { return solver_->mean(x, gradient); }
+  double latent_noise() const { return std::sqrt(state_.hyper.noise_variance); }
+  double to_latent(double value) const { return state_.hyper.warp.to_latent(value); }
+  double unit() const { return state_.hyper.warp.slope(-HUGE_VAL); }
+  double information_gain() const { return solver_->weights().information_gain(); }
+  Size feature_count() const { return solver_->weights().size(); }
+
+  // Valid until the next draw or row. A fixed model allocates nothing for it.
+  const Draw& draw(std::uint64_t seed, double scale);
+
+  Draw lasting_draw(std::uint64_t seed, double scale);  // this one outlives the model
+
+  std::vector<Group> groups() const;
+  Vector shares() const;
+  const std::vector<Forecast>& forecasts() const { return state_.forecasts; }
+  double recent_error() const;
+  Skill skill() const;
+  Size fits() const { return state_.fits; }
+  std::string take_warning();
+
+  Vector snapshot() const { return write_snapshot(state_); }
+  // Becomes the model that had taken exactly these rows when it gave the snapshot.
+  void restore(const Data& data, View snapshot);
+
+ private:
+  void refit(const Data& data);
+  void absorb(const Data& data);  // its next row
+  double widening() const;
+
+  ModelOptions options_;
+  Size size_ = 0;
+  ModelState state_;
+  std::shared_ptr<Solver> solver_;
+  std::string warning_;
+};
+
+}  // namespace quadrabo

@@ -1,0 +1,162 @@
+#include "policy/models.hpp"
+
+#include <utility>
+
+#include "base/check.hpp"
+#include "policy/terms.hpp"
+
+namespace quadrabo {
+namespace {
+
+constexpr double largest_value = 1e300;  // so that differences of values stay finite
+// The chance of failure that is put up with, above that of the safest of the recent successes.
+constexpr double accepted_risk = 0.3;
+constexpr Size recent_outcomes = 32;
+constexpr Size small_table = 1024;  // rows whose memory is kept for the next ones
+
+// A model of failures that strike at random fits chance patterns, and would hold the search back.
+// It is set aside while it foresees this many outcomes clearly worse than their mean would.
+constexpr Size outcomes_to_judge = 30;
+constexpr double least_skill = -0.1;
+
+bool foresees(const Surrogate& model) {
+  return model.forecasts().size() < outcomes_to_judge || !(model.skill().r2 < least_skill);
+}
+
+}  // namespace
+
+Models::Models(CampaignOptions options)
+    : options_(std::move(options)), elite_(options_.objective.dim) {
+  // A cost is weighed against the objective in the user's units, which a warp would bend.
+  options_.objective.warp &= !options_.has_cost;
+  readings_.reserve(options_.constraints + 2);  // terms refer to the models
+  readings_.push_back({Surrogate(options_.objective)});
+  for (Size i = 0; i < options_.constraints; ++i) readings_.push_back({hazard_model()});
+  keeps_rows_ = options_.keeps_rows || options_.constraints || objective().needs_rows();
+  points_ = Matrix(0, dim());
+}
+
+Surrogate Models::hazard_model() const {
+  const ModelOptions& like = objective().options();
+  return Surrogate(
+      {.dim = like.dim, .choices = like.choices, .warp = false, .memory = like.memory});
+}
+
+Data Models::data(const Reading& reading) const {
+  if (&reading == readings_.data() + options_.constraints + 1) {
+    return {.table = points_, .values = outcomes_};
+  }
+  return {points_, reading.places, reading.values, reading.dropped};
+}
+
+void Models::add(const Measurements& rows) {
+  const Size count = rows.points.count, first = points_.rows();
+  check_points(rows.points, dim());
+  if (rows.values.count != count || rows.failed.size() != count ||
+      rows.values.width != 1 + options_.constraints) {
+    refuse("the measurements differ in shape from their points");
+  }
+  points_.append(rows.points);
+  for (Size row = 0; row < count; ++row) {
+    const View values = rows.values[row];
+    bool met = !std::isnan(values[0]);
+    for (Size i = 0; i < values.size(); ++i) {
+      met &= i == 0 || values[i] <= 0;
+      if (std::isnan(values[i])) continue;
+      readings_[i].places.push_back(first + row);
+      readings_[i].values.push_back(std::clamp(values[i], -largest_value, largest_value));
+    }
+    outcomes_.push_back(rows.failed[row] ? 1 : -1);
+    ranks_.push_back(met ? values[0] : HUGE_VAL);
+    elite_.offer(rows.points[row], ranks_.back());
+    failures_ += rows.failed[row] != 0;
+  }
+  if (failures_ && keeps_rows_ && readings_.size() == 1 + options_.constraints) {
+    readings_.push_back({hazard_model()});
+  }
+}
+
+void Models::update() {
+  for (Reading& reading : readings_) reading.model.take(data(reading));
+  if (!keeps_rows_) drop_rows();
+}
+
+void Models::drop_rows() {
+  Reading& reading = readings_[0];
+  const bool large = points_.rows() > small_table;
+  dropped_ = size();
+  reading.dropped = reading.model.size();
+  const auto empty = [&](auto& list) { large ? void(std::exchange(list, {})) : list.clear(); };
+  empty(reading.places), empty(reading.values), empty(outcomes_), empty(ranks_);
+  large ? void(points_ = Matrix(0, dim())) : points_.resize_rows(0);
+}
+
+Rows Models::elite() {
+  if (const Size memory = options_.objective.memory) {
+    elite_.clear();
+    for (Size row = size() - std::min(size(), memory); row < size(); ++row) {
+      elite_.offer(points_[row], ranks_[row]);
+    }
+  }
+  return elite_.points();
+}
+
+// It is relative, because failures that strike everywhere alike point nowhere.
+double Models::failure_limit() const {
+  double safest = HUGE_VAL;
+  for (Size row = size() - std::min(size(), recent_outcomes); row < size(); ++row) {
+    if (outcomes_[row] > 0) continue;
+    double mean, sd;
+    readings_.back().model.predict(Rows(points_).slice(row, 1), {&mean, 1}, {&sd, 1});
+    safest = std::min(safest, mean);
+  }
+  // Outcomes run from -1 to 1, so a chance counts twice.
+  return safest == HUGE_VAL ? 0 : std::max(-1.0, safest) + 2 * accepted_risk;
+}
+
+Function Models::hazard() const {
+  if (readings_.size() == 1) return {};
+  std::vector<Function> terms;
+  for (Size i = 1; i < readings_.size(); ++i) {
+    if (i > options_.constraints && !foresees(readings_[i].model)) continue;
+    const double limit = i <= options_.constraints ? 0 : failure_limit();
+    terms.push_back(log_feasibility(readings_[i].model, limit));
+  }
+  return sum(std::move(terms));
+}
+
+std::string Models::take_warning() {
+  std::string found;
+  for (Reading& reading : readings_) {
+    if (std::string warning = reading.model.take_warning(); !warning.empty()) found = warning;
+  }
+  return found;
+}
+
+// For each model: its rows, the length of its snapshot, and that snapshot.
+Vector Models::snapshot() const {
+  Vector numbers;
+  for (const Reading& reading : readings_) {
+    const Vector own = reading.model.snapshot();
+    numbers.insert(numbers.end(), {1.0 * reading.model.size(), 1.0 * own.size()});
+    numbers.insert(numbers.end(), own.begin(), own.end());
+  }
+  return numbers;
+}
+
+void Models::restore(View snapshot) {
+  for (Reading& reading : readings_) {
+    if (snapshot.empty()) break;  // the first failure came later
+    const Data all = data(reading);
+    if (snapshot.size() < 2 || !(snapshot[0] >= 0 && snapshot[0] <= all.size()) ||
+        !(snapshot[1] >= 0 && snapshot[1] <= snapshot.size() - 2) || dropped_) {
+      refuse("the models' snapshot does not fit these rows");
+    }
+    const Size rows = snapshot[0], length = snapshot[1];
+    reading.model.restore(all.first(rows), snapshot.subspan(2, length));
+    snapshot = snapshot.subspan(2 + length);
+  }
+  if (!snapshot.empty()) refuse("the models' snapshot is of other readings");
+}
+
+}  // namespace quadrabo

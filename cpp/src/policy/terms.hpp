@@ -1,0 +1,19 @@
+// The terms of quadrabo/acquisition.hpp, for the models that the library keeps to itself.
+#pragma once
+
+#include "model/surrogate.hpp"
+#include "quadrabo/acquisition.hpp"
+
+namespace quadrabo {
+
+Function lower_confidence_bound(const Surrogate& model, double beta, double weight = 1);
+Function log_feasibility(const Surrogate& model, double limit);
+
+// first + second, either of which may be empty.
+Function plus(Function first, Function second);
+
+// How closely a draw's groups are searched: in the model's units, and in waves per group.
+inline constexpr double draw_tolerance = 1e-4;
+inline constexpr Size draw_work = 2000000;
+
+}  // namespace quadrabo

@@ -1,0 +1,49 @@
+"""The one list of an optimiser's options. docs/api.md explains them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Options:
+    """As they were given, with None for the default. The parts that use them check them."""
+
+    direction: Any = None
+    seed: Any = None
+    policy: Any = None
+    budget: Any = None
+    kernel: Any = None
+    groups: Any = None
+    initial_groups: Any = None
+    noise: Any = None
+    remainder: Any = None
+    features: Any = None
+    memory: Any = None
+    x0: Any = None
+    move_cost: Any = None
+    move_charge: Any = None
+    max_step: Any = None
+    linear_constraints: Any = None
+
+    def updated(self, given: Mapping[str, Any]) -> Self:
+        for name in given.keys() - NAMES:
+            raise ValueError(f"there is no option {name!r}")
+        return replace(self, **{name: _copied(value) for name, value in given.items()})
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+NAMES = tuple(field.name for field in fields(Options))
+
+
+def _copied(value: Any) -> Any:
+    """Safe from what its owner does with it later. Code is not copied."""
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    if type(value) in (list, tuple) or isinstance(value, Iterator):
+        return (tuple if type(value) is tuple else list)(map(_copied, value))
+    return value.copy() if isinstance(value, np.ndarray) else value

@@ -1,0 +1,73 @@
+"""The core's models, kept up to date with the history."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import _core
+from .._record.history import Ids
+from .._util.checks import Array
+
+# Maps trials that have ended to the arguments of `Models.add`: points, values and failures.
+Source = Callable[[Ids], tuple[Array, Array, Array]]
+FOLLOWED = 64  # trials by which the models may lag behind a snapshot, and still not be rebuilt
+
+
+class Follower:
+    """Some models, and how far into the history they have read."""
+
+    def __init__(self, build: Callable[[], _core.Models], source: Source, threads: int) -> None:
+        self._build, self._source, self._threads = build, source, threads
+        self.models = build()
+        # The trials that have been read, and the models' rows then. An interrupt may leave more.
+        self._progress = (0, 0)
+        self._settled = True
+        self.saved: Array | None = None  # a snapshot, to return to at the next `sync`
+
+    def sync(self, told: Ids) -> _core.Models:
+        """The models, once they have taken in the trials that ended since the last call."""
+        if self.saved is not None:
+            try:
+                self._return_to(self.saved, told)
+            except (ValueError, OverflowError):  # a snapshot is only a cache, so fit afresh
+                self.models, self._progress = self._build(), (0, 0)
+            self.saved = None
+        self._take(told)
+        return self.models
+
+    def snapshot(self) -> Array:
+        """With the history, these numbers bring the models back bit for bit."""
+        if self.saved is not None:
+            return self.saved
+        return np.concatenate([self._progress[:1], self.models.snapshot()])
+
+    def _take(self, told: Ids) -> None:
+        read, rows = self._progress
+        if read < len(told):
+            self._settled = False
+            points, values, failed = self._source(told[read:])
+            if taken := self.models.size - rows:
+                points, values, failed = points[taken:], values[taken:], failed[taken:]
+            self.models.add(points, values, failed)
+            self._progress = len(told), self.models.size
+        if not self._settled:
+            warning = self.models.update(self._threads)
+            self._settled = True
+            if warning:
+                warnings.warn(warning, RuntimeWarning, stacklevel=2)
+
+    def _return_to(self, saved: Array, told: Ids) -> None:
+        (read,), known = map(int, saved[:1]), self._progress[0]
+        if not 0 <= read <= len(told):
+            raise ValueError("the snapshot is of other trials")
+        if known and 0 <= read - known <= FOLLOWED:
+            # Another process has most likely told these one by one, and that is quick to repeat.
+            for end in range(known + 1, read + 1):
+                self._take(told[:end])
+            if np.array_equal(self.models.snapshot(), saved[1:]):
+                return
+        models = self._build()
+        models.add(*self._source(told[:read]))
+        models.restore(saved[1:], self._threads)
+        self.models, self._progress, self._settled = models, (read, models.size), False

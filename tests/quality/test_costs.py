@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+import quadrabo as qb
+
+BOX, X0 = [(0, 10), (-1, 1), (0, 100)], [9, 0.5, 10]
+WEIGHTS = np.array([0.1, 2, 0.01])
+
+
+def bowl(x):
+    return 0.1 * (x[0] - 3) ** 2 + 3 * x[1] ** 2 + 1e-3 * (x[2] - 60) ** 2
+
+
+@pytest.mark.parametrize("how", ["weights", "function", "observed"])
+def test_auto_pays_less_than_a_search_that_ignores_the_cost(how):
+    def total(policy, seed):
+        position, rng = np.array(X0, float), np.random.default_rng(seed)
+
+        def cost(new, old):
+            return 5 * float(WEIGHTS @ np.abs(new - old))
+
+        def measure(x):
+            nonlocal position
+            paid, position = cost(x, position), x
+            value = bowl(x) + 0.1 * rng.standard_normal()
+            return (value, paid) if how == "observed" else value
+
+        stated = {"weights": 5 * WEIGHTS, "function": cost, "observed": "observed"}[how]
+        return qb.minimize(
+            measure, BOX, 100, seed=seed, x0=X0, move_cost=stated, policy=policy
+        ).total
+
+    assert sum(total("auto", s) for s in range(2)) < 0.8 * sum(
+        total("thompson", s) for s in range(2)
+    )
+
+
+def test_auto_keeps_searching_knobs_that_seem_to_do_nothing(rng):
+    def function(x):
+        cone = max(0, 1 - np.linalg.norm(x[:3] - 0.45) / 0.25)
+        hidden = cone > 0.3 and np.abs(x[3:] - [0.25, 0.7]).max() < 0.12
+        return -5 * cone - 5 * hidden + 0.5 * rng.normal()
+
+    runs = [
+        qb.minimize(function, [(0, 1)] * 5, 300, seed=seed, x0=[0.5] * 5, move_cost=0.2)
+        for seed in range(10)
+    ]
+    assert sum(run.objectives[-30:].mean() < -8 for run in runs) >= 8

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+from support.campaigns import observed
+
+import quadrabo as qb
+from quadrabo import problems
+
+
+def median_regret(problem, seeds=3, measure=None, **options):
+    runs = [
+        qb.minimize(
+            measure(seed) if measure else problem.noisy(seed),
+            problem.bounds,
+            problem.budget,
+            seed=seed,
+            **options,
+        )
+        for seed in range(seeds)
+    ]
+    return np.median([problem.function(run.x) - problem.optimum for run in runs])
+
+
+@pytest.mark.parametrize("make", [problems.hartmann, problems.ackley, problems.styblinski_tang])
+def test_intervals_cover_new_measurements(make, rng):
+    problem = make()
+    low, high = np.transpose(problem.bounds)
+
+    def function(x):
+        return np.array([problem.function(low + (high - low) * point) for point in x.T])
+
+    probes = rng.random((1000, len(low)))
+    noise = 0.1 * function(probes.T).std()
+    measured = function(probes.T) + noise * rng.standard_normal(1000)
+    covered = []
+    for seed in range(8):
+        optimizer = observed(function, len(low), 250, noise, seed)
+        mean, sd = optimizer.predict(probes)
+        covered.append(np.abs(measured - mean) < 1.96 * np.hypot(sd, optimizer.summary().noise))
+    assert 0.91 < np.mean(covered) < 0.985
+
+
+@pytest.mark.parametrize(
+    ("make", "target"),
+    [(problems.styblinski_tang, 2), (problems.rosenbrock, 7), (problems.branin, 1e-3)],
+)
+def test_one_set_of_defaults_solves_additive_and_coupled_problems(make, target):
+    assert median_regret(make(), seeds=5) < target
+
+
+def test_six_knobs_that_matter_among_a_hundred():
+    def function(x):
+        z = x[[3, 20, 41, 58, 77, 96]] - np.linspace(0.1, 0.9, 6)
+        return float(np.sum(1 - np.cos(5 * z)))
+
+    assert median_regret(problems.Problem(function, [(0, 1)] * 100, 0, 150, 0.02)) < 0.1
+
+
+def test_an_objective_that_spans_many_decades():
+    def function(x):
+        return float(np.exp(4 * np.sum((x - 0.7) ** 2)))
+
+    assert median_regret(problems.Problem(function, [(-1, 2)] * 5, 1, 100), seeds=5) < 0.01
+
+
+def test_outliers_do_not_stop_convergence():
+    problem = problems.Problem(lambda x: float(np.sum((x - 0.3) ** 2)), [(-1, 1)] * 6, 0, 100)
+
+    def spiky(seed):
+        rng = np.random.default_rng(seed)
+        return lambda x: problem.function(x) + (rng.random() < 0.05) * 10 ** rng.uniform(1, 4)
+
+    assert median_regret(problem, measure=spiky) < 0.01
