@@ -7,12 +7,15 @@ namespace {
 
 Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, bool remainder,
                    bool warp, std::optional<double> noise, Size memory,
-                   std::optional<std::shared_ptr<FourierFeatures>> features, Size constraints,
-                   bool has_cost, bool keeps_rows) {
+                   std::optional<std::shared_ptr<FourierFeatures>> features,
+                   const std::vector<std::pair<double, double>>& ends, bool has_cost,
+                   bool keeps_rows) {
   const ModelOptions objective{choices.size(), choices,   std::move(groups),
                                find_pairs,     remainder, warp,
                                noise,          memory,    features.value_or(nullptr)};
-  return Models({objective, constraints, has_cost, keeps_rows});
+  std::vector<Limit> limits;
+  for (const auto& [low, high] : ends) limits.push_back({low, high});
+  return Models({objective, limits, has_cost, keeps_rows});
 }
 
 void bind_surrogate(py::module_& module) {
@@ -30,7 +33,7 @@ void bind_surrogate(py::module_& module) {
       .def("forecasts",
            [](const Surrogate& self) {
              Vector measured, expected;
-             for (const Forecast& f : self.forecasts()) {
+             for (const Forecast& f : self.fair_forecasts()) {
                measured.push_back(f.measured), expected.push_back(f.expected);
              }
              const Skill skill = self.skill();
@@ -48,14 +51,17 @@ void bind_surrogate(py::module_& module) {
 
 void bind_model(py::module_& module) {
   bind_surrogate(module);
-  module.attr("model_margin") = model_margin;
+  module.def("model_margin", model_margin);
   py::class_<Models>(module, "Models")
       .def(py::init(&make_models), "choices"_a, "groups"_a, "find_pairs"_a, "remainder"_a, "warp"_a,
-           "noise"_a, "memory"_a, "features"_a, "constraints"_a, "has_cost"_a, "keeps_rows"_a)
+           "noise"_a, "memory"_a, "features"_a, "limits"_a, "has_cost"_a, "keeps_rows"_a)
       .def_property_readonly("size", &Models::size)
       .def_property_readonly("objective", py::overload_cast<>(&Models::objective))
-      .def("add", [](Models& self, const Array& points, const Array& values,
-                     const Array& failed) { self.add({rows(points), rows(values), view(failed)}); })
+      .def("add",
+           [](Models& self, const Array& points, const Array& values, const Array& sds,
+              const Array& failed) {
+             self.add({rows(points), rows(values), rows(sds), view(failed)});
+           })
       .def("update",
            [](Models& self, int threads) {
              released(threads, [&] { self.update(); });

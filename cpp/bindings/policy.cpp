@@ -133,8 +133,8 @@ py::tuple choose_point(Step& step, Situation now, const std::optional<Array>& re
 
 void bind_search(py::module_& module) {
   py::class_<Situation>(module, "Situation")
-      .def(py::init<std::uint64_t, Size, Size, Size, Size>(), "seed"_a, "number"_a, "budget"_a,
-           "pending"_a, "attempt"_a)
+      .def(py::init<std::uint64_t, Size, Size, Size, Size, Size>(), "seed"_a, "number"_a,
+           "discarded"_a, "budget"_a, "pending"_a, "attempt"_a)
       .def_property_readonly("step_seed", step_seed);
   py::class_<Step>(module, "Search")
       .def(py::init([](Models& models, const Region& region, const Situation& now, int threads) {

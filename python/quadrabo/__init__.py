@@ -11,16 +11,16 @@ from ._numerics.kernels import Matern, SquaredExponential
 from ._numerics.posterior import Minimum, Path, Posterior
 from ._propose.untried import SpaceExhausted
 from ._record.trial import Trial
-from ._space.knobs import Choice, Context, Integer, Real
+from ._space.knobs import Choice, Context, Integer, Levels, Real
 from ._util.build_info import build_info
 
 __version__ = _core.version()
 
 __all__ = [
-    "Choice", "Context", "Effect", "FourierFeatures", "Integer", "Matern", "Minimum", "Optimizer",
-    "Path", "Posterior", "Real", "Recommendation", "Result", "SpaceExhausted", "SquaredExponential",
-    "Summary", "Trial", "build_info", "gauss_hermite", "gauss_legendre", "maximize", "minimize",
-    "policies",
+    "Choice", "Context", "Effect", "FourierFeatures", "Integer", "Levels", "Matern", "Minimum",
+    "Optimizer", "Path", "Posterior", "Real", "Recommendation", "Result", "SpaceExhausted",
+    "SquaredExponential", "Summary", "Trial", "build_info", "gauss_hermite", "gauss_legendre",
+    "maximize", "minimize", "policies",
 ]  # fmt: skip
 
 for _name in set(__all__) - {"policies"}:  # pickles then name this module, and not a private one

@@ -63,12 +63,12 @@ def test_the_documented_description_is_the_same_campaign_as_in_python(cli):
     assert "--context room=VALUE" in cli("ask", 2)
     for step in range(14):
         trial = twin.ask({"room": 20 + step})
-        assert cli(f"ask --json --context room={20 + step}") == vars(trial)
+        assert cli(f"ask --json --context room={20 + step}") | {"time": trial.time} == vars(trial)
         twin.tell(trial, trial.x["quad"])
         cli(f"tell {step} {trial.x['quad']}")
     best = cli("best --json")
     assert best.pop("recommended") == vars(twin.recommend({"room": 33}))
-    assert best == vars(twin.best())
+    assert best | {"time": None} == vars(twin.best()) | {"time": None}
 
 
 @pytest.mark.parametrize(

@@ -183,7 +183,7 @@ def test_a_snapshot_is_only_a_cache(path, spoil):
     numbers[2 if spoil == "layout" else 0] = 1e6
     spoilt = blob[:9] if spoil == "short" else numbers.tobytes()
     if spoil != "checksum":
-        salt = qb.Optimizer.load(path)._campaign.store._salt
+        salt = qb.Optimizer.load(path)._campaign.salt
         assert zlib.crc32(blob, salt) == checksum
         checksum = zlib.crc32(spoilt, salt)
     sql(path, "UPDATE models SET snapshot = ?, checksum = ?", spoilt, checksum)
@@ -203,7 +203,7 @@ def foreign_database(path):
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
-        (lambda p: sql(p, "PRAGMA user_version = 2"), "version 2.*newer"),
+        (lambda p: sql(p, "PRAGMA user_version = 3"), "version 3.*newer"),
         (lambda p: p.write_text("a,b\n1,2\n" * 100), "not a quadrabo campaign"),
         (lambda p: p.write_text("\n"), "not a quadrabo campaign"),
         (foreign_database, "not a quadrabo campaign"),
@@ -313,11 +313,14 @@ def test_sqlite_is_imported_on_use():
 
 def test_the_documented_layout(path):
     optimizer = qb.Optimizer(BOX, storage=path)
-    optimizer.observe([0, 1, 2.5], 7, constraints={"c": [-1]})
+    optimizer.observe([0, 1, 2.5], 7, constraints={"c": [-1]}, sd=0.5, note="é", time=12.0)
     (row,) = sql(path, "SELECT state, value, setting, constraints, checksum FROM trials")
+    (later,) = sql(path, "SELECT time, readings, reason, failure, note FROM trials")
+    assert later == (12, struct.pack("<d", 0.5), "observed", None, "é")
+    tail = struct.pack("<2d", 12, 0.5) + "observed\0\0é".encode()
     blobs = struct.pack("<3d", 0, 1, 2.5), struct.pack("<d", -1)
     head = struct.pack("<9d", 0, 1, 0, -1, -1, 7, np.inf, np.inf, 1)
-    assert row == ("complete", 7, *blobs, zlib.crc32(head + b"".join(blobs)))
+    assert row == ("complete", 7, *blobs, zlib.crc32(head + b"".join(blobs) + tail))
 
 
 def test_a_version_1_file_opens(path):

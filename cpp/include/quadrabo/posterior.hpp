@@ -27,6 +27,9 @@ class QUADRABO_API Posterior {
   // One row, in O(size^2) and with no allocation. Returns the prediction from before.
   Moments update(View x, double value);
   void update(Rows points, View values);
+  // The same for measurements with an sd of their own, which counts where it exceeds the noise.
+  Moments update(View x, double value, double sd);
+  void update(Rows points, View values, View sds);  // sds is (n), or empty
 
   // Of the function, without the noise.
   Moments predict(View x, Slopes slopes = {}) const;

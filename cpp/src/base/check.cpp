@@ -27,6 +27,13 @@ void check_data(Rows points, View values, Size dim) {
   }
 }
 
+void check_sds(View sds, Size count) {
+  if (!sds.empty() && sds.size() != count) refuse("got ", count, " rows but ", sds.size(), " sds");
+  for (double sd : sds) {
+    if (!(sd >= 0 && sd <= 1e100)) refuse("an sd is ", sd, "; expected 0 to 1e100");
+  }
+}
+
 void check_output(Span output, Size size) {
   if (output.size() != size) refuse("an output has ", output.size(), " entries; expected ", size);
 }

@@ -17,6 +17,7 @@ template <class... Parts>
 
 void check_points(Rows points, Size dim);
 void check_data(Rows points, View values, Size dim);
+void check_sds(View sds, Size count);  // which may also be empty
 void check_output(Span output, Size size);
 void check_knobs(const Indices& knobs, Size dim);
 void check_kernel(const Group& group);

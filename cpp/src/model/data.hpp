@@ -12,10 +12,12 @@ struct Data {
   Rows table;                    // (any, dim)
   std::span<const Size> places;  // (n): each value's row in the table; empty if they are alike
   View values;                   // (n)
+  View sds;                      // (n): what is known of each value's noise; empty if nothing is
   Size dropped = 0;              // earlier rows, which count in the numbering but are gone
 
   Size size() const { return dropped + values.size(); }
   double value(Size row) const { return values[row - dropped]; }
+  double sd(Size row) const { return sds.empty() ? 0 : sds[row - dropped]; }
   Size place(Size row) const { return places.empty() ? row - dropped : places[row - dropped]; }
   View point(Size row) const { return table[place(row)]; }
   // The same without the rows from `end` on.

@@ -31,11 +31,11 @@ class FeatureSolver final : public Solver {
     for (Size row = 0; row < count && !adjacent; ++row)
       gathered.append(one_row(latents.point(row)));
     posterior_.update(adjacent ? latents.table.slice(latents.place(0), count) : gathered,
-                      latents.values);
+                      latents.values, latents.sds);
     posterior_.sample(0, 0, mean_);
   }
-  Moments add(View x, double latent) override {
-    const Moments before = posterior_.update(x, latent);
+  Moments add(View x, double latent, double noise_variance) override {
+    const Moments before = posterior_.update(x, latent, std::sqrt(noise_variance));
     posterior_.sample(0, 0, mean_);
     return before;
   }

@@ -14,7 +14,8 @@ struct Prior {
   double centre, doubt, scatter = 1;
   double lowest, highest;
 };
-constexpr double freedom = 4;  // of Student's t
+constexpr double freedom = 4;        // of Student's t
+constexpr double useless_sd = 1e20;  // in the model's units; its square is still finite
 constexpr double least_noise_variance = 1e-12;
 
 // Variances are those of values with a spread of 1, and lengthscales are fractions of a range. The
@@ -179,6 +180,12 @@ void apply_fixed(const ModelOptions& options, Hyper& hyper) {
   if (options.noise) {
     hyper.noise_variance = std::max(square(*options.noise / unit), least_noise_variance);
   }
+}
+
+double row_noise(const ModelOptions& options, const Hyper& hyper, double latent, double sd) {
+  if (sd == 0) return hyper.noise_variance;
+  const double own = square(std::min(sd / hyper.warp.slope(latent), useless_sd));
+  return options.noise ? std::max(own, hyper.noise_variance) : own + hyper.noise_variance;
 }
 
 double fixed_scale(const ModelOptions& options) {

@@ -7,6 +7,13 @@
 
 namespace quadrabo {
 
+// What a reading must keep to, ends included.
+struct Limit {
+  double low = -HUGE_VAL, high = HUGE_VAL;
+
+  bool holds(double value) const { return low <= value && value <= high; }
+};
+
 // In the model's units. The kernel's first groups are those of ModelOptions, and found pairs
 // follow.
 struct Hyper {
@@ -54,6 +61,10 @@ Group new_pair(const ModelOptions& options, Size first, Size second);
 
 // Converts the variances and the noise that the options fix into the warp's present units.
 void apply_fixed(const ModelOptions& options, Hyper& hyper);
+
+// The variance of one measurement's noise, in the model's units. Its own `sd` is a floor: a learned
+// noise adds to it, and a given one counts where it is larger.
+double row_noise(const ModelOptions& options, const Hyper& hyper, double latent, double sd);
 
 // The largest sd that the options fix, or 0.
 double fixed_scale(const ModelOptions& options);

@@ -45,14 +45,14 @@ class InducingSolver final : public Solver {
     Size done = 0;
     for (; done < std::min(count, 2 * limit_) && size() < room; ++done) {
       check_interrupt();
-      condition(latents.point(done), latents.value(done));
+      condition(latents.point(done), latents.value(done), noise_of(latents, done));
     }
     if (done < count) load_rest(latents, done);
     expand_mean();
   }
 
-  Moments add(View x, double latent) override {
-    const Moments before = condition(x, latent);
+  Moments add(View x, double latent, double noise_variance) override {
+    const Moments before = condition(x, latent, noise_variance);
     expand_mean();
     return before;
   }
@@ -133,11 +133,15 @@ class InducingSolver final : public Solver {
     return dot(to_inducing.values(), coefficients);
   }
 
-  Moments condition(View x, double latent) {
+  double noise_of(const Data& latents, Size row) const {
+    return std::max(noise_variance_, square(latents.sd(row)));
+  }
+
+  Moments condition(View x, double latent, double noise_variance) {
     Span psi = features(x);
     const double prior = kernel_.variance(x);
     double unexplained = std::max(0.0, prior - dot(psi, psi));
-    if (size() < limit_ && unexplained > std::max(negligible * noise_variance_, nugget * prior)) {
+    if (size() < limit_ && unexplained > std::max(negligible * noise_variance, nugget * prior)) {
       psi = {psi.data(), size() + 1};
       psi.back() = std::sqrt(unexplained + nugget * prior);
       unexplained = 0;
@@ -145,10 +149,11 @@ class InducingSolver final : public Solver {
       std::ranges::copy(psi, factor_[size()].begin());
       inducing_.append({x.data(), 1, x.size()});
       by_knob_.append(x);
+      if (extent_.cover(x)) fourier_ = {};
       weights_.append();
     }
     // What the features miss counts as noise (Snelson and Ghahramani 2006).
-    Moments before = weights_.update(psi, latent, noise_variance_ + unexplained + nugget * prior);
+    Moments before = weights_.update(psi, latent, noise_variance + unexplained + nugget * prior);
     before.variance += unexplained;
     return before;
   }
@@ -166,7 +171,8 @@ class InducingSolver final : public Solver {
       for (Size i = 0; i < rows.rows(); ++i) {
         const double prior = kernel_.variance(latents.point(first + i));
         const double unexplained = std::max(0.0, prior - dot(rows[i].first(size()), rows[i]));
-        const double precision = 1 / std::sqrt(noise_variance_ + unexplained + nugget * prior);
+        const double precision =
+            1 / std::sqrt(noise_of(latents, first + i) + unexplained + nugget * prior);
         for (double& entry : rows[i]) entry *= precision;
       }
     });
@@ -180,7 +186,7 @@ class InducingSolver final : public Solver {
   // Only draws need these, so they are made on first use.
   void update_fourier() {
     if (!fourier_.all) {
-      fourier_ = features_of_groups(kernel_);
+      fourier_ = features_of_groups(kernel_, extent_);
       at_inducing_ = Matrix(0, fourier_.all->size());
     }
     const Size known = at_inducing_.rows();
@@ -197,6 +203,7 @@ class InducingSolver final : public Solver {
   Weights weights_;
   Vector mean_;  // the posterior mean is mean_ . k(P, x)
   std::optional<Draw> draw_;
+  Extent extent_{kernel_.choices.size()};  // of the unit cube and the inducing points
   GroupFeatures fourier_;
   Matrix at_inducing_;  // (inducing points, Fourier features)
 };

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Size share_points = 2048;
 constexpr Size fewest_to_judge = 10;  // forecasts
+constexpr Size unjudged_rows = 10;    // the longest opening
 
 }  // namespace
 
@@ -67,8 +68,13 @@ double Surrogate::recent_error() const {
   return recent.empty() ? 0 : sum / recent.size();
 }
 
+std::span<const Forecast> Surrogate::fair_forecasts() const {
+  const std::span<const Forecast> all = state_.forecasts;
+  return all.last(std::min(all.size(), size() - std::min(size(), unjudged_rows)));
+}
+
 Skill Surrogate::skill() const {
-  const std::vector<Forecast>& all = state_.forecasts;
+  const std::span<const Forecast> all = fair_forecasts();
   if (all.size() < fewest_to_judge) return {};
   const auto [lowest, highest] = std::ranges::minmax(all, {}, &Forecast::measured);
   const double range = highest.measured - lowest.measured;  // dividing by it keeps squares finite
@@ -78,6 +84,8 @@ Skill Surrogate::skill() const {
     errors += square((f.measured - f.expected) / range);
     variation += square((f.measured - mean) / range);
   }
+  variation =
+      std::max(variation, all.size() * variance_ * square(state_.hyper.warp.spread / range));
   return {range > 0 ? 1 - errors / variation : NAN, covered / all.size()};
 }
 

@@ -11,9 +11,10 @@ class Solver {
   virtual ~Solver() = default;
 
   // Takes the first rows, the most telling in front. A feature solver takes later ones too.
+  // Their sds, if they have any, are those of their whole noise.
   virtual void load(const Data& latents) = 0;
   // Takes one more, and returns what was predicted for it.
-  virtual Moments add(View x, double latent) = 0;
+  virtual Moments add(View x, double latent, double noise_variance) = 0;
 
   virtual double mean(View x, Span gradient) const = 0;  // adds to `gradient`
   // With `learnable`, the variance leaves out what further measurements could not reduce.

@@ -15,6 +15,7 @@ namespace {
 constexpr Size kept_forecasts = 100;
 // Rebuilding the posterior takes time in proportion to the rows, so past these it stops.
 constexpr Size last_refit = 8192;
+constexpr Size rows_for_forecasts = 2;
 constexpr Size large_batch = 4096;
 constexpr Size small_batch = 16;  // rows that are taken one by one even if a refit is due
 // The growth of the rows that makes a refit due: below 400 rows, while a fit takes all, and later.
@@ -44,7 +45,7 @@ ModelOptions completed(ModelOptions options) {
   if (options.choices.empty()) options.choices.resize(options.dim);
   if (options.choices.size() != options.dim) refuse("choices needs one entry per knob");
   if (options.noise && !(*options.noise >= 0 && *options.noise <= 1e100)) {
-    refuse("noise is ", *options.noise, "; expected a finite standard deviation of 0 or more");
+    refuse("noise is ", *options.noise, "; expected a standard deviation from 0 to 1e100");
   }
   if (options.groups.empty()) {
     for (Size knob = 0; knob < options.dim; ++knob) options.groups.push_back({{knob}, {}, learned});
@@ -87,14 +88,18 @@ bool refit_is_due(const ModelOptions& options, const ModelState& state, Size row
 }
 
 // Gives a solver these rows at once, in this order.
-void load_rows(Solver& solver, const Warp& warp, const Data& data, Indices rows) {
-  Vector latents;
+void load_rows(Solver& solver, const ModelOptions& options, const Hyper& hyper, const Data& data,
+               Indices rows) {
+  Vector latents, sds;
   latents.reserve(rows.size());
   for (Size& row : rows) {
-    latents.push_back(warp.to_latent(data.value(row)));
+    latents.push_back(hyper.warp.to_latent(data.value(row)));
+    if (!data.sds.empty()) {
+      sds.push_back(std::sqrt(row_noise(options, hyper, latents.back(), data.sd(row))));
+    }
     row = data.place(row);
   }
-  solver.load({data.table, rows, latents});
+  solver.load({data.table, rows, latents, sds});
 }
 
 Indices rows_of(Load load) {
@@ -107,13 +112,26 @@ std::shared_ptr<Solver> build_solver(const ModelOptions& options, const ModelSta
                                      const Data& data) {
   const auto solver = options.features ? make_feature_solver(*options.features, state.hyper)
                                        : make_inducing_solver(state.hyper);
-  load_rows(*solver, state.hyper.warp, data, telling_rows(state, data.values));
+  load_rows(*solver, options, state.hyper, data, telling_rows(state, data.values));
   return solver;
+}
+
+double variance_at_fit(const ModelState& state, const Data& data) {
+  const Warp& warp = state.hyper.warp;
+  const double count = state.built - state.first;
+  double mean = 0, squares = 0;
+  for (Size row = state.first; row < state.built; ++row) {
+    const double u =
+        (std::clamp(data.value(row), warp.floor, warp.ceiling) - warp.origin) / warp.spread;
+    mean += u / count, squares += u * u / count;
+  }
+  return squares - square(mean);
 }
 
 }  // namespace
 
-Surrogate::Surrogate(ModelOptions options) : options_(completed(std::move(options))) {
+Surrogate::Surrogate(ModelOptions options, Limit limit)
+    : options_(completed(std::move(options))), limit_(limit) {
   state_.hyper = is_fixed() ? fixed_hyper(options_) : starting_point(options_, 0.5);
   refit({.table = {nullptr, 0, dim()}});
 }
@@ -121,7 +139,7 @@ Surrogate::Surrogate(ModelOptions options) : options_(completed(std::move(option
 void Surrogate::take(const Data& data) {
   const Size total = data.size(), batch = total - size_;
   if (!needs_rows() && (is_bulk(batch, total) || batch >= large_batch)) {
-    load_rows(*solver_, state_.hyper.warp, data, rows_of({size_, batch}));
+    load_rows(*solver_, options_, state_.hyper, data, rows_of({size_, batch}));
     state_.loads.push_back({size_, batch});
     size_ = total;
     return;
@@ -140,25 +158,28 @@ void Surrogate::take(const Data& data) {
 void Surrogate::absorb(const Data& data) {
   const Hyper& hyper = state_.hyper;
   const double value = data.value(size_), latent = hyper.warp.to_latent(value);
-  const Moments expected = solver_->add(data.point(size_), latent);
+  const double noise = row_noise(options_, hyper, latent, data.sd(size_));
+  const Moments expected = solver_->add(data.point(size_), latent, noise);
   ++size_;
 
   auto& forecasts = state_.forecasts;
   const double error = latent - expected.mean;
-  const double needed =
-      (square(error / interval_sds) - hyper.noise_variance) / (expected.variance + 1e-300);
+  const double needed = (square(error / interval_sds) - noise) / (expected.variance + 1e-300);
+  // Before the first rows, a learned model has no scale, and so no forecast to be judged by.
+  if (!is_fixed() && state_.built < rows_for_forecasts) return;
   forecasts.reserve(kept_forecasts + 1);
   forecasts.push_back({value, hyper.warp.to_value(expected.mean), needed <= widening(), needed});
   if (forecasts.size() > kept_forecasts) forecasts.erase(forecasts.begin());
-  state_.surprised |= square(error / surprise_sds) > expected.variance + hyper.noise_variance;
+  state_.surprised |= square(error / surprise_sds) > expected.variance + noise;
 }
 
 void Surrogate::refit(const Data& data) {
   ModelState next = state_;
   next.built = data.size();
   next.first = options_.memory ? next.built - std::min(next.built, options_.memory) : 0;
-  const char* warning = is_fixed() ? nullptr : learn(options_, data, state_.built, next);
+  const char* warning = is_fixed() ? nullptr : learn(options_, limit_, data, state_.built, next);
   solver_ = build_solver(options_, next, data);
+  variance_ = variance_at_fit(next, data);
   state_ = std::move(next);
   size_ = data.size();
   if (warning) warning_ = warning;
@@ -174,14 +195,16 @@ void Surrogate::restore(const Data& data, View snapshot) {
   for (Size row = state.built; row < data.size();) {
     check_interrupt();
     if (load != state.loads.end() && load->first == row) {
-      load_rows(*solver, warp, data, rows_of(*load));
+      load_rows(*solver, options_, state.hyper, data, rows_of(*load));
       row += load++->count;
     } else {
-      solver->add(data.point(row), warp.to_latent(data.value(row)));
+      const double latent = warp.to_latent(data.value(row));
+      solver->add(data.point(row), latent, row_noise(options_, state.hyper, latent, data.sd(row)));
       ++row;
     }
   }
   size_ = data.size();
+  variance_ = variance_at_fit(state, data);
   state_ = std::move(state);
   solver_ = std::move(solver);
 }

@@ -8,14 +8,17 @@ namespace quadrabo {
 
 // How well the latest measurements were foreseen. NaN until there are enough of them.
 struct Skill {
-  double r2 = NAN;        // the part of their variance
+  // 1 - their mean squared error over the variance of all rows, or over their own if that is more.
+  // A run that has found the optimum stays there, so its latest rows vary by the noise alone.
+  double r2 = NAN;
   double coverage = NAN;  // the part of them that fell in the 95% intervals
 };
 
 class Surrogate {
  public:
-  explicit Surrogate(ModelOptions options);
+  explicit Surrogate(ModelOptions options, Limit limit = {});
 
+  const Limit& limit() const { return limit_; }
   const ModelOptions& options() const { return options_; }
   Size dim() const { return options_.dim; }
   Size size() const { return size_; }
@@ -47,6 +50,8 @@ class Surrogate {
   std::vector<Group> groups() const;
   Vector shares() const;
   const std::vector<Forecast>& forecasts() const { return state_.forecasts; }
+  // Those by which the model is judged, which leaves out the ones from its first few rows.
+  std::span<const Forecast> fair_forecasts() const;
   double recent_error() const;
   Skill skill() const;
   Size fits() const { return state_.fits; }
@@ -62,9 +67,11 @@ class Surrogate {
   double widening() const;
 
   ModelOptions options_;
+  Limit limit_;
   Size size_ = 0;
   ModelState state_;
   std::shared_ptr<Solver> solver_;
+  double variance_ = 0;  // of the rows at the last fit, in squared spreads of the warp
   std::string warning_;
 };
 

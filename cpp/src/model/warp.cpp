@@ -10,6 +10,8 @@ namespace {
 // A value is wild if the gap that parts it from the bulk is this many times the bulk's range.
 constexpr double wild_gap = 10;
 
+constexpr double least_range = 1e-320;  // a few thousand times the smallest double
+
 // A warp makes a sum non-additive, yet while the parts are unresolved it often fits slightly
 // better. So a full warp must gain this much log likelihood per value.
 constexpr double bending_charge = 0.4;
@@ -48,7 +50,7 @@ void Warp::cover(View values, double least_spread) {
     while (low > 0 && joins(sorted[low] - sorted[low - 1])) --low, grown = true;
   }
   double range = std::max(sorted[high] - sorted[low], least_spread);
-  if (range < 1e-300) range = std::abs(sorted[0]) > 1e-300 ? std::abs(sorted[0]) : 1;
+  if (range < least_range) range = std::abs(sorted[0]) > least_range ? std::abs(sorted[0]) : 1;
   floor = sorted[low] - (low > 0 ? 1 : wild_gap) * range;
   ceiling = sorted[high] + (high + 1 < count ? 1 : wild_gap) * range;
   origin = std::max(sorted.front(), floor);
@@ -60,6 +62,17 @@ void Warp::cover(View values, double least_spread) {
   const double low_values = (sorted[(distinct + 2) / 4] - origin) / spread;
   least_knee = low_values > 0 ? std::clamp(0.01 * low_values, 1e-15, 1e-7) : 1e-7;
   knee = std::max(knee, least_knee);
+}
+
+void Warp::keep_apart(double limit, View values) {
+  if (!std::isfinite(limit) || values.empty()) return;
+  // A clipped value lands as far beyond the limit as the others lie before it.
+  const double top = origin + spread;
+  ceiling = std::max(ceiling, limit + std::max(limit - origin, spread));
+  floor = std::min(floor, limit - std::max(top - limit, spread));
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  origin = std::min(origin, std::max(lowest, floor));
+  spread = std::max(top, std::min(highest, ceiling)) - origin;
 }
 
 double Warp::standardize(View values, Span latents) {

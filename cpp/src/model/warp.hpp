@@ -23,6 +23,9 @@ struct Warp {
   // Sets the first four, so that a few wild values do not set the scale, and the least knee.
   void cover(View values, double least_spread);
 
+  // After cover(): lets no value be clipped across this limit, or onto it.
+  void keep_apart(double limit, View values);
+
   // Sets mean and sd from `values`, and writes their latents. Returns the log of the Jacobian, up
   // to a term that does not depend on the knee, less a charge for bending.
   double standardize(View values, Span latents);

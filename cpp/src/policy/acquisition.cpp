@@ -49,13 +49,13 @@ Function lower_confidence_bound(const Surrogate& model, double beta, double weig
   });
 }
 
-Function log_feasibility(const Surrogate& model, double limit) {
-  return of_moments(model, [bound = model.to_latent(limit)](double mean, double sd) {
-    const double z = (bound - mean) / sd;
+Function log_feasibility(const Surrogate& model, double limit, double side) {
+  return of_moments(model, [side, bound = model.to_latent(limit)](double mean, double sd) {
+    const double z = side * (bound - mean) / sd;
     const double log_p =
         z > far_tail ? std::log(probability(z)) : log_density(z) - std::log(-z) - 1 / square(z);
     const double slope = z > far_tail ? std::exp(log_density(z) - log_p) : -z - 1 / z;
-    return Term{-log_p, slope / sd, slope * z / sd};
+    return Term{-log_p, side * slope / sd, slope * z / sd};
   });
 }
 

@@ -8,6 +8,7 @@ namespace quadrabo {
 struct Situation {
   std::uint64_t seed = 0;  // of the run
   Size number = 1;         // of this ask, from 1
+  Size discarded = 0;      // earlier asks that were taken back, and that `number` leaves out
   Size budget = 0;         // 0 if it is not known
   Size pending = 0;        // points that have been asked for, and are not yet measured
   // The caller may turn a choice down, as when it is already being measured, and ask again.
@@ -26,7 +27,8 @@ using Policy = std::function<Choice()>;
 
 // A function of the run's seed and the step, so that no generator's state has to be stored.
 inline std::uint64_t step_seed(const Situation& now) {
-  return now.seed * 0x9e3779b97f4a7c15 + (std::uint64_t{now.attempt} << 40) + now.number;
+  return now.seed * 0x9e3779b97f4a7c15 + (std::uint64_t{now.attempt} << 40) + now.number +
+         now.discarded;
 }
 
 Choice choose(Search& search, const Situation& now, const Policy& policy = {});

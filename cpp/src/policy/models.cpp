@@ -29,31 +29,32 @@ Models::Models(CampaignOptions options)
     : options_(std::move(options)), elite_(options_.objective.dim) {
   // A cost is weighed against the objective in the user's units, which a warp would bend.
   options_.objective.warp &= !options_.has_cost;
-  readings_.reserve(options_.constraints + 2);  // terms refer to the models
+  readings_.reserve(options_.limits.size() + 2);  // terms refer to the models
   readings_.push_back({Surrogate(options_.objective)});
-  for (Size i = 0; i < options_.constraints; ++i) readings_.push_back({hazard_model()});
-  keeps_rows_ = options_.keeps_rows || options_.constraints || objective().needs_rows();
+  for (const Limit& limit : options_.limits) readings_.push_back({hazard_model(limit)});
+  keeps_rows_ = options_.keeps_rows || options_.limits.size() || objective().needs_rows();
   points_ = Matrix(0, dim());
 }
 
-Surrogate Models::hazard_model() const {
+Surrogate Models::hazard_model(Limit limit) const {
   const ModelOptions& like = objective().options();
-  return Surrogate(
-      {.dim = like.dim, .choices = like.choices, .warp = false, .memory = like.memory});
+  return Surrogate({.dim = like.dim, .choices = like.choices, .warp = false, .memory = like.memory},
+                   limit);
 }
 
 Data Models::data(const Reading& reading) const {
-  if (&reading == readings_.data() + options_.constraints + 1) {
+  if (&reading == readings_.data() + options_.limits.size() + 1) {
     return {.table = points_, .values = outcomes_};
   }
-  return {points_, reading.places, reading.values, reading.dropped};
+  return {points_, reading.places, reading.values, reading.sds, reading.dropped};
 }
 
 void Models::add(const Measurements& rows) {
   const Size count = rows.points.count, first = points_.rows();
   check_points(rows.points, dim());
   if (rows.values.count != count || rows.failed.size() != count ||
-      rows.values.width != 1 + options_.constraints) {
+      (rows.sds.count && (rows.sds.count != count || rows.sds.width != rows.values.width)) ||
+      rows.values.width != 1 + options_.limits.size()) {
     refuse("the measurements differ in shape from their points");
   }
   points_.append(rows.points);
@@ -61,18 +62,22 @@ void Models::add(const Measurements& rows) {
     const View values = rows.values[row];
     bool met = !std::isnan(values[0]);
     for (Size i = 0; i < values.size(); ++i) {
-      met &= i == 0 || values[i] <= 0;
+      met &= i == 0 || options_.limits[i - 1].holds(values[i]);
       if (std::isnan(values[i])) continue;
       readings_[i].places.push_back(first + row);
       readings_[i].values.push_back(std::clamp(values[i], -largest_value, largest_value));
+      const double sd = rows.sds.count && rows.sds[row][i] > 0 ? rows.sds[row][i] : 0;
+      if (sd == 0 && readings_[i].sds.empty()) continue;
+      readings_[i].sds.resize(readings_[i].values.size());
+      readings_[i].sds.back() = sd;
     }
     outcomes_.push_back(rows.failed[row] ? 1 : -1);
     ranks_.push_back(met ? values[0] : HUGE_VAL);
     elite_.offer(rows.points[row], ranks_.back());
     failures_ += rows.failed[row] != 0;
   }
-  if (failures_ && keeps_rows_ && readings_.size() == 1 + options_.constraints) {
-    readings_.push_back({hazard_model()});
+  if (failures_ && keeps_rows_ && readings_.size() == 1 + options_.limits.size()) {
+    readings_.push_back({hazard_model({})});
   }
 }
 
@@ -87,7 +92,7 @@ void Models::drop_rows() {
   dropped_ = size();
   reading.dropped = reading.model.size();
   const auto empty = [&](auto& list) { large ? void(std::exchange(list, {})) : list.clear(); };
-  empty(reading.places), empty(reading.values), empty(outcomes_), empty(ranks_);
+  empty(reading.places), empty(reading.values), empty(reading.sds), empty(outcomes_), empty(ranks_);
   large ? void(points_ = Matrix(0, dim())) : points_.resize_rows(0);
 }
 
@@ -117,10 +122,14 @@ double Models::failure_limit() const {
 Function Models::hazard() const {
   if (readings_.size() == 1) return {};
   std::vector<Function> terms;
-  for (Size i = 1; i < readings_.size(); ++i) {
-    if (i > options_.constraints && !foresees(readings_[i].model)) continue;
-    const double limit = i <= options_.constraints ? 0 : failure_limit();
-    terms.push_back(log_feasibility(readings_[i].model, limit));
+  for (Size i = 1; i <= options_.limits.size(); ++i) {
+    const Surrogate& model = readings_[i].model;
+    const auto [low, high] = model.limit();
+    if (std::isfinite(low)) terms.push_back(log_feasibility(model, low, -1));
+    if (std::isfinite(high)) terms.push_back(log_feasibility(model, high));
+  }
+  if (readings_.size() > 1 + options_.limits.size() && foresees(readings_.back().model)) {
+    terms.push_back(log_feasibility(readings_.back().model, failure_limit()));
   }
   return sum(std::move(terms));
 }

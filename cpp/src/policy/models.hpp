@@ -6,20 +6,22 @@
 
 namespace quadrabo {
 
-// The models take points this far outside the unit cube.
-inline constexpr double model_margin = 0.05;
+// How many ranges outside the unit cube the models take points. A learned model stretches its
+// features to cover them, and given features hold only on the cube.
+inline double model_margin(bool given_features) { return given_features ? 0.05 : 4; }
 
 struct CampaignOptions {
   ModelOptions objective;
-  Size constraints = 0;   // further readings, each of which must stay at or below 0
-  bool has_cost = false;  // of moving the knobs
+  std::vector<Limit> limits;  // one per further reading
+  bool has_cost = false;      // of moving the knobs
   // Learning where measurements fail needs every row, which a fixed model does not otherwise keep.
   bool keeps_rows = false;
 };
 
 struct Measurements {
   Rows points;  // (n, dim), in or near the unit cube
-  Rows values;  // (n, 1 + constraints): the objective, to be minimised, first; NaN if not measured
+  Rows values;  // (n, 1 + limits): the objective, to be minimised, first; NaN if not measured
+  Rows sds;     // the same shape, or empty; NaN or 0 where none is known
   View failed;  // (n): 1 or 0
 };
 
@@ -41,9 +43,9 @@ class Models {
   const Surrogate& objective() const { return readings_[0].model; }
   Data objective_data() const { return data(readings_[0]); }
 
-  // The points of the best rows that met every constraint, and that the models remember.
+  // The points of the best rows that met every limit, and that the models remember.
   Rows elite();
-  // Minus the log of the chance of meeting every constraint and not failing; empty if that is sure.
+  // Minus the log of the chance of meeting every limit and not failing; empty if that is sure.
   Function hazard() const;
 
   std::string take_warning();
@@ -55,12 +57,12 @@ class Models {
   struct Reading {
     Surrogate model;
     Indices places;
-    Vector values;
+    Vector values, sds;  // the second stays empty until a value has an sd
     Size dropped = 0;
   };
 
   Data data(const Reading& reading) const;
-  Surrogate hazard_model() const;
+  Surrogate hazard_model(Limit limit) const;
   double failure_limit() const;
   void drop_rows();
 

@@ -61,7 +61,8 @@ Span opening_point(Search& search, const Situation& now) {
   const Size length = opening_length(models, now.budget);
   Random random(search.seed());
   for (double& coordinate : x) coordinate = random.uniform();
-  if (now.number <= length) hypercube_row(now.seed, length, now.number - 1, x);
+  const Size index = now.number - 1 + now.discarded;
+  if (index < length) hypercube_row(now.seed, length, index, x);
   if (!models.options().has_cost || models.failures()) return spread(search, x);
   for (Size knob = 0; knob < x.size(); ++knob) {
     const Axis& axis = search.region().domain[knob];

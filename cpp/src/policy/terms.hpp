@@ -7,7 +7,8 @@
 namespace quadrabo {
 
 Function lower_confidence_bound(const Surrogate& model, double beta, double weight = 1);
-Function log_feasibility(const Surrogate& model, double limit);
+// `side` is 1 for an upper limit, and -1 for a lower one.
+Function log_feasibility(const Surrogate& model, double limit, double side = 1);
 
 // first + second, either of which may be empty.
 Function plus(Function first, Function second);

@@ -14,7 +14,7 @@ thread_local AlignedVector feature_buffer, weight_buffer;
 double floored(const FourierFeatures* features, double noise) {
   if (!features) refuse("a posterior needs features");
   if (!(noise >= 0 && noise <= 1e100)) {
-    refuse("noise is ", noise, "; expected a finite standard deviation of 0 or more");
+    refuse("noise is ", noise, "; expected a standard deviation from 0 to 1e100");
   }
   double variance = 0;
   for (const Block& block : features->blocks()) variance += block.group.variance;
@@ -28,22 +28,28 @@ Posterior::Posterior(std::shared_ptr<const FourierFeatures> features, double noi
       noise_(floored(features_.get(), noise)),
       weights_(features_->size()) {}
 
-Moments Posterior::update(View x, double value) {
+Moments Posterior::update(View x, double value) { return update(x, value, 0); }
+void Posterior::update(Rows points, View values) { update(points, values, {}); }
+
+Moments Posterior::update(View x, double value, double sd) {
+  check_sds({&sd, 1}, 1);
   check_data({x.data(), 1, x.size()}, {&value, 1}, features_->dim());
   const Span row = reuse(feature_buffer, weights_.size());
   features_->evaluate(x, row);
-  return weights_.update(row, value, square(noise_));
+  return weights_.update(row, value, square(std::max(noise_, sd)));
 }
 
-void Posterior::update(Rows points, View values) {
+void Posterior::update(Rows points, View values, View sds) {
+  check_sds(sds, points.count);
+  const auto sd = [&](Size row) { return sds.empty() ? 0 : sds[row]; };
   check_data(points, values, features_->dim());
   if (points.count <= 8) {  // over too soon to need a copy against interrupts
-    for (Size i = 0; i < points.count; ++i) update(points[i], values[i]);
+    for (Size i = 0; i < points.count; ++i) update(points[i], values[i], sd(i));
     return;
   }
   weights_.update(points.count, [&](Size first, Matrix& rows) {
-    const double precision = 1 / noise_;
     for (Size i = 0; i < rows.rows(); ++i) {
+      const double precision = 1 / std::max(noise_, sd(first + i));
       features_->evaluate(points[first + i], rows[i]);
       rows[i].back() = values[first + i];
       for (double& entry : rows[i]) entry *= precision;

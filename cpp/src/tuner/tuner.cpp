@@ -126,10 +126,10 @@ struct Tuner::State {
         refuse("x of knob ", knob, " is ", x[knob], "; expected a finite number near its bounds");
       }
       inside &= options.bounds[knob].first <= x[knob] && x[knob] <= options.bounds[knob].second;
-      near &= std::abs(point[knob] - 0.5) <= 0.5 + model_margin;
+      near &= std::abs(point[knob] - 0.5) <= 0.5 + model_margin(options.features != nullptr);
     }
     const double failed = !std::isfinite(value), measured = failed ? NAN : value;
-    if (near) models.add({one_row(point), {&measured, 1, 1}, {&failed, 1}});
+    if (near) models.add({one_row(point), {&measured, 1, 1}, {}, {&failed, 1}});
     std::ranges::copy(x, position.begin());
     if (inside && measured < best.value) best.x = position, best.value = value;
     region.placed = true, pending = false;

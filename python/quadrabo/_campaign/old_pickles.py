@@ -9,9 +9,14 @@ import numpy as np
 
 from .._propose.policy import Policy
 from .._propose.step import Step
+from .._record.goals import VALUE
 from .._record.history import History
+from .._record.rows import CONSTRAINT, READING
 from .._record.trial import Trial, Trials
 from .._space.space import Space
+from .campaign import Parts
+from .opening import whole_change
+from .options import Options
 
 # By old module, the names that it held. Those that are not public now become a Part.
 NAMES = {
@@ -44,9 +49,10 @@ class Part:
 
     @cached_property
     def history(self) -> History:
-        history = History(_space(vars(self)["space"]))
-        history.fill(**_history(self))
-        return history
+        space = _space(vars(self)["space"])
+        parts = Parts(space, Options(), 1)
+        parts.fill(whole_change(_record(self), space.dim), {})
+        return parts.history
 
 
 def register(public: dict[str, Any]) -> None:
@@ -58,7 +64,7 @@ def register(public: dict[str, Any]) -> None:
 
 
 def to_data(state: dict[str, Any]) -> dict[str, Any]:
-    """From an old optimiser's attributes to what `Campaign.to_data` gives."""
+    """From an old optimiser's attributes to what `opening.to_data` gives."""
     space, proposer, store = _space(state["_space"]), state["_proposer"], state["_store"]
     beliefs, policy = proposer.beliefs, proposer.policy
     options = {
@@ -73,9 +79,14 @@ def to_data(state: dict[str, Any]) -> dict[str, Any]:
         "space": space.knobs(),
         "options": options,
         "threads": beliefs.threads,
-        "history": _history(beliefs.history),
+        "past": {},
+        "id": store._id if store else f"seed {proposer.seed}",
+        **_record(beliefs.history),
+        "pending": beliefs.history.pending,
+        "unsaved": (),
         "snapshots": {},
-        "store": store and {"path": store.path, "closed": store.closed, "_id": store._id},
+        "storage": store and store.path,
+        "closed": bool(store and store.closed),
     }
 
 
@@ -84,15 +95,14 @@ def _space(old: Any) -> Space:
     return Space(dict(zip(old.keys, knobs, strict=True)) if old.named else knobs)
 
 
-def _history(old: Any) -> dict[str, Any]:
-    rows = old._table.rows
-    return {
-        "rows": {name: rows[name] for name in rows.dtype.names},
-        "told": old._told.rows,
-        "constraints": {name: column.rows for name, column in old.constraints.items()},
-        "pending": old.pending,
-        "revision": old.revision,
-    }
+def _record(old: Any) -> dict[str, Any]:
+    table, told = old._table.rows, old._told.rows
+    rows = {name: table[name] for name in table.dtype.names}
+    rows["numbers"] = np.column_stack([table["value"], *(c.rows for c in old.constraints.values())])
+    rows["revision"] = np.zeros(len(table), np.int64)  # only their order matters
+    rows["revision"][told] = np.arange(-len(told), 0)
+    keys = ((READING, VALUE), *((CONSTRAINT, name) for name in old.constraints))
+    return {"rows": rows, "keys": keys, "revision": old.revision, "events": (), "digest": ""}
 
 
 def _model_options(space: Space, spec: Any) -> dict[str, Any]:

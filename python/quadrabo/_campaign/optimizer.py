@@ -1,44 +1,75 @@
 """The ask-and-tell interface."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, Self
 
-from .._model import summary
-from .._model.summary import Effect, Summary
 from .._numerics.features import FourierFeatures
 from .._numerics.kernels import Kernel
 from .._propose.policy import Policy
 from .._record import reports
-from .._record.history import COMPLETE, FAILED, Change, Row
+from .._record.draft import Draft
 from .._record.trial import Trial
 from .._space.space import Space, SpaceLike
 from .._storage.store import Store
 from .._util import checks
-from .._util.checks import Array
-from . import old_pickles
-from .campaign import Campaign, from_data, stored_campaign
-from .options import NAMES, Options
-from .results import Recommendation, Result, make_result
+from . import changes, corrections, old_pickles, opening
+from .campaign import Campaign
+from .options import MINIMIZE, NAMES
+from .questions import Questions
 
 MAX_BATCH = 1000
-BULK = 100  # observed rows whose fit is worth a write of its own
+Readings = float | Mapping[str, Any] | None
+PerReading = float | Mapping[str, float | None] | None
 
 
-class Optimizer:
-    """Suggests settings of the knobs in `space`, and learns from their measurements.
+class Optimizer(Questions):
+    """Suggests settings of some knobs, and learns from their measurements.
 
-    A list of bounds makes `x` an array, and a dict of them makes it a dict. Values, costs and steps
-    are in the user's units. docs/api.md describes the options. Any thread may call any method.
+    Call `ask` for a trial, set the knobs to its `x`, measure, and `tell` the result. All values,
+    costs and steps are in your own units. Bad input raises `ValueError` and changes nothing. Any
+    thread may call any method, and an optimiser can be pickled and copied.
+
+    Args:
+        space: The knobs. A dict by name makes each `x` a dict, and a list makes it an array. A knob
+            is its bounds `(low, high)`, or a `Real`, `Integer`, `Levels`, `Choice` or `Context`.
+        direction: Whether to "minimize" or "maximize" the measured value.
+        seed: Fixes the run, on one machine and release. By default a fresh one is drawn.
+        policy: How points are chosen: "auto", "thompson", "ucb", "greedy_search",
+            "alternating_search", or an object from `quadrabo.policies`. The default is "auto".
+        budget: The number of measurements that you plan. The search then stops exploring in time.
+        kernel: Fixes the lengthscales and the smoothness of the model's groups, and their variance
+            if it has one. By default they are learned.
+        groups: Fixes which knobs interact, as a list of lists of knobs. By default that is learned.
+        initial_groups: Knobs that you know to interact. More groups may be learned.
+        noise: The standard deviation of a measurement of the objective. By default it is learned.
+            With 0, no setting of a discrete space is measured twice.
+        remainder: Whether to model what the groups miss. It is on unless `groups` is given.
+        features: Takes the place of `kernel` and `groups`. With `noise` as well, nothing is
+            learned, and the model is exactly that of Mutný and Krause.
+        memory: Use only about this many of the latest measurements, and forget the others.
+        x0: Where the knobs stand now. It is measured first.
+        move_cost: The cost of moving, in units of the objective: a number per unit moved, for all
+            knobs or for each; a function `(new, old)`; or "observed", if `tell` will report it.
+            The goal is then the lowest sum of values and costs over the whole run.
+        move_charge: The cost of moving a knob at all, for all knobs or for each.
+        max_step: A hard limit on one move, for all knobs or for each. 0 holds a knob still.
+        linear_constraints: A list of `(coefficients, relation, number)`, where the relation is
+            "<=", ">=" or "==". Every suggestion meets them.
+        storage: The path of a file that records every trial before the call returns. If it holds
+            a campaign already, that is resumed.
+        threads: How many threads the core may use. The default is one per core.
+        objectives: Names the reading to optimise, as in `{"charge": "maximize"}`. It takes the
+            place of `direction`. Without it, that reading is called "value".
+        limits: What readings must keep to, as in `{"loss": (None, 80)}`. The ends are included,
+            and None leaves a side open. Only a trial that keeps every limit can be the best.
     """
 
     def __init__(
         self,
         space: SpaceLike,
         *,
-        direction: str = "minimize",
+        direction: str = MINIMIZE,
         seed: int | None = None,
         policy: str | Policy | None = None,
         budget: int | None = None,
@@ -56,15 +87,11 @@ class Optimizer:
         linear_constraints: Sequence[tuple[Any, str, float]] | None = None,
         storage: str | os.PathLike[str] | None = None,
         threads: int | None = None,
+        objectives: Mapping[str, str] | None = None,
+        limits: Mapping[str, tuple[float | None, float | None]] | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name in NAMES}
-        given = {name: v for name, v in given.items() if v is not None or name == "direction"}
-        parsed, cores = Space(space), checks.threads(threads)
-        if storage is None:
-            self._campaign = Campaign(parsed, Options().updated(given), cores)
-        else:
-            store = Store(storage)
-            self._campaign = stored_campaign(store, store.description(), parsed, given, cores)
+        self._campaign = opening.opened(Space(space), given, storage, checks.threads(threads))
 
     @classmethod
     def load(
@@ -72,28 +99,20 @@ class Optimizer:
     ) -> Self:
         """Reopens the campaign that `storage=path` recorded.
 
-        A `move_cost` or `policy` that was code must be given again. Any other option that is given
-        replaces the stored one, and None removes it.
+        Args:
+            path: The campaign's file.
+            threads: How many threads the core may use.
+            **options: An option that was code, such as a `move_cost` function, must be given
+                again. Any other replaces the stored one from the next write on, and None removes
+                it. An `x0` that differs from the stored one is the new position.
         """
-        store = Store(path)
-        if (stored := store.description()) is None:
-            if not store.path.exists():
-                raise FileNotFoundError(f"{store.path} does not exist")
-            raise ValueError(f"{store.path} is empty; it holds no campaign")
-        if options.get("seed") is None:
-            options.pop("seed", None)
-        options.setdefault("direction", stored["direction"])
-        space, optimizer = Space(store.space(stored)), cls.__new__(cls)
-        optimizer._campaign = stored_campaign(
-            store, stored, space, options, checks.threads(threads)
-        )
+        optimizer = cls.__new__(cls)
+        optimizer._campaign = opening.loaded(Store(path), options, checks.threads(threads))
         return optimizer
 
     def close(self) -> None:
         """Lets go of the storage, to which all is written already. What is known stays readable."""
-        with self._campaign.lock:
-            if self._campaign.store:
-                self._campaign.store.closed = True
+        self._campaign.close()
 
     def __enter__(self) -> Self:
         return self
@@ -101,138 +120,187 @@ class Optimizer:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def ask(self, context: Any = None) -> Trial:
-        """The next trial. `context` gives the present values of the space's Context variables."""
-        return self.ask_batch(1, context)[0]
+    def ask(self, context: Any = None, *, at: Any = None) -> Trial:
+        """The next trial. The knobs are taken to move to its `x`.
+
+        Args:
+            context: The present values of the space's `Context` variables.
+            at: A setting of your own choice, in place of a suggestion. It must keep to the bounds
+                and the step limits.
+
+        Raises:
+            SpaceExhausted: With `noise=0`, every setting of a discrete space has been tried.
+        """
+        campaign = self._campaign
+        if at is None:
+            return self.ask_batch(1, context)[0]
+        return self._asked(
+            lambda draft: campaign.proposer.accept(draft, at, context, *campaign.position())
+        )[0]
 
     def ask_batch(self, count: int, context: Any = None) -> list[Trial]:
-        """Distinct trials, in an order that moves the knobs little."""
-        campaign = self._campaign
-        count = checks.integer("count", count, 0, MAX_BATCH)
-        measured = reports.context(campaign.space, context)
-        with campaign.lock:
-            change = campaign.record(lambda: campaign.proposer.propose(count, measured))
-            return list(map(campaign.history.trial, change.ids.tolist()))
+        """Several distinct trials, in an order that moves the knobs little.
+
+        Args:
+            count: How many, up to 1,000.
+            context: The present values of the space's `Context` variables.
+        """
+        campaign, count = self._campaign, checks.integer("count", count, 0, MAX_BATCH)
+
+        def propose(draft: Draft) -> None:
+            measured = reports.context(campaign.space, context)
+            campaign.proposer.propose(draft, count, measured, *campaign.position())
+
+        return self._asked(propose)
 
     def tell(
         self,
         trial: Trial | int,
-        value: float | None,
+        value: Readings,
         *,
         x: Any = None,
         cost: float | None = None,
         pivot_cost: float | None = None,
         constraints: Mapping[str, float | None] | None = None,
+        sd: PerReading = None,
+        note: str | None = None,
+        time: float | None = None,
+        reason: str | None = None,
     ) -> None:
-        """Ends a trial. A value that is None, NaN or infinite makes it a failed one.
+        """Ends a trial with what was measured, and fills in the `Trial` that `ask` returned.
 
-        `x` is where the knobs really went, and `cost` what the move there cost, if that is
-        observed. A constraint is met at 0 or below.
+        Args:
+            trial: The trial, or its id.
+            value: The objective, or a dict of readings by name. None, NaN or infinity makes the
+                trial a failed one. A dict must have every reading that an option names, with None
+                for one that was not measured; other readings are only recorded. In a dict, a pair
+                is a reading and its sd, and text under "note" is the note.
+            x: Where the knobs really went. A dict may leave out those that went where asked.
+            cost: What the move cost, if `move_cost` is "observed".
+            pivot_cost: Under Alternating Search, the observed cost between `x` and `trial.pivot`.
+            constraints: Measured levels by name, each of which is met at 0 or below. Once one has
+                been told, every complete trial must report it.
+            sd: The standard deviation of the objective's reading, or a dict of them by name. It is
+                a floor: noise beyond it is still learned.
+            note: Your own words, which are kept with the trial.
+            time: The Unix time of the measurement. The default is now.
+            reason: Why the trial failed, or for one that did not, why it was chosen.
         """
-        campaign = self._campaign
+        corrections.record(
+            self._campaign,
+            lambda draft: draft.tell(
+                trial, value, x=x, cost=cost, pivot_cost=pivot_cost, constraints=constraints,
+                sd=sd, note=note, time=time, reason=reason,
+            ),
+        )  # fmt: skip
 
-        def closing() -> Change:
-            trial_id = self._pending_id(trial)
-            row = campaign.history.row(trial_id)
-            number = reports.value(value)
-            setting = reports.read_back(campaign.space, x, row.setting)
-            levels = reports.constraints(campaign.history, constraints, math.isnan(number))
-            paid, to_pivot = reports.costs(campaign.moves, cost, pivot_cost)
-            if not campaign.moves.observed:
-                paid = row.cost
-                if x is not None:
-                    paid = campaign.moves.cost(setting, campaign.proposer.origin(row.origin))
-            state = FAILED if math.isnan(number) else COMPLETE
-            row = Row(setting, number, paid, to_pivot, row.origin, row.pivot, state)
-            return campaign.history.edit(trial_id, [row], levels)
+    def observe(
+        self,
+        xs: Any,
+        values: Any,
+        *,
+        constraints: Any = None,
+        sd: Any = None,
+        note: Any = None,
+        time: Any = None,
+        reason: Any = None,
+    ) -> None:
+        """Records measurements that were made elsewhere. The position stays as it is.
 
-        with campaign.lock:
-            campaign.record(closing)
-            campaign.beliefs.models()
+        Rows that cannot be the best, as when they lie outside the bounds, are kept with a warning.
 
-    def observe(self, xs: Any, values: Any, *, constraints: Any = None) -> None:
-        """Records measurements that were made elsewhere. The knobs' position stays as it is."""
-        campaign = self._campaign
-        settings = campaign.space.to_settings(xs)
-        numbers = reports.values(values, len(settings))
+        Args:
+            xs: One `x`, a list of them, or for named knobs a dict of columns.
+            values: The objective for each, or a dict with a column per reading.
+            constraints: A dict with a column per constraint.
+            sd: As for `tell`, with one number for all rows or a column.
+            note: As for `tell`, for all rows or for each.
+            time: As for `tell`, for all rows or for each.
+            reason: As for `tell`, for all rows or for each.
+        """
+        told = {"constraints": constraints, "sd": sd, "note": note, "time": time, "reason": reason}
+        corrections.record(self._campaign, lambda draft: draft.observe(xs, values, **told))
 
-        def observation() -> Change:
-            levels = reports.constraint_columns(campaign.history, constraints, len(settings))
-            return campaign.history.observation(settings, numbers, levels)
+    def amend(
+        self,
+        trial: Trial | int,
+        value: Any = ...,
+        *,
+        x: Any = None,
+        cost: float | None = None,
+        pivot_cost: float | None = None,
+        constraints: Mapping[str, float | None] | None = None,
+        sd: PerReading = None,
+        note: str | None = None,
+        time: float | None = None,
+        reason: str | None = None,
+    ) -> None:
+        """Corrects a trial. It takes what `tell` takes, replaces what is given, and keeps the rest.
 
-        with campaign.lock:
-            campaign.record(observation)
-            campaign.beliefs.models()
-            if campaign.store and len(settings) >= BULK:
-                with suppress(OSError):  # the rows are safe, and the models can be fitted again
-                    campaign.record(lambda: campaign.history.edit(0, [], {}))
+        What it replaces stays in the record, and the models are fitted again. It also brings a
+        discarded trial back.
 
-    @property
-    def trials(self) -> Sequence[Trial]:
-        with self._campaign.current():
-            return self._campaign.history.trials()
+        Args:
+            trial: The trial, or its id.
+            value: The objective, or a dict of just those readings that were wrong. None makes the
+                trial a failed one. Leave it out to keep all readings.
+            x: Where the knobs really were. For the latest trial, this moves the position too.
+            cost: As for `tell`.
+            pivot_cost: As for `tell`.
+            constraints: Just those levels that were wrong.
+            sd: As for `tell`. None in a dict removes that sd.
+            note: As for `tell`. An empty one removes the note.
+            time: As for `tell`.
+            reason: As for `tell`.
+        """
+        told = {"x": x, "cost": cost, "pivot_cost": pivot_cost, "constraints": constraints}
+        told |= {"sd": sd, "note": note, "time": time, "reason": reason}
+        corrections.record(self._campaign, lambda draft: draft.amend(trial, value, **told), trial)
 
-    def best(self) -> Trial:
-        """The feasible trial within the bounds that has the best measured value."""
-        with self._campaign.current() as campaign:
-            ids = campaign.beliefs.best()
-            if not len(ids):
-                raise ValueError("no trial is complete, feasible and within the bounds yet")
-            return campaign.history.trial(int(ids[0]))
+    def discard(self, trial: Trial | int, *, note: str | None = None) -> None:
+        """Sets a trial aside, or cancels a pending one. `amend` brings it back.
 
-    def result(self) -> Result:
-        """The best trial, and the objective and movement cost of every step so far."""
-        with self._campaign.current():
-            return make_result(self._campaign.beliefs)
+        No model uses it any longer, it is never the best, and its place in the budget is free.
 
-    def recommend(self, context: Any = None) -> Recommendation:
-        """The setting that the model believes best. With noise, trust it over `best()`."""
-        with self._campaign.current() as campaign:
-            step = campaign.proposer.step(None, reports.context(campaign.space, context))
-            if not step.model.size:
-                raise ValueError("there is no measurement to recommend from yet")
-            setting = step.setting(step.searcher().recommend())
-            mean, sd = campaign.beliefs.predict(setting[None])
-            return Recommendation(campaign.space.to_x(setting), float(mean[0]), float(sd[0]))
+        Args:
+            trial: The trial, or its id.
+            note: Your own words on why, in place of the trial's note.
+        """
+        corrections.record(self._campaign, lambda draft: draft.discard(trial, note), trial)
 
-    def predict(self, xs: Any) -> tuple[Array, Array]:
-        """The mean and sd of the objective, without the noise, at one `x` or many."""
-        settings = self._campaign.space.to_settings(xs)
-        with self._campaign.current():
-            return self._campaign.beliefs.predict(settings)
+    def set_position(self, x: Any) -> None:
+        """Says where the knobs stand, as after one was moved by hand.
 
-    @property
-    def groups(self) -> list[list[Any]]:
-        """Which knobs the model now treats as interacting. A knob that does not is alone."""
-        with self._campaign.current() as campaign:
-            groups = summary.shown_groups(campaign.beliefs)
-        return [[campaign.space.keys[knob] for knob in group] for group in groups]
+        Args:
+            x: Their values. A dict may leave out the knobs that have not moved.
+        """
+        corrections.set_position(self._campaign, x)
 
-    def summary(self) -> Summary:
-        """Each group's share of the variation, the noise, and how well the model predicts."""
-        with self._campaign.current():
-            return summary.summarize(self._campaign.beliefs)
+    def change(self, space: SpaceLike | None = None, fill: Any = None, **options: Any) -> None:
+        """Changes the space or any option, and keeps every trial.
 
-    def effect(self, knob: Any, at: Any = None) -> Effect:
-        """The objective along one knob, through the `x` given as `at`, or else the best trial's."""
-        campaign = self._campaign
-        position = campaign.space.position(knob)
-        with campaign.current():
-            setting = campaign.space.to_setting(self.best().x if at is None else at, "at")
-            return summary.effect(campaign.beliefs, position, setting)
+        The model goes on using old trials, those outside the new bounds too, but only a legal one
+        can be the best.
+
+        Args:
+            space: The whole new space. It may have other bounds, choices and knobs. A knob that
+                it leaves out is fixed at its position, and stays in each trial's `x`.
+            fill: For each added knob, the value that it has had so far.
+            **options: Any option of the optimiser but `storage`. None removes one. A new `x0`
+                replaces the position too.
+        """
+        changes.change(self._campaign, space, fill, options)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_campaign": self._campaign.to_data()}
+        return vars(self) | {"_campaign": opening.to_data(self._campaign)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         data = state["_campaign"] if "_campaign" in state else old_pickles.to_data(state)
         own = {name: item for name, item in state.items() if name not in old_pickles.PARTS}
-        vars(self).update(own, _campaign=from_data(data))
+        vars(self).update(own, _campaign=opening.from_data(data))
 
-    def _pending_id(self, trial: Trial | int) -> int:
-        trial_id = checks.integer("the trial's id", trial.id if isinstance(trial, Trial) else trial)
-        if trial_id in self._campaign.history.pending:
-            return trial_id
-        if trial_id >= len(self._campaign.history.rows):
-            raise ValueError(f"there is no trial {trial_id}; tell takes a trial that ask returned")
-        raise ValueError(f"trial {trial_id} has already been told")
+    def _asked(self, propose: Any) -> list[Trial]:
+        campaign: Campaign = self._campaign
+        with campaign.lock:
+            draft, _ = campaign.record(propose)
+            return [campaign.history.pending[trial_id] for trial_id in draft.rows]

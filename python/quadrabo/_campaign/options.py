@@ -1,10 +1,20 @@
-"""The one list of an optimiser's options. docs/api.md explains them."""
+"""The one list of an optimiser's options. `Optimizer` explains them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
+
+from .._util import checks
+
+
+class _Default(str):
+    """Tells an option that was left out from one that was given with the same text."""
+
+
+MINIMIZE = _Default("minimize")
+GOALS = ("objectives",)  # each of these says what to optimise, in place of a direction
 
 
 @dataclass(frozen=True)
@@ -27,11 +37,18 @@ class Options:
     move_charge: Any = None
     max_step: Any = None
     linear_constraints: Any = None
+    objectives: Any = None
+    limits: Any = None
 
     def updated(self, given: Mapping[str, Any]) -> Self:
         for name in given.keys() - NAMES:
-            raise ValueError(f"there is no option {name!r}")
+            raise ValueError(f"there is no option {name!r}{checks.did_you_mean(name, NAMES)}")
         return replace(self, **{name: _copied(value) for name, value in given.items()})
+
+    def overridden(self, given: Mapping[str, Any]) -> Self:
+        """The same, except that a new goal takes the place of the old one."""
+        replaced = any(given.get(name) is not None for name in GOALS)
+        return self.updated(dict.fromkeys(("direction", *GOALS) if replaced else ()) | dict(given))
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}

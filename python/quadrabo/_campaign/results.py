@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._model.beliefs import Beliefs
-from .._record.history import PENDING
+from .._record.rows import COMPLETE, FAILED
 from .._record.trial import Trial
 from .._util.checks import Array
 
@@ -57,7 +57,13 @@ class Result:
 def make_result(beliefs: Beliefs) -> Result:
     history, ids = beliefs.history, beliefs.best()
     rows = history.rows
-    ended = rows["asked"] & (rows["state"] != PENDING)
+    ended = rows["asked"] & np.isin(rows["state"], (COMPLETE, FAILED))
     best = history.trial(int(ids[0])) if len(ids) else Trial(-1, None)
     costs = np.nan_to_num(rows["cost"][ended])
     return Result(best.x, best.value, history.trials(), rows["value"][ended], costs, beliefs.sign)
+
+
+def why_no_best(beliefs: Beliefs) -> str:
+    count, causes = beliefs.standing.explain(beliefs.history.told)
+    start = "no trial is complete, feasible and within the bounds yet"
+    return f"{start}; of the {count} complete ones, {causes}" if count else start

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from .._space.space import SpaceLike
 from .._util import checks
 from .._util.extras import require
 from .optimizer import MAX_BATCH, Optimizer
-from .results import Result, make_result
+from .options import GOALS
+from .results import Result, make_result, why_no_best
 from .workers import Catch, Run
 
 if TYPE_CHECKING:
@@ -75,7 +78,11 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
             elif not isinstance(executor, Executor):
                 expected = "a concurrent.futures.Executor, such as Dask's client.get_executor()"
                 raise checks.refuse("executor", executor, expected)
-        optimizer = Optimizer(space, direction=direction, budget=budget, **options)
+        if "direction" in options:
+            raise ValueError("minimize and maximize take no direction; call the one that you mean")
+        if all(options.get(name) is None for name in GOALS):
+            options = options | {"direction": direction}
+        optimizer = Optimizer(space, budget=budget, **options)
         loop = Run(optimizer, f, budget, kinds)
         if bars:
             loop.bar = stack.enter_context(bars.tqdm(total=budget, initial=min(loop.ended, budget)))
@@ -89,4 +96,7 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
                 optimizer._campaign.beliefs
             )  # the file may be the cause
             raise
-    return optimizer.result()
+    result = optimizer.result()
+    if result.value is None and not np.isnan(result.objectives).all():
+        checks.warn(why_no_best(optimizer._campaign.beliefs))
+    return result

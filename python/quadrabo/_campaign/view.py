@@ -1,35 +1,48 @@
 """What tables, plots, adapters and the command may know of a campaign, beyond its public calls."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .._record.history import STATES, Ids
+from .._record.draft import Draft
+from .._record.rows import STATES, Ids
+from .._util.checks import Array
+from . import corrections
 from .optimizer import Optimizer
-from .results import Recommendation
+from .results import Recommendation, why_no_best
+
+
+def together(optimizer: Optimizer, edit: Callable[[Draft], None]) -> None:
+    """Records all that `edit` tells, amends, discards and observes on a draft, or none of it."""
+    corrections.record(optimizer._campaign, edit)
 
 
 class View:
     """Read-only. It shows the trials that there were when it was made."""
 
     def __init__(self, optimizer: Optimizer) -> None:
-        self._optimizer, campaign = optimizer, optimizer._campaign
-        with campaign.current():
-            history = self._history = campaign.history
-            self.space, self.moves, self.sign = (
-                campaign.space,
-                campaign.moves,
-                campaign.beliefs.sign,
-            )
-            self.direction: str = campaign.options.direction
+        self._optimizer = optimizer
+        with optimizer._campaign.current() as campaign:
+            history = campaign.history
+            self._beliefs, self.options = campaign.beliefs, campaign.options
+            self.space, self.moves, self.goals = campaign.space, campaign.moves, history.goals
+            self.sign, self.direction = self.goals.sign, self.goals.direction
             self.budget = campaign.proposer.budget
             self.asks, self.pending = history.asks, list(history.pending.values())
-            self.rows = history.rows.view()
-            self.constraints = {
-                name: each.rows.view() for name, each in history.constraints.items()
-            }
-        for table in (self.rows, *self.constraints.values()):
-            table.flags.writeable = False
+            self.rows, self.events = history.rows.view(), tuple(history.events)
+            self._keys, self.constraint_names = history.keys, tuple(history.constraints)
+        self.rows.flags.writeable = False
+
+    def numbers(self, kind: str) -> dict[str, Array]:
+        """Each "reading", "sd" or "constraint" that a trial has, by name, with NaN for none."""
+        columns = zip(self._keys, self.rows["numbers"].T, strict=True)
+        return {
+            name: column
+            for (each, name), column in columns
+            if (each == kind and not np.isnan(column).all())
+            or ((each, kind) == ("constraint",) * 2 and name in self.constraint_names)
+        }
 
     @property
     def ended_asks(self) -> int:
@@ -42,12 +55,19 @@ class View:
 
     def eligible(self) -> Ids:
         """The trials that may count as best."""
-        return self._history.eligible(np.arange(len(self.rows)))
+        return self._beliefs.standing.eligible(np.arange(len(self.rows)))
+
+    def why_not(self, trial_id: int) -> str | None:
+        """Why a trial cannot be the best, as in "it is pending"; None if it can."""
+        return self._beliefs.standing.why_not(trial_id)
+
+    def why_no_best(self) -> str:
+        return why_no_best(self._beliefs)
 
     def is_modelled(self) -> bool:
         """Whether the model has any row to go by."""
         with self._optimizer._campaign.lock:
-            return self._optimizer._campaign.beliefs.objective().size > 0
+            return self._beliefs.objective().size > 0
 
     def latest_context(self) -> dict[Any, float]:
         """The contexts' values in the last trial; empty if there is no trial or no context."""

@@ -81,17 +81,22 @@ class Run:
 
     def _tell(self, trial: Trial, evaluate: Callable[[], Any]) -> None:
         observed = self.optimizer._campaign.moves.observed
+        reason = None
         try:
             outcome = evaluate()
-        except self.catch:
-            outcome = (None, 0.0) if observed else None
+        except self.catch as error:
+            outcome, reason = (None, None) if observed else None, _described(error)
         if observed and not (isinstance(outcome, tuple) and len(outcome) == 2):
             raise checks.refuse("the result of f", outcome, "(value, cost), as that is observed")
         value, cost = outcome if observed else (outcome, None)
         try:
-            self.optimizer.tell(trial, value, cost=cost)
+            self.optimizer.tell(trial, value, cost=cost, reason=reason)
         except ValueError:
             if trial.state == "pending":  # and not ended by another run that shares the file
                 raise
         if self.bar is not None:
             self.bar.update(min(self.ended, self.budget) - self.bar.n)
+
+
+def _described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:1000].encode(errors="replace").decode()

@@ -1,13 +1,11 @@
 """`quadrabo run`: ask, call the user's program, tell, and again."""
 
-import math
 from argparse import Namespace
 from typing import Any
 
 from .. import SpaceExhausted
 from .._campaign.optimizer import Optimizer
 from .._campaign.view import View
-from .._record import reports
 from .._record.trial import Trial
 from .._util import checks
 from . import _inputs
@@ -79,12 +77,10 @@ def _measure(optimizer: Optimizer, program: Program, trial: Trial, signals: Sign
             reported = program.measure(trial, signals.deferred)
         except Failure as failure:
             note(f"trial {trial.id} failed: {failure}")
-            reported = {"value": None}
+            reported = {"value": None, "reason": str(failure)}
         with signals.deferred():
             moved = _inputs.by_key(space, reported.get("x") or {})
             reported["x"] = _inputs.read_back(space, trial.x, moved)
-            if view.moves.observed and math.isnan(reports.value(reported["value"])):
-                reported.setdefault("cost", 0.0)
             optimizer.tell(trial, **reported)
     except ValueError as error:
         raise ValueError(f"the program's result for trial {trial.id} is refused: {error}") from None

@@ -1,16 +1,16 @@
 """The core's models, kept up to date with the history."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
 from .. import _core
-from .._record.history import Ids
+from .._record.rows import Ids
+from .._util import checks
 from .._util.checks import Array
 
-# Maps trials that have ended to the arguments of `Models.add`: points, values and failures.
-Source = Callable[[Ids], tuple[Array, Array, Array]]
+Measurements = tuple[Array, Array, Array, Array]  # points, values, sds and failures
+Source = Callable[[Ids], Measurements]  # gives those of some trials that have ended
 FOLLOWED = 64  # trials by which the models may lag behind a snapshot, and still not be rebuilt
 
 
@@ -46,16 +46,15 @@ class Follower:
         read, rows = self._progress
         if read < len(told):
             self._settled = False
-            points, values, failed = self._source(told[read:])
-            if taken := self.models.size - rows:
-                points, values, failed = points[taken:], values[taken:], failed[taken:]
-            self.models.add(points, values, failed)
+            measured = self._source(told[read:])
+            taken = self.models.size - rows
+            self.models.add(*([each[taken:] for each in measured] if taken else measured))
             self._progress = len(told), self.models.size
         if not self._settled:
             warning = self.models.update(self._threads)
             self._settled = True
             if warning:
-                warnings.warn(warning, RuntimeWarning, stacklevel=2)
+                checks.warn(warning, RuntimeWarning)
 
     def _return_to(self, saved: Array, told: Ids) -> None:
         (read,), known = map(int, saved[:1]), self._progress[0]

@@ -1,6 +1,5 @@
 """From an optimiser's options to a core model."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -34,7 +33,9 @@ class ModelSpec:
     def is_fixed(self) -> bool:
         return self.features is not None and self.noise is not None
 
-    def build(self, constraints: int = 0, keeps_rows: bool = False) -> _core.Models:
+    def build(
+        self, limits: Sequence[tuple[float, float]] = (), keeps_rows: bool = False
+    ) -> _core.Models:
         return _core.Models(
             choices=self.choices,
             groups=assign_kernels(self.kernel, self.groups, len(self.choices), 0.0),
@@ -44,7 +45,7 @@ class ModelSpec:
             noise=self.noise,
             memory=self.memory,
             features=self.features._native if self.features else None,
-            constraints=constraints,
+            limits=limits,
             has_cost=self.has_cost,
             keeps_rows=keeps_rows,
         )
@@ -52,9 +53,9 @@ class ModelSpec:
     def fitted(self, points: Points, values: Array, threads: int) -> _core.Model:
         """A model of just these rows."""
         models = self.build()
-        models.add(points, values[:, None], np.zeros(len(values)))
+        models.add(points, values[:, None], np.empty((0, 0)), np.zeros(len(values)))
         if warning := models.update(threads):
-            warnings.warn(warning, RuntimeWarning, stacklevel=4)
+            checks.warn(warning, RuntimeWarning)
         return models.objective
 
 

@@ -16,8 +16,9 @@ class Summary:
     """`shares` and `remainder_share` split the variance of the fitted function, and add up to 1.
 
     `noise` is the sd of one measurement. The rest judges the model by the latest measurements, each
-    `predicted` before it was `measured`: `r2` is the part of their variance that it foresaw, and
-    `coverage` the part that fell in its 95% intervals. Both are NaN until there are enough.
+    `predicted` before it was `measured`: `r2` is 1 less their mean squared error over the variance
+    of the campaign's values, and `coverage` is the part of them that fell in the model's 95%
+    intervals. Both are NaN until there are enough.
     """
 
     shares: dict[tuple[Any, ...], float]

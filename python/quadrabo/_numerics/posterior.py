@@ -1,6 +1,5 @@
 """The Gaussian process posterior on Fourier features, and the paths that are drawn from it."""
 
-import threading
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._util import checks
 from .._util.checks import Array
+from .._util.locks import Lock
 from .features import FourierFeatures
 
 
@@ -88,7 +88,7 @@ class Posterior:
         self._dim = features.dim
         self._threads = checks.threads(threads)
         self._native = _core.Posterior(features._native, checks.finite("noise", noise, 0))
-        self._lock = threading.RLock()  # the core runs without the GIL
+        self._lock = Lock()  # the core runs without the GIL
 
     @property
     def noise(self) -> float:

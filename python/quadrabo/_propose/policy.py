@@ -9,6 +9,8 @@ from .step import Step
 class Policy(ABC):
     """Holds options and no state: all that it needs to know is in the step."""
 
+    _reason = "policy"  # what its trials say of why they were chosen
+
     @abstractmethod
     def _choose(self, step: Step) -> Point:
         """The next point, once the opening is over."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import _core
 from .._record.history import History
+from .._record.rows import DISCARDED
 from .._space.moves import Moves
 from .._space.space import Point, Setting
 from .._util.checks import Array
@@ -71,7 +72,7 @@ def _fitted_price(moves: Moves, history: History) -> Price:
     """From the costs that were observed for the latest moves."""
     space = moves.space
     rows = history.rows[history.told[-FITTED_MOVES:]]
-    rows = rows[(rows["origin"] >= 0) & np.isfinite(rows["cost"])]
+    rows = rows[(rows["origin"] >= 0) & (rows["state"] != DISCARDED) & np.isfinite(rows["cost"])]
     moved = moves.distances(rows["setting"], history.rows["setting"][rows["origin"]]) / space.width
     price = _core.fit_price(moved, rows["cost"])
     return price[: space.dim] / space.width, price[space.dim :]

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from .._model.beliefs import Beliefs
-from .._record.history import PENDING, Change, Row
+from .._record import reports
+from .._record.draft import Draft
 from .._space.moves import Moves
 from .._space.space import Point, Setting, Settings
+from .._util import checks
 from .._util.checks import Array
 from .policy import Policy
 from .reach import Reach
@@ -41,31 +44,68 @@ class Proposer:
             return None
         return Reach(self.beliefs, moves, None, np.empty(0))
 
-    def origin(self, trial_id: int) -> Setting | None:
-        return self.beliefs.history.rows["setting"][trial_id] if trial_id >= 0 else self.moves.x0
+    def reach(self, position: Setting | None, context: Array) -> Reach:
+        whole = self._whole if self.beliefs.history.asks else None
+        return whole or Reach(self.beliefs, self.moves, position, context)
 
-    def step(self, position: Setting | None, context: Array, ahead: int = 0) -> Step:
+    def step(self, reach: Reach, ahead: int = 0) -> Step:
         """The step that follows `ahead` more than those already asked for."""
         history = self.beliefs.history
-        reach = (history.asks and self._whole) or Reach(self.beliefs, self.moves, position, context)
         number, pending = history.asks + ahead + 1, len(history.pending) + ahead
         return Step(self.beliefs, reach, self.seed, self.budget, number, pending)
 
-    def propose(self, count: int, context: Array) -> Change:
-        """The next trials, for the history to take in."""
-        history = self.beliefs.history
-        start = position = self.origin(history.last_asked)
+    def destination(self, position: Setting | None, context: Array) -> Step:
+        """A step with no step limit, except on the knobs that may not move at all."""
+        box = np.where(self.moves.max_step == 0, self.moves.reach(position), self.moves.reach(None))
+        return self.step(Reach(self.beliefs, self.moves, None, context, tuple(box)))
+
+    def check_legal(self, name: str, setting: Setting) -> None:
+        space = self.moves.space
+        self.moves.check_bounds(name, setting)
+        for knob in np.flatnonzero(np.abs(space.snap(setting) - setting) > 1e-9 * space.steps)[:1]:
+            axis = space.axes[knob]
+            nearest = f"a legal value, such as {axis.to_value(float(axis.nearest(setting[knob])))}"
+            raise checks.refuse(f"{name} of {axis.label}", float(setting[knob]), nearest)
+        if not self.beliefs.history.linear.holds(setting, measured=True):
+            raise ValueError(f"{name} breaks linear_constraints")
+
+    def accept(
+        self, draft: Draft, x: Any, context: Any, start: Setting | None, origin: int
+    ) -> None:
+        """Drafts a trial at the user's own setting."""
+        space, known = self.moves.space, self.moves.space.low.copy()
+        if context is not None:
+            known[space.contexts] = reports.context(space, context)
+            x = space.completed(x, known, space.contexts)
+        setting = space.to_setting(x, "at")
+        if context is not None:
+            setting[space.contexts] = known[space.contexts]
+        self.check_legal("at", setting)
+        if start is not None:
+            self.moves.check_step("at", setting, start)
+        draft.ask([space.snap(setting)], ["given"], [-1], start, origin)
+
+    def propose(
+        self, draft: Draft, count: int, context: Array, start: Setting | None, origin: int
+    ) -> None:
+        """Drafts the next trials. The knobs stand at `start`, whose code is `origin`."""
+        history, position = self.beliefs.history, start
         flying = len(history.pending)
         taken = np.empty((flying + count, history.space.dim))
         if flying:
             taken[:flying] = history.rows["setting"][list(history.pending)]
         pivots: list[int] = []
+        reasons: list[str] = []
         for ahead in range(count):
-            step = self.step(position, context, ahead)
+            step = self.step(self.reach(position, context), ahead)
             if self.policy:
+                if pivots or history.last_asked >= 0:
+                    step.last_pivot = (
+                        pivots[-1] if pivots else int(history.rows["pivot"][history.last_asked])
+                    )
                 self.policy._prepare(step)
             try:
-                setting = self._distinct(step, taken[: flying + ahead])
+                setting, reason = self._distinct(step, taken[: flying + ahead])
             except SpaceExhausted:
                 if not ahead:
                     raise
@@ -73,40 +113,39 @@ class Proposer:
                 raise SpaceExhausted(message) from None
             taken[flying + ahead] = setting
             pivots.append(step.pivot)
+            reasons.append(reason)
             # Without a limit, the tour below decides which point follows which.
             position = setting if self.moves.limited else start
         settings = taken[flying:]
         if count > 1:
-            settings = settings[short_tour(self.moves, history, start, settings)]
-        rows, first, origin = [], len(history.rows), history.last_asked
-        for index, pivot in enumerate(pivots):
-            setting = settings[index]
-            cost = self.moves.cost(setting, start)
-            rows.append(Row(setting, np.nan, cost, np.nan, origin, pivot, PENDING))
-            start, origin = setting, first + index
-        return history.edit(first, rows, {})
+            order = short_tour(self.moves, history, start, settings, pivots)
+            settings, reasons = settings[order], [reasons[index] for index in order]
+        draft.ask(settings, reasons, pivots, start, origin)
 
-    def _choose(self, step: Step, refused: Point | None = None) -> Point:
+    def _choose(self, step: Step, refused: Point | None = None) -> tuple[Point, str]:
         own = partial(self.policy._choose, step) if self.policy else None
         priced = self.moves.has_cost and (own is None or step.attempt > 0)
-        point, self._reason = step.searcher(priced).choose(step.situation, refused, own)
-        return point
+        point, reason = step.searcher(priced).choose(step.situation, refused, own)
+        return point, self.policy._reason if self.policy and reason == "policy" else reason
 
-    def _distinct(self, step: Step, taken: Settings) -> Setting:
-        """The core's choice. If that is taken, the core is asked again."""
-        first = self._choose(step)
-        setting, modelled = step.setting(first), self._reason != "opening"
+    def _distinct(self, step: Step, taken: Settings) -> tuple[Setting, str]:
+        """The core's choice, and its reason. If that setting is taken, the core is asked again."""
+        first, reason = self._choose(step)
+        setting = step.setting(first)
         if not (len(taken) or self.tried):
-            return setting
+            return setting, reason
         if ((step.space.steps > 0) | (step.lower == step.upper)).all():
             unused = Unused(step, taken, self.tried)
             if setting in unused:
-                return setting
-            again = step.setting(self._choose(replace(step, attempt=1), first))
-            return again if again in unused else unused.near(setting, modelled)
+                return setting, reason
+            point, other = self._choose(replace(step, attempt=1), first)
+            if (again := step.setting(point)) in unused:
+                return again, other
+            return unused.near(setting, reason != "opening"), "untried"
         for attempt in range(1, ATTEMPTS if len(taken) else 0):
             gaps = np.abs(self.beliefs.points(taken) - self.beliefs.points(setting))
             if gaps.max(axis=1).min() >= APART:
                 break
-            setting = step.setting(self._choose(replace(step, attempt=attempt), first))
-        return setting
+            point, reason = self._choose(replace(step, attempt=attempt), first)
+            setting = step.setting(point)
+        return setting, reason

@@ -1,6 +1,7 @@
 """The settings that are legal in one step, and the same as a region for the core to search."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -12,20 +13,28 @@ from .._space.space import Point, Setting
 from .._util.checks import Array
 from .prices import cost_term, linear_price
 
+FAR = 1.0  # in ranges outside the bounds: a position further out counts as being there
+
 
 class Reach:
     """A box, from `low` to `high` as settings and from `lower` to `upper` as points."""
 
     def __init__(
-        self, beliefs: Beliefs, moves: Moves, position: Setting | None, context: Array
+        self,
+        beliefs: Beliefs,
+        moves: Moves,
+        position: Setting | None,
+        context: Array,
+        box: Any = None,
     ) -> None:
         self.beliefs, self.moves, self.position = beliefs, moves, position
         space, self.linear = moves.space, beliefs.history.linear
-        self.low, self.high = box = np.array(moves.reach(position))
+        self.low, self.high = box = np.array(box or moves.reach(position))
         box[:, space.contexts] = context
         self.lower, self.upper = ends = beliefs.points(box)
         for knob, levels in space.levels.items():  # to the last bit, whatever log() does
-            ends[:, knob] = space.unit_levels[knob][np.searchsorted(levels, box[:, knob])]
+            if box[0, knob] < box[1, knob]:
+                ends[:, knob] = space.unit_levels[knob][np.searchsorted(levels, box[:, knob])]
         self.here: Point = ends.mean(axis=0) if position is None else self._point(position)
 
     @cached_property
@@ -40,7 +49,7 @@ class Reach:
         if origin is None or not moves.has_cost:
             return self.region
         weights, charges = linear_price(moves, self.beliefs.history, origin)
-        per_unit = np.where(space.growth > 0, space.low, space.width) * ~space.is_choice
+        per_unit = np.where(space.growth > 0, space.base, space.width) * ~space.is_choice
         domain = self._domain(
             self._point(origin),
             weight=np.minimum(weights * per_unit, 1e300),
@@ -67,7 +76,11 @@ class Reach:
         return np.asarray(np.minimum(np.maximum(setting, self.low), self.high))
 
     def _point(self, setting: Setting) -> Point:
-        return np.where(self.moves.space.is_context, self.lower, self.beliefs.points(setting))
+        return np.where(
+            self.moves.space.is_context,
+            self.lower,
+            self.beliefs.points(setting).clip(-FAR, 1 + FAR),
+        )
 
     def _domain(self, position: Point, **price: Array) -> _core.Domain:
         levels = self.moves.space.unit_levels

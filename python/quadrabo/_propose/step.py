@@ -23,6 +23,7 @@ class Step:
     number: int  # of this ask, from 1
     pending: int  # points that are asked for and not yet measured
     attempt: int = 0
+    last_pivot: int = -1  # that of the step before
     pivot: int = -1  # a policy may name the trial that costs are to be measured against
 
     def __post_init__(self) -> None:
@@ -33,7 +34,12 @@ class Step:
         self.models = self.beliefs.models()
         self.model = self.models.objective
         self.situation = _core.Situation(
-            self.run_seed, self.number, self.budget or 0, self.pending, self.attempt
+            self.run_seed,
+            self.number,
+            self.beliefs.history.discarded_asks,
+            self.budget or 0,
+            self.pending,
+            self.attempt,
         )
         self.seed = self.situation.step_seed
 

@@ -1,5 +1,7 @@
 """Orders a batch so that visiting it costs little."""
 
+from itertools import groupby
+
 import numpy as np
 
 from .. import _core
@@ -11,10 +13,22 @@ from .prices import linear_price
 
 
 def short_tour(
-    moves: Moves, history: History, start: Setting | None, settings: Settings
+    moves: Moves, history: History, start: Setting | None, settings: Settings, pivots: list[int]
 ) -> list[int]:
-    """An order that costs no more than the given one, and keeps every move within `max_step`."""
-    return [stop - 1 for stop in _core.short_tour(_cost_table(moves, history, start, settings))]
+    """An order that costs no more than the given one, and keeps every move within `max_step`.
+
+    Settings that were chosen for different pivots keep their order among one another.
+    """
+    order: list[int] = []
+    for _, run in groupby(pivots):
+        first, count = len(order), len(list(run))
+        if moves.limited and first + count < len(settings):  # the next run counts from its end
+            order += range(first, first + count)
+            continue
+        origin = settings[order[-1]] if order else start
+        costs = _cost_table(moves, history, origin, settings[first : first + count])
+        order += [first + stop - 1 for stop in _core.short_tour(costs)]
+    return order
 
 
 def _cost_table(moves: Moves, history: History, start: Setting | None, settings: Settings) -> Array:

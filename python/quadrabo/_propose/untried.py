@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._record.history import History
+from .._record.rows import DISCARDED
 from .._space.repair import Box, legal_settings
 from .._space.space import Setting, Settings
 from .._util.checks import Array
@@ -30,17 +31,20 @@ class Tried:
 
     def __init__(self, history: History) -> None:
         self._history, self._read = history, 0
+        self._generation = history.generation
         self._keys: set[bytes] = set()
 
     def keys(self) -> set[bytes]:
         history, space = self._history, self._history.space
-        rows = history.rows[history.told[self._read :]]
-        settings, snapped = rows["setting"], space.snap(rows["setting"])
+        if self._generation != history.generation:
+            self._keys, self._read, self._generation = set(), 0, history.generation
+        ids = history.told[self._read :]
+        ids = ids[history.rows["state"][ids] != DISCARDED]
+        settings, as_asked = history.rows["setting"][ids], history.as_asked(ids)
+        snapped = space.snap(settings)
         # A read-back stands for the grid value that is nearest; an observation, only if it is that.
-        near = (
-            np.abs(settings - snapped) <= space.steps * np.where(rows["asked"], 0.5, 1e-6)[:, None]
-        )
-        fixed = rows["asked"][:, None] & space.is_fixed
+        near = np.abs(settings - snapped) <= space.steps * np.where(as_asked, 0.5, 1e-6)
+        fixed = as_asked & space.is_fixed
         self._keys.update(_keys(np.where(fixed, space.low, np.where(near, snapped, settings))))
         self._read = len(history.told)
         return self._keys

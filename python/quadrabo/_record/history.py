@@ -1,180 +1,217 @@
-"""The record of all trials, as arrays, so that a long campaign needs no object per trial."""
+"""The record of a campaign: its trials, and the corrections and changes that were made."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._space.linear import LinearConstraints
 from .._space.space import Setting, Space
 from .._util.checks import Array
 from .._util.column import Column
+from .goals import Goals
+from .rows import (
+    CONSTRAINT,
+    DISCARDED,
+    FAILED,
+    PENDING,
+    READING,
+    SD,
+    STATES,
+    Ids,
+    Key,
+    Row,
+    Table,
+    blank,
+    rearranged,
+)  # fmt: skip
 from .trial import Trial, Trials
 
-STATES = ("pending", "complete", "failed")
-PENDING, COMPLETE, FAILED = range(3)
-Ids = NDArray[np.int64]
-
-
-class Row(NamedTuple):
-    """NaN marks a value or a cost that is not known."""
-
-    setting: Setting
-    value: float
-    cost: float
-    pivot_cost: float
-    origin: int  # the trial that the move started from; -1: x0, or no move
-    pivot: int  # the trial that the policy measures against, or -1
-    state: int
-    asked: bool = True  # and not observed
+# Plain data with a `kind`, a `time`, and the number of `trials` then. docs/storage.md has the rest.
+Event = dict[str, Any]
+REWRITING = ("amend", "discard", "change")  # the kinds after which the past is another
 
 
 class Change(NamedTuple):
-    """New trials, and the new rows of pending ones. Those that have ended did so in this order."""
+    """New trials, and the new rows of old ones. Those that end here do so in this order."""
 
     revision: int  # the history's, once it has taken this in
     ids: Ids
-    rows: NDArray[Any]
-    constraints: dict[str, Array]
+    rows: Table
+    keys: tuple[Key, ...]  # of the rows' numbers
+    events: tuple[Event, ...] = ()
+    digest: str = ""  # of a file's revisions up to this one
 
 
 class History:
     """A trial's id is its row."""
 
-    def __init__(self, space: Space, linear: LinearConstraints | None = None) -> None:
-        self.space, self.linear = space, linear or LinearConstraints(space)
-        types = [(float, (space.dim,)), float, float, float, np.int64, np.int64, np.int8, bool]
-        self._table = Column(list(zip(Row._fields, types, strict=True)))
-        self._told = Column(np.int64)
-        self.constraints: dict[str, Column] = {}  # by name, one row per trial
+    def __init__(
+        self, space: Space, goals: Goals, linear: LinearConstraints, x0: Setting | None, owner: str
+    ) -> None:
+        self.space, self.goals, self.linear, self.x0 = space, goals, linear, x0
+        self.owner = owner  # the campaign's id, which its trials carry
+        self.keys: tuple[Key, ...] = ()
+        self.columns: dict[Key, int] = {}  # each key's place
+        self._table, self._told = Column(blank(0, space.dim, ())), Column(np.empty(0, np.int64))
+        self.rows: Table = self._table.rows
+        self.told: Ids = self._told.rows  # the trials that have ended, in that order
         self.pending: dict[int, Trial] = {}
-        self.asks = 0
-        self.failures = 0
+        self.constraints: list[str] = []  # those that every complete trial must report, sorted
+        self.events: list[Event] = []
+        self.asks = self.discarded_asks = self.failures = 0  # the first leaves out the second
+        self.has_sds = False
         self.last_asked = -1
-        self.revision = 0  # how many changes have made it
-
-    @property
-    def rows(self) -> NDArray[Any]:
-        return self._table.rows
-
-    @property
-    def told(self) -> Ids:
-        """The trials that are not pending, in the order in which they ended."""
-        return self._told.rows
+        self.latest = -1  # the position, in the form of a row's origin
+        self.revision, self.digest = 0, ""
+        self.generation = 0  # how often the past has been rewritten
 
     def row(self, trial_id: int) -> Row:
-        return Row._make(self._table.rows[trial_id].item())
+        setting, numbers, *others = self.rows[trial_id].item()
+        known = {key: n for key, n in zip(self.keys, numbers.tolist(), strict=True) if n == n}
+        return Row(setting.copy(), known, *others)
 
     def trial(self, trial_id: int) -> Trial:
-        return self.pending.get(trial_id) or Trial(
-            trial_id, *self._shown(trial_id, self.row(trial_id))
-        )
+        return self.pending.get(trial_id) or self.show(trial_id, Trial(trial_id, None))
 
     def trials(self) -> Trials:
         return Trials(self.trial, len(self.rows))
 
-    def eligible(self, ids: Ids) -> Ids:
-        """Those that may count as best: complete, within the bounds, and known to be feasible."""
-        rows = self.rows[ids]
-        wavering = rows["asked"][:, None] & self.space.is_fixed  # only its read-back can differ
-        inside = self.space.holds(np.where(wavering, self.space.low, rows["setting"]))
-        good = (rows["state"] == COMPLETE) & inside
-        if self.linear.count:
-            good &= self.linear.holds(rows["setting"], rows["asked"])
-        for column in self.constraints.values():
-            good &= column.rows[ids] <= 0
-        return np.asarray(ids[good])
+    def numbers(self, kind: str, name: str, ids: Any = slice(None)) -> Array:
+        """One reading, sd or constraint of these trials."""
+        if (column := self.columns.get((kind, name))) is None:
+            return np.full(len(self.rows["state"][ids]), np.nan)
+        return np.asarray(self.rows["numbers"][ids, column])
 
-    def observation(self, settings: Array, values: Array, constraints: dict[str, Array]) -> Change:
-        rows = np.zeros(len(settings), self.rows.dtype)
-        rows["setting"], rows["value"] = settings, values
-        rows["cost"] = rows["pivot_cost"] = np.nan
-        rows["origin"] = rows["pivot"] = -1
-        rows["state"] = np.where(np.isnan(values), FAILED, COMPLETE)
-        return Change(self.revision + 1, np.arange(len(rows)) + len(self.rows), rows, constraints)
+    def table(self, keys: list[Key], ids: Ids) -> Array:
+        """Several of them, as (trials, keys)."""
+        places = np.array([self.columns.get(key, -1) for key in keys])
+        if (places < 0).all():
+            return np.full((len(ids), len(keys)), np.nan)
+        return np.where(places < 0, np.nan, self.rows["numbers"][ids[:, None], places])
 
-    def edit(self, first: int, rows: list[Row], constraints: dict[str, float]) -> Change:
-        """The change that an ask or a tell makes: these rows, from trial `first` on."""
-        levels = {name: np.array([level]) for name, level in constraints.items()}
-        ids = np.arange(first, first + len(rows))
-        return Change(self.revision + 1, ids, np.array(rows, self.rows.dtype), levels)
+    def names(self, kind: str) -> list[str]:
+        return [name for each, name in self.keys if each == kind]
+
+    def as_asked(self, ids: Ids) -> Any:
+        """(n, dim): where a knob was sent to a value that is still legal, whatever it read back."""
+        return self.rows["asked"][ids, None] & (ids[:, None] >= self.space.since)
+
+    def origin(self, code: int, others: Setting) -> Setting | None:
+        """The setting that a row's origin stands for. Knobs added since are as in `others`."""
+        if code >= 0:
+            return np.array(self.rows["setting"][code])
+        if code < -1:
+            return self.space.remembered(self.events[-2 - code]["position"], others)
+        for event in self.events:
+            if "x0" in (before := event.get("before", {})):  # the first x0 was another
+                return None if before["x0"] is None else self.space.remembered(before["x0"], others)
+        return self.x0
+
+    def position(self) -> Setting | None:
+        return self.origin(self.latest, self.space.low)
 
     def apply(self, change: Change) -> None:
         """The only way in which a history changes."""
-        revision, ids, rows, constraints = change
-        known, told, states = len(self.rows), len(self.told), rows["state"]
-        ended, opened = ids[states != PENDING], ids[states == PENDING].tolist()
-        closed = [self.pending[trial_id] for trial_id in ids[ids < known].tolist()]
-        new = ids[rows["asked"] & (ids >= known)].tolist()
-        asks, last_asked = self.asks + len(new), max([self.last_asked, *new])
-        failures = self.failures + int(np.count_nonzero(states == FAILED))
-
-        def write() -> None:
-            self._grow(known + len(ids) - len(closed), constraints)
-            self.rows[ids] = rows
-            for name, levels in constraints.items():
-                self.constraints[name].rows[ids] = levels
-            self._told.grow(told + len(ended))
-            self.told[told:] = ended
-            for trial in closed:
-                self._close(trial, self.row(trial.id))
-            self.pending.update({trial_id: self.trial(trial_id) for trial_id in opened})
-            self.asks, self.last_asked, self.failures = asks, last_asked, failures
-            self.revision = revision
-
+        before = vars(self).copy()
         try:
-            if len(ids):
-                write()
+            self._write(change)
         except KeyboardInterrupt:  # writing twice does no harm, and writing half would
-            write()
+            vars(self).update(before)
+            self._write(change)
             raise
 
-    def to_data(self) -> dict[str, Any]:
-        return {
-            "rows": {name: self.rows[name].copy() for name in Row._fields},
-            "told": self.told.copy(),
-            "constraints": {name: each.rows.copy() for name, each in self.constraints.items()},
-            "pending": dict(self.pending),
-            "revision": self.revision,
-        }
-
-    def fill(
-        self, rows: Any, told: Ids, constraints: Any, pending: dict[int, Trial], revision: int
-    ) -> None:
-        """Fills an empty history with what `to_data` gave."""
-        ids = np.concatenate([told, np.array(list(pending), np.int64)])
-        table = np.empty(len(ids), self.rows.dtype)
-        for name, column in rows.items():
-            table[name] = column[ids]
-        self.apply(Change(revision, ids, table, {n: c[ids] for n, c in constraints.items()}))
-        self.pending = dict(pending)
-
-    def _grow(self, size: int, constraints: Iterable[str]) -> None:
-        for name in constraints:
-            if name not in self.constraints:
-                self.constraints = self.constraints | {name: Column(float, np.nan)}
-        for column in self.constraints.values():
-            column.grow(size)
-        self._table.grow(size)
-
-    def _close(self, trial: Trial, row: Row) -> None:
-        """Fills in the trial that `ask` returned."""
-        self.pending.pop(trial.id, None)
-        shown = self._shown(trial.id, row)
-        trial.x, trial.value, trial.state, trial.cost, trial.constraints, trial.pivot = shown
-
-    def _shown(self, trial_id: int, row: Row) -> tuple[Any, Any, str, Any, dict[str, float], Any]:
-        """A Trial's fields, after its id."""
-        measured = {}
-        for name, column in self.constraints.items():
-            if (level := float(column.rows[trial_id])) == level:
-                measured[name] = level
-        return (
-            self.space.to_x(row.setting),
-            row.value if row.state == COMPLETE else None,
-            STATES[row.state],
-            row.cost if row.cost == row.cost else None,
-            measured,
-            self.space.to_x(self.row(row.pivot).setting) if row.pivot >= 0 else None,
+    def show(self, trial_id: int, trial: Trial) -> Trial:
+        """Fills in a trial as users see it."""
+        row = self.row(trial_id)
+        numbers: dict[str, dict[str, float]] = {READING: {}, SD: {}, CONSTRAINT: {}}
+        for (kind, name), number in row.numbers.items():
+            numbers[kind][name] = number
+        vars(trial).update(
+            x=self.space.to_x(row.setting),
+            value=row.value if row.value == row.value else None,
+            state=STATES[row.state],
+            cost=row.cost if row.cost == row.cost else None,
+            constraints=numbers[CONSTRAINT],
+            pivot=self.space.to_x(self.rows["setting"][row.pivot]) if row.pivot >= 0 else None,
+            readings=numbers[READING],
+            sd=numbers[SD],
+            note=row.note,
+            time=row.time if row.time == row.time else None,
+            reason=row.failure if row.state == FAILED else row.reason,
         )
+        trial._owner = self.owner
+        return trial
+
+    def _write(self, change: Change) -> None:
+        known, ids, rows = len(self.rows), change.ids, change.rows
+        listed = ids.tolist()
+        size = max(known, max(listed, default=-1) + 1)
+        if change.keys != self.keys:
+            self._add_keys(tuple(key for key in change.keys if key not in self.columns))
+            rows = rearranged(rows, change.keys, self.keys)
+        if not known and np.array_equal(ids, np.arange(size)):
+            self._table = Column(rows)  # a long history is then never in memory twice
+        else:
+            self._table.grow(size)
+            self._table.rows[ids] = rows
+        self.rows = self._table.rows
+
+        first_event = len(self.events)
+        if change.events:
+            self.events = [*self.events, *change.events]
+        if rewritten := sum(event["kind"] in REWRITING for event in change.events):
+            self.generation += rewritten
+            self.asks = self.discarded_asks = self.failures = 0
+            self._told, self.told = Column(self.told[:0].copy()), self.told[:0]
+            self.latest, self.last_asked, first_event, known = -1, -1, 0, 0
+            listed, rows = list(range(size)), self.rows
+        self._count(listed, rows, known)
+        for index in range(first_event, len(self.events)):
+            if "position" in self.events[index] and self.latest < self.events[index]["trials"]:
+                self.latest = -2 - index
+        if self.generation and (rewritten or len(self.constraints) < len(self.names(CONSTRAINT))):
+            # A constraint that only discarded or corrected trials named was a slip.
+            standing = self.rows["state"] != DISCARDED
+            self.constraints = [
+                name
+                for name in sorted(self.names(CONSTRAINT))
+                if not np.isnan(self.numbers(CONSTRAINT, name, standing)).all()
+            ]
+        self.revision, self.digest = change.revision, change.digest
+
+    def _add_keys(self, added: tuple[Key, ...]) -> None:
+        if added:
+            self._table = Column(rearranged(self.rows, self.keys, self.keys + added))
+            self.keys += added
+            self.columns = {key: place for place, key in enumerate(self.keys)}
+            told = {name for kind, name in added if kind == CONSTRAINT}
+            self.constraints = sorted({*self.constraints, *told})
+            self.has_sds = bool(self.names(SD))
+
+    def _count(self, ids: list[int], rows: Table, known: int) -> None:
+        """Takes account of rows that have just been written. Those from `known` on are new."""
+        ended, pending = [], dict(self.pending)
+        states = zip(ids, rows["state"].tolist(), rows["asked"].tolist(), strict=True)
+        for trial_id, state, asked in states:
+            if state == PENDING:
+                pending[trial_id] = self.show(
+                    trial_id, pending.get(trial_id) or Trial(trial_id, None)
+                )
+            else:
+                ended.append(trial_id)
+                self.failures += state == FAILED
+                if trial_id in pending:
+                    self.show(trial_id, pending.pop(trial_id))
+            if asked and trial_id >= known:
+                self.asks += state != DISCARDED
+                self.discarded_asks += state == DISCARDED
+                self.latest = self.last_asked = max(self.last_asked, trial_id)
+        self.pending = pending
+        if ended:
+            count = len(self.told)
+            self._told.grow(count + len(ended))
+            self.told = self._told.rows
+            self.told[count:] = ended
+            if len(ended) > 1:
+                new = self.told[count:]
+                new[:] = new[np.lexsort((new, self.rows["revision"][new]))]

@@ -1,37 +1,28 @@
-"""Checks of what users report about a trial. NaN stands for what is missing."""
+"""Checks of what users report about trials. NaN stands for what is missing."""
 
+import datetime
 import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from .._space.moves import Moves
 from .._space.space import Space
 from .._util import checks
 from .._util.checks import Array
+from .goals import MAX_LIMITS, MAX_NAME
 from .history import History
+from .rows import CONSTRAINT, READING, SD, Key
 
-MAX_CONSTRAINTS = 64
+MAX_READINGS = 1024  # names in one campaign
+MAX_TEXT = 100_000  # characters of a note or a reason
+MAX_SD = 1e100
+NOTE = "note"  # among readings, text under this name is the trial's note
 
 
 def value(reported: Any) -> float:
     number = math.nan if reported is None else checks.number("value", reported)
     return number if math.isfinite(number) else math.nan
-
-
-def values(reported: Any, count: int) -> Array:
-    numbers = checks.column("values", reported, count, "xs")
-    return np.where(np.isfinite(numbers), numbers, np.nan)
-
-
-def read_back(space: Space, x: Any, asked: Array) -> Array:
-    """A dict may leave out the knobs that went where they were asked to."""
-    if x is None:
-        return asked
-    if space.named and hasattr(x, "keys"):
-        x = space.to_x(asked) | dict(x)
-    return space.to_setting(x)
 
 
 def context(space: Space, reported: Any) -> Array:
@@ -49,45 +40,79 @@ def context(space: Space, reported: Any) -> Array:
     return np.array([checks.finite(f"context {key!r}", reported[key]) for key in keys])
 
 
-def costs(moves: Moves, cost: Any, pivot_cost: Any) -> tuple[float, float]:
-    if not moves.observed:
-        if cost is not None or pivot_cost is not None:
-            raise ValueError('a cost can be told only to an optimiser with move_cost="observed"')
-        return math.nan, math.nan
-    if cost is None:
-        raise ValueError('the cost is missing; with move_cost="observed", every tell needs cost=')
-    to_pivot = math.nan if pivot_cost is None else checks.finite("pivot_cost", pivot_cost, 0)
-    return checks.finite("cost", cost, 0), to_pivot
+def time(reported: Any) -> float:
+    if isinstance(reported, datetime.datetime):
+        return reported.timestamp()
+    if isinstance(reported, np.datetime64):
+        return float(reported.astype("datetime64[us]").astype(np.int64)) / 1e6
+    return checks.finite("time", reported)
 
 
-def constraints(history: History, reported: Any, failed: bool) -> dict[str, float]:
-    """Once a constraint has been told, every complete trial must report it."""
-    if reported is None and not history.constraints:
-        return {}
-    levels = {
-        name: math.nan if level is None else checks.number(f"constraint {name!r}", level)
-        for name, level in _by_name(history, reported).items()
-    }
-    if not failed and (missing := [name for name in history.constraints if name not in levels]):
-        raise ValueError(f"the constraints {missing} are missing; give None for one not measured")
-    return levels
+def text(name: str, reported: Any) -> str | None:
+    """None for no text at all."""
+    return None if reported is None else checks.text(name, reported, MAX_TEXT) or None
 
 
-def constraint_columns(history: History, reported: Any, count: int) -> dict[str, Array]:
-    return {
-        name: checks.column(f"constraint {name!r}", column, count, "xs")
-        for name, column in _by_name(history, reported).items()
-    }
+def is_named(reported: Any) -> bool:
+    """Whether it is readings by name, as a dict, a data frame or a row of one is."""
+    if isinstance(reported, float):  # the usual case, and the others are slow to rule out
+        return False
+    if isinstance(reported, Mapping) or hasattr(reported, "columns"):
+        return True
+    return hasattr(reported, "keys") and len(reported) > 0 and isinstance(reported.keys()[0], str)
 
 
-def _by_name(history: History, reported: Any) -> Mapping[str, Any]:
+def by_name(option: str, reported: Any) -> dict[str, Any]:
     if reported is None:
         return {}
-    if not isinstance(reported, Mapping) or not all(isinstance(name, str) for name in reported):
-        raise checks.refuse("constraints", reported, "a dict by name")
-    for name in reported:
-        if name.encode(errors="ignore").decode() != name:
-            raise checks.refuse("a constraint's name", name, "valid Unicode text")
-    if (count := len(history.constraints.keys() | reported.keys())) > MAX_CONSTRAINTS:
-        raise ValueError(f"that makes {count} constraints; the limit is {MAX_CONSTRAINTS}")
-    return reported
+    if not is_named(reported):
+        raise checks.refuse(option, reported, "a dict by name")
+    return {checks.text(f"a name in {option}", n, MAX_NAME): reported[n] for n in reported.keys()}  # noqa: SIM118
+
+
+def sds(history: History, reported: Any, readings: Any) -> dict[str, Any]:
+    """By name. `readings` are the names that may have one."""
+    if reported is None:
+        return {}
+    if not is_named(reported):
+        if len(history.goals.sources) > 1:
+            raise checks.refuse("sd", reported, "a dict that says which reading each sd belongs to")
+        reported = {history.goals.first: reported}
+    named = by_name("sd", reported)
+    for name in named.keys() - set(readings):
+        hint = checks.did_you_mean(name, readings)
+        raise ValueError(f"sd names {name!r}, but there is no such reading{hint}")
+    return named
+
+
+def check_sd(name: str, sd: Any) -> None:
+    for wrong in np.extract((sd < 0) | (sd > MAX_SD), sd)[:1]:
+        raise checks.refuse(f"the sd of {name!r}", float(wrong), f"a number from 0 to {MAX_SD:g}")
+
+
+def check_complete(history: History, readings: Any) -> None:
+    """A complete trial names every reading that an option names, so that a slip is caught."""
+    for name in history.goals.named:
+        if name not in readings:
+            others = set(readings) - set(history.goals.named)
+            slip = checks.closest(name, others)
+            hint = (
+                f"{slip!r} is there, so did you mean {name!r}?"
+                if slip
+                else ("tell a dict of readings, with None for one that was not measured")
+            )
+            raise ValueError(f"the reading {name!r} is missing; {hint}")
+
+
+def check_constraints(history: History, names: Any) -> None:
+    """Once a constraint has been told, every complete trial must report it."""
+    if missing := [name for name in history.constraints if name not in names]:
+        raise ValueError(f"the constraints {missing} are missing; give None for one not measured")
+
+
+def check_counts(history: History, keys: tuple[Key, ...]) -> None:
+    kinds = [kind for kind, _ in keys]
+    if (count := kinds.count(CONSTRAINT) + len(history.goals.limits)) > MAX_LIMITS:
+        raise ValueError(f"that makes {count} constraints and limits; the limit is {MAX_LIMITS}")
+    if (count := max(kinds.count(READING), kinds.count(SD))) > MAX_READINGS:
+        raise ValueError(f"that makes {count} names of readings; the limit is {MAX_READINGS:,}")

@@ -28,6 +28,19 @@ class Integer:
 
 
 @dataclass(frozen=True)
+class Levels:
+    """One of some numbers that may be unevenly spaced, such as 1, 2, 5 and 10.
+
+    Unlike choices they have distances, which count for the model, for costs and for step limits.
+    With `log`, the model sees their logarithms.
+    """
+
+    values: Sequence[float]
+    _: KW_ONLY
+    log: bool = False
+
+
+@dataclass(frozen=True)
 class Choice:
     """One of some values that have no order."""
 
@@ -42,4 +55,4 @@ class Context:
     high: float
 
 
-Knob = Real | Integer | Choice | Context
+Knob = Real | Integer | Levels | Choice | Context

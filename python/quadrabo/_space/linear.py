@@ -17,7 +17,7 @@ from .space import Point, Setting, Settings, Space
 
 MAX_LINEAR = 500
 ROUNDING = 1e-13  # of the sum of a constraint's terms' sizes
-READ_BACK = 0.01  # of its range: by this much a read-back may miss an equality
+READ_BACK = 0.01  # of a range: by this much a measured setting may miss a bound or a constraint
 FORM = '(coefficients, "<=" or ">=" or "==", number)'
 
 
@@ -38,6 +38,8 @@ class LinearConstraints:
         self.matrix, self.least, self.most = table[:, :-2], table[:, -2], table[:, -1]
         self.equal = self.least == self.most
         self.involves = np.asarray(self.matrix.any(axis=0))
+        terms = np.abs(self.matrix) * space.width
+        self._allowance = READ_BACK * np.where(self.equal, terms.sum(axis=1), terms.max(axis=1))
         self.example: Array | None = None  # a legal setting, once one has been found
 
     def excess(self, settings: Settings) -> Array:
@@ -49,10 +51,9 @@ class LinearConstraints:
         sizes = np.abs(settings) + 1e-20 * self.space.width
         return np.asarray(ROUNDING * (sizes @ np.abs(self.matrix).T))
 
-    def holds(self, settings: Settings, asked: Any = False) -> NDArray[np.bool_]:
-        """Whether measured settings meet them all. A device cannot hit an equality exactly."""
-        missed = np.multiply.outer(asked, self.equal * (np.abs(self.matrix) @ self.space.width))
-        slack = 10 * self.rounding(settings) + READ_BACK * missed
+    def holds(self, settings: Settings, measured: bool = False) -> NDArray[np.bool_]:
+        """Whether settings meet them all. If `measured`, they may be rounded or read back."""
+        slack = 10 * self.rounding(settings) + measured * self._allowance
         return np.asarray((np.abs(self.excess(settings)) <= slack).all(axis=-1))
 
     def project(self, target: Setting, low: Setting, high: Setting, prices: Array) -> Array | None:

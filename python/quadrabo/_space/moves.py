@@ -7,6 +7,7 @@ import numpy as np
 
 from .._util import checks
 from .._util.checks import Array
+from .knobs import Context
 from .space import Setting, Space
 
 
@@ -35,24 +36,32 @@ class Moves:
         self.max_step[space.is_context | (space.is_choice & (self.max_step > 0))] = np.inf
         self.limited = bool(np.isfinite(self.max_step).any())
         for axis, limit in zip(space.axes, self.max_step, strict=True):
-            if 0 < limit < axis.step * (1 - 1e-9):
+            gap = np.diff(axis.levels).max(initial=0) if axis.levels else axis.step
+            if 0 < limit < gap * (1 - 1e-9) and axis.low < axis.high:
                 raise ValueError(
-                    f"max_step of {axis.label} is {limit:g}, below its step of {axis.step:g}, so "
-                    "it could never move; give max_step per knob, with 0 to hold a knob still"
+                    f"max_step of {axis.label} is {limit:g}, below its step of {gap:g}, so it "
+                    "could not move on; give max_step per knob, with 0 to hold a knob still"
                 )
 
-        self.x0 = None if x0 is None else self._start(x0)
+        # A context has no part in a move.
+        x0 = space.completed(x0, space.low, space.contexts)
+        self.x0 = None if x0 is None else space.to_setting(x0, "x0")
 
-    def _start(self, x0: Any) -> Array:
-        space = self.space
-        if space.named and hasattr(x0, "keys"):  # a context has no part in a move
-            x0 = {space.keys[i]: space.low[i] for i in space.contexts} | dict(x0)
-        setting = space.to_setting(x0, "x0")
-        for axis, number, free in zip(space.axes, setting, space.is_context, strict=True):
-            if not (free or axis.low <= number <= axis.high):
-                bounds = f"a value within its bounds ({axis.low:g}, {axis.high:g})"
-                raise checks.refuse(f"x0 of {axis.label}", float(number), bounds)
-        return setting
+    def check_bounds(self, name: str, setting: Setting) -> None:
+        for axis, number in zip(self.space.axes, setting.tolist(), strict=True):
+            if not (isinstance(axis.knob, Context) or axis.low <= number <= axis.high):
+                legal = f"a value within its bounds ({axis.low:g}, {axis.high:g})"
+                legal = "one of its present choices" if axis.choices else legal
+                raise checks.refuse(f"{name} of {axis.label}", axis.to_value(number), legal)
+
+    def check_step(self, name: str, setting: Setting, position: Setting) -> None:
+        moved = self.distances(setting, position)
+        slack = 1e-9 * self.space.steps + 4 * np.spacing(np.abs(position) + np.abs(setting))
+        for knob in np.flatnonzero(moved > self.max_step + slack * (self.max_step > 0))[:1]:
+            raise ValueError(
+                f"{name} moves {self.space.axes[knob].label} by {moved[knob]:g}, and its max_step "
+                f"is {self.max_step[knob]:g}; route() gives the settings on the way there"
+            )
 
     def distances(self, new: Setting, old: Setting) -> Array:
         """Per knob; works on one setting or many."""
@@ -78,7 +87,8 @@ class Moves:
     def reach(self, position: Setting | None) -> tuple[Array, Array]:
         """The lowest and highest legal values of the next setting.
 
-        A knob that was read back further outside its bounds than it may move goes to the bound.
+        A knob that a change of its bounds has left outside them comes back within its step limit.
+        One that was read back further out than it may move, or has ever been, goes to the bound.
         """
         space = self.space
         low, high = space.low.copy(), space.high.copy()
@@ -89,9 +99,17 @@ class Moves:
             high = np.clip(position + limit, space.low, space.high)
         for knob in space.grids:
             axis = space.axes[knob]
-            first = np.ceil((low[knob] - axis.low) / axis.step - 1e-9)
-            last = np.floor((high[knob] - axis.low) / axis.step + 1e-9)
+            first = np.ceil(axis.index(low[knob]) - 1e-9)
+            last = np.floor(axis.index(high[knob]) + 1e-9)
             if first > last:  # off the grid, with no grid value in reach
-                first = last = min(np.round((low[knob] - axis.low) / axis.step), axis.count - 1)
+                first = last = np.minimum(np.round(axis.index(low[knob])), axis.count - 1)
             low[knob], high[knob] = axis.level(np.array([first, last]))
+        if position is not None and self.limited and space.past:
+            gap = np.clip(position, space.low, space.high) - position
+            left = (space.ever[0] <= position) & (position <= space.ever[1]) & ~space.is_choice
+            astray = left & (np.abs(gap) > self.max_step * (1 + 1e-9)) & (limit > 0)
+            for knob in np.flatnonzero(astray).tolist():
+                step = space.steps[knob]
+                move = step * np.floor(self.max_step[knob] / step + 1e-9) if step else limit[knob]
+                low[knob] = high[knob] = position[knob] + np.copysign(move, gap[knob])
         return low, high

@@ -36,7 +36,7 @@ def legal_settings(
         if loose is None:
             return
         snapped = space.snap(loose) if linear.count else loose
-        gaps = np.abs(loose - snapped) / np.where(space.steps > 0, space.steps, 1)
+        gaps = np.abs(loose - snapped) / np.where(space.steps > 0, space.steps, 1) * (low < high)
         if gaps.any() and gaps.max() < 1e-6:  # on the grids but for rounding, perhaps
             fixed = (np.where(space.steps > 0, snapped, end) for end in (low, high))
             if (mended := linear.project(snapped, next(fixed), next(fixed), prices)) is not None:

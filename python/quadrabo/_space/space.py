@@ -8,15 +8,14 @@ Settings and Points are (n, dim), or where a function says so, one or many.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
-from numbers import Real
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._util import checks
 from .._util.checks import Array
-from .axis import MAX_LEVELS, make_axis
+from .axis import MAX_LEVELS, Axis, make_axis
 from .knobs import Context
 
 MAX_KNOBS = 500
@@ -27,8 +26,18 @@ Points = Array
 SpaceLike = Mapping[str, Any] | Sequence[Any] | Array
 
 
+class Past(NamedTuple):
+    """What is remembered of a knob that has been changed."""
+
+    since: int = 0  # the first trial that was asked for after the change
+    removed: bool = False  # it is then fixed, and an `x` may leave it out
+    retired: tuple[Any, ...] = ()  # values that it has had, and that are no longer choices
+    ranged: tuple[float, float] | None = None  # all that its bounds used to cover
+    log: bool = False  # whether it used to be log-scaled
+
+
 class Space:
-    def __init__(self, knobs: SpaceLike) -> None:
+    def __init__(self, knobs: SpaceLike, past: Mapping[Any, Past] | None = None) -> None:
         if isinstance(knobs, str) or not isinstance(knobs, Mapping | Sequence | np.ndarray):
             raise checks.refuse("the space", knobs, "a list of bounds, or a dict of them by name")
         if not 1 <= len(knobs) <= MAX_KNOBS:
@@ -38,7 +47,12 @@ class Space:
         self.keys: list[Any] = [key for key, _ in items]
         if self.named and not all(isinstance(key, str) for key in self.keys):
             raise checks.refuse("the list of the knobs' names", self.keys, "strings")
-        self.axes = [make_axis(knob, f"knob {key!r}") for key, knob in items]
+        self.past = {key: Past(*each) for key, each in (past or {}).items()}
+        pasts = [self.past.get(key, Past()) for key in self.keys]
+        self.axes = [
+            make_axis(knob, f"knob {key!r}", before.retired)
+            for (key, knob), before in zip(items, pasts, strict=True)
+        ]
         self.dim = len(self.axes)
         self._positions = {key: index for index, key in enumerate(self.keys)}
 
@@ -50,15 +64,29 @@ class Space:
         self.is_context = np.array([isinstance(axis.knob, Context) for axis in self.axes])
         self.is_fixed = self.low == self.high
         self.contexts: list[int] = np.flatnonzero(self.is_context).tolist()
-        self.has_fixed = bool(self.is_fixed.any())
+        self.since = np.array([before.since for before in pasts])
+        self.removed = {
+            key: axis.to_value(axis.low)
+            for key, axis, before in zip(self.keys, self.axes, pasts, strict=True)
+            if before.removed
+        }
         self.plain = not self.named and not self.is_choice.any()  # an x is its setting
-        self._logs = [i for i, axis in enumerate(self.axes) if axis.log and axis.low < axis.high]
-        self.growth = np.zeros(self.dim)  # log(high / low) of a log-scaled knob
-        self.growth[self._logs] = np.log(self.high[self._logs] / self.low[self._logs])
-        # A fixed knob gets a sliver, so that any other value of it lies far outside the cube.
-        self.width = np.where(
-            self.high > self.low, self.high - self.low, 1e-6 * np.maximum(np.abs(self.low), 1)
-        )
+        numeric = all(_is_number(choice) for axis in self.axes for choice in axis.choices)
+        self._dtype = float if numeric else object
+
+        # The unit cube spans the bounds, and also retired choices and a fixed knob's former range.
+        frames = [_frame(axis, before) for axis, before in zip(self.axes, pasts, strict=True)]
+        self.base, top, logs = np.array(frames, dtype=float).T.copy()
+        self.is_blank = self.base == top  # it has only ever been fixed, so the models ignore it
+        self.has_blank = bool(self.is_blank.any())
+        self._logs = np.flatnonzero(logs * ~self.is_blank).tolist()
+        self.growth = np.zeros(self.dim)  # log(top / base) of a log-scaled knob
+        self.growth[self._logs] = np.log(top[self._logs] / self.base[self._logs])
+        # A blank knob gets a sliver, so that any other value of it lies far outside the cube.
+        self.width = np.where(self.is_blank, 1e-6 * np.maximum(np.abs(top), 1), top - self.base)
+        # All that the bounds have ever covered.
+        former = np.array([before.ranged or (np.inf, -np.inf) for before in pasts]).T
+        self.ever = np.minimum(self.low, former[0]), np.maximum(self.high, former[1])
 
         self.grids = [i for i, axis in enumerate(self.axes) if axis.step and axis.low < axis.high]
         self.levels: dict[int, Array] = {}  # the legal values of discrete knobs
@@ -77,7 +105,9 @@ class Space:
         if isinstance(key, str | int | np.integer) and key in self._positions:
             return self._positions[key]
         known = f"one of {self.keys}" if self.named else f"0 to {self.dim - 1}"
-        raise ValueError(f"there is no knob {key!r}; expected {known}")
+        raise ValueError(
+            f"there is no knob {key!r}{checks.did_you_mean(key, self.keys)}; expected {known}"
+        )
 
     def to_setting(self, x: Any, name: str = "x") -> Setting:
         values = self._values(x, name)
@@ -88,6 +118,12 @@ class Space:
     def to_settings(self, xs: Any) -> Settings:
         """(n, dim), from one x, from a list of them, or from columns by name."""
         if self.plain:
+            xs = checks.array("xs", xs)
+            if self.removed and xs.ndim and xs.shape[-1] == self.dim - len(self.removed):
+                held = np.broadcast_to(
+                    self.low[xs.shape[-1] :], (*xs.shape[:-1], len(self.removed))
+                )
+                xs = np.concatenate([xs, held], axis=-1)
             settings = checks.points("xs", xs, self.dim)
             for row, knob in np.argwhere(~np.isfinite(settings))[:1]:
                 label = f"knob {knob} in row {row} of xs"
@@ -97,11 +133,19 @@ class Space:
             columns = self._in_order(xs, "xs")
             if self._is_one(columns):
                 return self.to_setting(xs)[None]
+            count = max(len(column) for column in columns if _is_list(column))
+            for key in self.removed.keys() - xs.keys():
+                columns[self.position(key)] = [self.removed[key]] * count
             if not all(map(_is_list, columns)) or len({len(column) for column in columns}) > 1:
                 raise ValueError("the columns of xs differ in length")
         elif isinstance(xs, str) or not isinstance(xs, Iterable):
             raise checks.refuse("xs", xs, "a list of points")
-        elif len(xs := list(xs)) == self.dim and not self.named and self._is_one(xs):
+        elif (
+            0 <= self.dim - len(xs := list(xs)) <= len(self.removed)
+            and xs
+            and not self.named
+            and self._is_one(xs)
+        ):
             return self.to_setting(xs)[None]
         else:
             rows = [self._values(x, f"row {row} of xs") for row, x in enumerate(xs)]
@@ -113,15 +157,31 @@ class Space:
     def to_x(self, setting: Setting) -> Any:
         if self.plain:
             return setting.copy()
+        x = self.listed(setting)
+        return x if self.named else np.fromiter(x, dtype=self._dtype)
+
+    def remembered(self, x: Any, others: Setting) -> Setting:
+        """For an `x` from before a change. A knob that it cannot give is as in `others`."""
+        setting = others.copy()
+        for key, value in dict(x).items() if self.named else enumerate(x if _is_list(x) else [x]):
+            with suppress(ValueError):
+                setting[self.position(key)] = self.axes[self.position(key)].to_number(value)
+        return setting
+
+    def listed(self, setting: Setting) -> Any:
+        """An `x` as plain data: a dict, or a list."""
         values = [axis.to_value(n) for axis, n in zip(self.axes, setting.tolist(), strict=True)]
-        if self.named:
-            return dict(zip(self.keys, values, strict=True))
-        numeric = all(isinstance(value, Real) for value in values)
-        return np.fromiter(values, dtype=float if numeric else object)
+        return dict(zip(self.keys, values, strict=True)) if self.named else values
+
+    def completed(self, x: Any, known: Setting | None, knobs: Iterable[int]) -> Any:
+        """A dict `x`, with those of these knobs that it leaves out as they are in `known`."""
+        if known is None or not (self.named and hasattr(x, "keys")):
+            return x
+        return {self.keys[i]: self.axes[i].to_value(float(known[i])) for i in knobs} | dict(x)
 
     def to_unit(self, settings: Settings) -> Points:
         """Works on one setting or many. What lies outside the bounds lands outside the cube."""
-        points: Array = (settings - self.low) / self.width
+        points: Array = (settings - self.base) / self.width
         for i in self._logs:
             points[..., i] = self._column_to_unit(i, settings[..., i])
         return points
@@ -133,15 +193,15 @@ class Space:
     def sweep(self, knob: int, count: int) -> Array:
         """All of a knob's choices, or up to `count` of its legal values, evenly spread."""
         if self.is_choice[knob]:
-            return np.arange(self.choices[knob], dtype=float)
+            return np.arange(self.high[knob] + 1)
         diagonal = np.linspace(np.zeros(self.dim), 1, count)
         return np.unique([self.from_unit(point)[knob] for point in diagonal])
 
     def unsnapped(self, point: Point) -> Setting:
         """The inverse of `to_unit`, for one point."""
-        setting: Array = self.low + self.width * point
+        setting: Array = self.base + self.width * point
         for i in self._logs:
-            setting[i] = self.low[i] * np.exp(self.growth[i] * point[i])
+            setting[i] = self.base[i] * np.exp(self.growth[i] * point[i])
         return setting
 
     def slopes(self, setting: Setting) -> Array:
@@ -156,15 +216,8 @@ class Space:
         """With each discrete knob at its nearest legal value. Works on one setting or many."""
         settings = settings.copy()
         for i in self.grids:
-            axis = self.axes[i]
-            index = np.clip(np.round((settings[..., i] - axis.low) / axis.step), 0, axis.count - 1)
-            settings[..., i] = axis.level(index)
+            settings[..., i] = self.axes[i].nearest(settings[..., i])
         return settings
-
-    def holds(self, settings: Settings) -> NDArray[np.bool_]:
-        """Whether each of (n, dim) settings is within the bounds. Contexts may be anywhere."""
-        inside = (settings >= self.low) & (settings <= self.high) | self.is_context
-        return np.asarray(inside.all(axis=-1))
 
     def per_knob(self, name: str, value: Any, default: float) -> Array:
         """An option that is one number or one per knob, each 0 or more. A dict may omit knobs."""
@@ -186,8 +239,8 @@ class Space:
 
     def _column_to_unit(self, i: int, values: Array) -> Array:
         if not self.growth[i]:
-            return np.asarray((values - self.low[i]) / self.width[i])
-        return np.asarray(np.log(np.maximum(values / self.low[i], 1e-300)) / self.growth[i])
+            return np.asarray((values - self.base[i]) / self.width[i])
+        return np.asarray(np.log(np.maximum(values / self.base[i], 1e-300)) / self.growth[i])
 
     def _values(self, x: Any, name: str) -> list[Any]:
         """One per knob, in the space's order."""
@@ -200,6 +253,7 @@ class Space:
                 raise checks.refuse(name, x, f"{self.dim} values")
             return [x]
         values = list(x)
+        values += [self.removed[key] for key in self.keys[len(values) :] if key in self.removed]
         if len(values) != self.dim:
             raise ValueError(f"{name} has {len(values)} values; expected {self.dim}, one per knob")
         return values
@@ -208,17 +262,33 @@ class Space:
         """Whether these are one value per knob, and not lists. A choice may itself be a tuple."""
         return all(
             not _is_list(item) or axis.offers(item)
-            for axis, item in zip(self.axes, items, strict=True)
+            for axis, item in zip(self.axes, items, strict=False)
         )
 
     def _in_order(self, mapping: Any, name: str) -> list[Any]:
         given = list(mapping.keys())
-        if given != self.keys:
-            for key in given:
-                self.position(key)
-            if missing := self._positions.keys() - given:
-                raise ValueError(f"{name} lacks the knobs {sorted(missing, key=self.position)}")
-        return [mapping[key] for key in self.keys]
+        if given == self.keys:
+            return [mapping[key] for key in given]
+        for key in given:
+            self.position(key)
+        if missing := self._positions.keys() - given - self.removed.keys():
+            raise ValueError(f"{name} lacks the knobs {sorted(missing, key=self.position)}")
+        return [mapping[key] if key in mapping else self.removed[key] for key in self.keys]
+
+
+def _frame(axis: Axis, past: Past) -> tuple[float, float, bool]:
+    if axis.choices:
+        return 0, len(axis.choices) - 1, False
+    if axis.low < axis.high or past.ranged is None:
+        return axis.low, axis.high, axis.log
+    return min(past.ranged[0], axis.low), max(past.ranged[1], axis.high), past.log and axis.low > 0
+
+
+def _is_number(value: Any) -> bool:
+    """Whether an array of floats holds it without loss."""
+    if isinstance(value, int | np.integer):
+        return not isinstance(value, bool) and abs(int(value)) <= 2**53
+    return isinstance(value, float | np.floating)
 
 
 def _is_list(value: Any) -> bool:

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 APPLICATION_ID = int.from_bytes(b"QDBO")
-VERSION = 1
+VERSION = 2
 PATIENCE = 600.0  # seconds to wait for another process's turn to end
 
-SCHEMA = [
+FORMAT_1 = [
     f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
+    "PRAGMA user_version = 1",
     "CREATE TABLE campaign (key TEXT PRIMARY KEY, value TEXT NOT NULL, checksum INTEGER NOT NULL)",
     """CREATE TABLE trials (
         id INTEGER PRIMARY KEY, revision INTEGER NOT NULL, asked INTEGER NOT NULL,
@@ -29,6 +29,21 @@ SCHEMA = [
     """CREATE TABLE models (
         name TEXT PRIMARY KEY, snapshot BLOB NOT NULL, checksum INTEGER NOT NULL)""",
 ]
+TO_FORMAT_2 = [
+    "PRAGMA user_version = 2",
+    *(
+        f"ALTER TABLE trials ADD COLUMN {column}"
+        for column in ("time REAL", "readings BLOB", "reason TEXT", "failure TEXT", "note TEXT")
+    ),
+    "CREATE TABLE revisions (revision INTEGER PRIMARY KEY, digest TEXT NOT NULL)",
+    "CREATE TABLE events (id INTEGER PRIMARY KEY, event TEXT NOT NULL, checksum INTEGER NOT NULL)",
+]
+
+# SQLite remembers a process's locks, and a forked child would wait for its parent's for ever.
+_in_use: list[Path] = []
+_inherited: set[Path] = set()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _inherited.update(_in_use))
 
 
 class Database:
@@ -56,8 +71,14 @@ class Database:
         if not (needed := self.path.parent if create else self.path).exists():
             raise FileNotFoundError(f"{needed} does not exist")
         address = f"{self.path.as_uri()}?mode={'rwc' if create else 'rw'}"
+        if self.path in _inherited:
+            raise RuntimeError(
+                f"this process was forked while another thread was using {self.path}"
+            )
+        _in_use.append(self.path)
         try:
-            with closing(sqlite3.connect(address, 0.05, isolation_level=None, uri=True)) as link:
+            link = sqlite3.connect(address, timeout=0.05, isolation_level=None, uri=True)
+            with closing(link):
                 link.execute("PRAGMA trusted_schema = OFF")
                 if writing:
                     self._in_turn(link, "PRAGMA synchronous = EXTRA")
@@ -74,6 +95,8 @@ class Database:
                 raise self.damaged(error) from error
             doing = "write to" if writing else "read"
             raise OSError(f"could not {doing} {self.path}: {error}; nothing changed") from error
+        finally:
+            _in_use.remove(self.path)
 
     def _foreign(self) -> ValueError:
         return ValueError(f"{self.path} is not a quadrabo campaign, or its header is damaged")

@@ -12,13 +12,14 @@ from .._numerics.features import FourierFeatures
 from .._numerics.kernels import Matern, SquaredExponential
 from .._propose.policy import Policy
 from .._space.axis import Axis
-from .._space.knobs import Choice, Context, Integer, Real
-from .._space.space import Space, SpaceLike
+from .._space.knobs import Choice, Context, Integer, Levels, Real
+from .._space.space import Past, Space
 from .._util import checks
 
 TYPES: dict[str, Any] = {
     "Real": Real,
     "Integer": Integer,
+    "Levels": Levels,
     "Choice": Choice,
     "Context": Context,
     "SquaredExponential": SquaredExponential,
@@ -44,7 +45,7 @@ def encode(value: Any) -> Any:
         else:
             arguments = {field.name: getattr(value, field.name) for field in fields(value)}
         return {"type": name} | {key: encode(item) for key, item in arguments.items()}
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) or (hasattr(value, "keys") and isinstance(value.keys()[0], str)):
         return {"type": "dict", "items": [[encode(k), encode(v)] for k, v in value.items()]}
     if isinstance(value, Iterable):
         items = [encode(item) for item in value]
@@ -71,33 +72,49 @@ def encode_space(space: Space) -> list[Any]:
     return [[key, encode(_knob(axis))] for key, axis in zip(space.keys, space.axes, strict=True)]
 
 
-def decode_space(pairs: list[Any]) -> SpaceLike:
+def encode_past(space: Space) -> list[Any]:
+    return [[key, encode(past._asdict())] for key, past in space.past.items()]
+
+
+def decode_space(pairs: list[Any], past: list[Any]) -> Space:
     knobs = {key: decode(knob) for key, knob in pairs}
-    return knobs if isinstance(pairs[0][0], str) else list(knobs.values())
+    listed = knobs if isinstance(pairs[0][0], str) else list(knobs.values())
+    return Space(listed, {key: Past(**decode(data)) for key, data in past})
 
 
-def space_difference(stored: list[Any], given: list[Any]) -> str | None:
-    """The first one, in words. The order of named knobs makes none."""
-    old, new = dict(stored), dict(given)
-    if old.keys() != new.keys():
-        return f"it has the knobs {list(old)}, not {list(new)}"
-    for key, knob in old.items():
-        if knob != new[key]:
-            return f"its knob {key!r} is {decode(knob)}, not {decode(new[key])}"
+def space_difference(stored: Space, given: Space) -> str | None:
+    """The first one, in words. The order of named knobs makes none, nor does a removed knob."""
+    old, new = dict(encode_space(stored)), dict(encode_space(given))
+    if not old.keys() - stored.removed.keys() <= new.keys() <= old.keys():
+        return f"it has the knobs {[k for k in old if k not in stored.removed]}, not {list(new)}"
+    for key, knob in new.items():
+        if knob != old[key]:
+            return f"its knob {key!r} is {decode(old[key])}, not {decode(knob)}"
     return None
 
 
+def is_code(option: Any) -> bool:
+    return type(option) not in TYPES.values() and (isinstance(option, Policy) or callable(option))
+
+
+def code_among(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: option for name, option in options.items() if is_code(option)}
+
+
+def remembered(option: Any) -> Any:
+    """An option that has been replaced, as an event keeps it."""
+    return "(code)" if is_code(option) else option
+
+
 def encode_options(options: dict[str, Any], space: Space) -> dict[str, Any]:
-    encoded = {}
-    for name, value in options.items():
-        if space.named and hasattr(value, "keys"):
-            value = dict(value)
-        is_code = isinstance(value, Policy) and type(value) not in TYPES.values()
-        if is_code or (name == "move_cost" and callable(value)):
-            encoded[name] = CODE
-        elif name != "direction":  # which has an entry of its own
-            encoded[name] = encode(value)
-    return encoded
+    """Without the direction, which has an entry of its own."""
+    return {
+        name: CODE
+        if is_code(value)
+        else encode(dict(value) if space.named and hasattr(value, "keys") else value)
+        for name, value in options.items()
+        if name != "direction"
+    }
 
 
 def _knob(axis: Axis) -> Any:
@@ -107,7 +124,9 @@ def _knob(axis: Axis) -> Any:
             if not _is_plain(value):
                 expected = "a number, string, bool or None, or a tuple, list or dict of them"
                 raise checks.refuse(f"a choice of {axis.label}", value, f"{expected}, to store it")
-        return Choice(list(axis.choices))
+        return Choice(list(axis.knob.values))
+    if isinstance(axis.knob, Levels):
+        return Levels(list(axis.levels), log=axis.log)
     if isinstance(axis.knob, Context):
         return Context(axis.low, axis.high)
     if isinstance(axis.knob, Integer):

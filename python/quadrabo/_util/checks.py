@@ -4,6 +4,9 @@ import math
 import operator
 import os
 import reprlib
+import sys
+import warnings
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -93,3 +96,33 @@ def seed(value: Any) -> int:
 def threads(value: Any) -> int:
     """The core's form: 0 stands for all available cores."""
     return 0 if value is None else integer("threads", value, 1, 4096)
+
+
+def text(name: str, value: Any, longest: int) -> str:
+    if not isinstance(value, str) or value.encode(errors="ignore").decode() != value:
+        raise refuse(name, value, "valid Unicode text")
+    if len(value) > longest:
+        raise ValueError(f"{name} has {len(value):,} characters; the limit is {longest:,}")
+    return str(value)
+
+
+def closest(word: Any, known: Iterable[Any]) -> str | None:
+    """The known name that `word` may be a slip for."""
+    import difflib
+
+    names = {name.casefold(): name for name in known if isinstance(name, str)}
+    found = difflib.get_close_matches(str(word)[:200].casefold(), names, 1, 0.7)
+    return names[found[0]] if found else None
+
+
+def did_you_mean(word: Any, known: Iterable[Any]) -> str:
+    """To append to a message. Empty if no name comes close."""
+    return f" (did you mean {name!r}?)" if (name := closest(word, known)) else ""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Points at the user's own line, however deep in the package it is called."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("quadrabo."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

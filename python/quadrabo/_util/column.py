@@ -7,21 +7,14 @@ from numpy.typing import NDArray
 
 
 class Column:
-    """Grows in amortised constant time. New entries are `blank`, if that is given."""
+    """Grows in amortised constant time. It starts as `rows`, which it does not copy."""
 
-    def __init__(self, dtype: Any, blank: float | None = None) -> None:
-        self._buffer: NDArray[Any] = np.empty(0, dtype)
-        self._blank = blank
-        self.rows = self._buffer
+    def __init__(self, rows: NDArray[Any]) -> None:
+        self._buffer = self.rows = rows
 
     def grow(self, end: int) -> None:
-        size = len(self.rows)
-        if end == size:
-            return
         if end > len(self._buffer):
-            buffer = np.empty(end + end // 2 + 16, self._buffer.dtype)
-            buffer[:size] = self.rows
+            buffer = np.empty(end + end // 8 + 64, self._buffer.dtype)
+            buffer[: len(self.rows)] = self.rows
             self._buffer = buffer
-        if self._blank is not None:
-            self._buffer[size:end] = self._blank
         self.rows = self._buffer[:end]

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._campaign.optimizer import Optimizer
 from .._campaign.view import View
-from .._record.history import COMPLETE, FAILED
+from .._record.rows import COMPLETE, FAILED
 from .._space.labels import knob_names
 from ._canvas import FAINT, INK, MAX_MARKS, WARNING, chosen, grid, scale, short, title
 

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _core
 from .._propose.policy import Policy
 from .._propose.step import Step
+from .._record.rows import DISCARDED
 from .._space.space import Point
 from .._util import checks
 from ._schedule import Schedule, check_width, width
@@ -31,6 +32,7 @@ class AlternatingSearch(Policy):
     beta: float | Schedule = 2.0
     eta: float = 1.0
     cost_beta: float = 1.0
+    _reason = "bound"
 
     def __post_init__(self) -> None:
         check_width("beta", self.beta)
@@ -38,9 +40,9 @@ class AlternatingSearch(Policy):
         checks.finite("cost_beta", self.cost_beta, 0)
 
     def _prepare(self, step: Step) -> None:
-        history, epoch = step.beliefs.history, _epoch(step.number)
-        if step.number > 1 + epoch * (epoch - 1) // 2 and history.last_asked >= 0:
-            step.pivot = int(history.rows["pivot"][history.last_asked])
+        epoch = _epoch(step.number)
+        if step.number > 1 + epoch * (epoch - 1) // 2:
+            step.pivot = step.last_pivot
         if step.pivot < 0 and len(best := step.beliefs.best(step.beliefs.spec.memory)):
             step.pivot = int(best[0])
 
@@ -60,7 +62,7 @@ class AlternatingSearch(Policy):
         """A noise-free model of this epoch's costs to the pivot. None if those are not told."""
         beliefs, history = step.beliefs, step.beliefs.history
         rows = history.rows[history.told[-epoch:]]
-        rows = rows[np.isfinite(rows["pivot_cost"])]
+        rows = rows[np.isfinite(rows["pivot_cost"]) & (rows["state"] != DISCARDED)]
         if not len(rows):
             return None
         rows = rows[len(rows) - min(len(rows), step.number - 1 - epoch * (epoch - 1) // 2) :]

@@ -8,16 +8,17 @@ import numpy as np
 
 from .. import _core
 from .._model.beliefs import Beliefs
+from .._model.follower import Measurements
 from .._model.spec import ModelSpec
 from .._numerics.features import FourierFeatures
 from .._numerics.kernels import kernel_per_group
 from .._propose.policy import Policy
 from .._propose.step import Step
-from .._record.history import Ids
-from .._space.moves import Moves
-from .._space.space import Point, Points
-from .._util.checks import Array
+from .._record.rows import SD, Ids
+from .._space.space import Point
 from ._schedule import Schedule, check_width, width
+
+MAX_KNOBS_OBSERVED = 250  # its model of an observed cost has two inputs per knob
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class GreedySearch(Policy):
     """
 
     beta: float | Schedule = 2.0
+    _reason = "bound"
 
     def __post_init__(self) -> None:
         check_width("beta", self.beta)
@@ -36,7 +38,7 @@ class GreedySearch(Policy):
         if not step.moves.observed or step.position is None:
             return step.bound(width(self.beta, step.model), cost_weight=1.0)
         beliefs = step.beliefs
-        source = partial(_move_rows, beliefs, step.moves)
+        source = partial(_move_rows, beliefs)
         models = beliefs.follow("move", lambda: _move_spec(beliefs.spec).build(), source)
         bound = _core.lower_confidence_bound(
             models.objective, width(self.beta, models.objective), 1
@@ -68,14 +70,20 @@ def _move_spec(spec: ModelSpec) -> ModelSpec:
     return replace(spec, choices=spec.choices * 2, groups=groups + moves, kernel=kernel)
 
 
-def _move_rows(beliefs: Beliefs, moves: Moves, ids: Ids) -> tuple[Points, Array, Array]:
+def _move_rows(beliefs: Beliefs, ids: Ids) -> Measurements:
     """A row that was observed, or that had nowhere to start from, counts as staying put."""
-    table = beliefs.history.rows
-    rows = table[ids]
-    origins = table["setting"][np.where(rows["origin"] >= 0, rows["origin"], ids)]
-    costs = np.nan_to_num(rows["cost"])
-    if moves.x0 is not None:
-        origins[rows["asked"] & (rows["origin"] < 0)] = moves.x0
-    points = np.hstack([beliefs.points(rows["setting"]), beliefs.points(origins)])
-    points, totals, _ = beliefs.usable(ids, points, beliefs.sign * rows["value"] + costs)
-    return points, totals[:, None], np.zeros(len(totals))  # failures are the campaign's to model
+    history, (ids, points) = beliefs.history, beliefs.usable(ids)
+    rows = history.rows[ids]
+    origins = history.rows["setting"][np.where(rows["origin"] >= 0, rows["origin"], ids)]
+    for row in np.flatnonzero(rows["asked"] & (rows["origin"] < 0)).tolist():
+        start = history.origin(int(rows["origin"][row]), origins[row])
+        origins[row] = origins[row] if start is None else start
+    totals = beliefs.sign * rows["value"] + np.nan_to_num(rows["cost"])
+    sds = history.numbers(SD, history.goals.first, ids)
+    # Failures are for the campaign's own models to learn.
+    return (
+        np.hstack([points, beliefs.points(origins)]),
+        totals[:, None],
+        sds[:, None],
+        np.zeros(len(ids)),
+    )

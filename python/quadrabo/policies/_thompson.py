@@ -18,6 +18,7 @@ class Thompson(Policy):
     """
 
     scale: float | Schedule = 1.0
+    _reason = "draw"
 
     def __post_init__(self) -> None:
         check_width("scale", self.scale)

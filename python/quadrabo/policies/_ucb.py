@@ -13,6 +13,7 @@ class UCB(Policy):
     """Minimises mean - beta * sd, and ignores any movement cost."""
 
     beta: float | Schedule = 2.0
+    _reason = "bound"
 
     def __post_init__(self) -> None:
         check_width("beta", self.beta)

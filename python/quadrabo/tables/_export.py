@@ -6,7 +6,7 @@ import numpy as np
 
 from .._campaign.optimizer import Optimizer
 from .._campaign.view import View
-from .._record.history import STATES
+from .._record.rows import STATES
 from .._space.labels import choice_labels, knob_names
 from .._util.files import PathLike, replacing
 from ._cells import guard
@@ -18,7 +18,7 @@ OWN_COLUMNS = ("trial", "state", "value", "cost")
 def export_csv(optimizer: Optimizer, path: PathLike) -> int:
     """Writes one row per trial, and returns their number. No cell is a spreadsheet's formula."""
     view = View(optimizer)
-    space, rows, levels = view.space, view.rows, dict(sorted(view.constraints.items()))
+    space, rows, levels = view.space, view.rows, dict(sorted(view.numbers("constraint").items()))
 
     names = knob_names(space)
     if any(k in OWN_COLUMNS or k.startswith(("params", "constraint")) for k in map(key, names)):

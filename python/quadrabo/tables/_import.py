@@ -76,7 +76,7 @@ def import_csv(
     try:
         with open(path, encoding=encoding, newline="") as stream:
             sheet = Sheet(stream, lambda cells: count_knobs(cells, keys))
-            known = list(view.constraints)
+            known = list(view.constraint_names)
             found = Columns(sheet.header, names, value, constraints, known)
             table, skipped = _read(sheet, found, space, Numbers(decimal, sheet.separator))
     except UnicodeError:

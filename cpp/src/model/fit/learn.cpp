@@ -103,12 +103,16 @@ Indices telling_rows(const ModelState& state, View values) {
   return rows;
 }
 
-const char* learn(const ModelOptions& options, const Data& data, Size known, ModelState& state) {
+const char* learn(const ModelOptions& options, Limit limit, const Data& data, Size known,
+                  ModelState& state) {
   const View values = data.values;
   state.surprised = false;
   state.outliers.clear();
   ++state.fits;
   state.hyper.warp.cover(values.subspan(state.first), fixed_scale(options));
+  for (double end : {limit.low, limit.high}) {
+    state.hyper.warp.keep_apart(end, values.subspan(state.first));
+  }
 
   Indices rows = sample_rows(state, values, options.dim);
   Sample sample(data, rows);
@@ -139,6 +143,7 @@ const char* learn(const ModelOptions& options, const Data& data, Size known, Mod
   if (known < state.built / 2) refine();
   if (rows.size() >= 12) {
     state.outliers = find_outliers(Likelihood(sample, options, state.hyper), rows, values);
+    std::erase_if(state.outliers, [&](Size row) { return !limit.holds(values[row]); });
     if (!state.outliers.empty()) sample = Sample(data, sample_rows(state, values, options.dim));
   }
   if (refine()) return warning;

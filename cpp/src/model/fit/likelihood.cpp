@@ -37,6 +37,7 @@ Sample::Sample(const Data& data, const Indices& rows)
     points.append(one_row(data.point(row)));
     by_knob.append(data.point(row));
     values.push_back(data.value(row));
+    sds.push_back(data.sd(row));
   }
 }
 
@@ -51,7 +52,8 @@ Likelihood::Likelihood(const Sample& sample, const ModelOptions& options, Hyper 
   parallel_rows(count, 0.6 * count * hyper_.kernel.parts.size(), [&](Size a) {
     column.evaluate(hyper_.kernel, sample.points[a], sample.by_knob, a + 1);
     std::ranges::copy(column.values(), factor_[a].begin());
-    factor_[a][a] += nugget * factor_[a][a] + hyper_.noise_variance;
+    factor_[a][a] +=
+        nugget * factor_[a][a] + row_noise(options, hyper_, latents_[a], sample.sds[a]);
   });
   if (!cholesky(factor_)) return;
   alpha_ = latents_;

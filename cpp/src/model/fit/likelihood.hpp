@@ -13,8 +13,8 @@
 namespace quadrabo {
 
 struct Sample {
-  Matrix points;  // (n, dim)
-  Vector values;  // (n)
+  Matrix points;       // (n, dim)
+  Vector values, sds;  // (n)
   Points by_knob;
 
   Sample(const Data& data, const Indices& rows);

@@ -1,0 +1,123 @@
+"""What an optimiser can be asked without changing it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._model import summary
+from .._model.summary import Effect, Summary
+from .._record import reports
+from .._record.trial import Trial
+from .._space.route import route
+from .._util.checks import Array
+from .campaign import Campaign
+from .results import Recommendation, Result, make_result, why_no_best
+
+
+class Questions:
+    _campaign: Campaign
+
+    @property
+    def trials(self) -> Sequence[Trial]:
+        """All trials in the order of their ids, the observed and the discarded ones too."""
+        with self._campaign.current() as campaign:
+            return campaign.history.trials()
+
+    @property
+    def position(self) -> Any:
+        """Where the knobs stand, as an `x`, or None if that is not known yet.
+
+        It is the last setting that was asked for, or its read-back, unless `set_position` or a new
+        `x0` came later. Costs and step limits count from there.
+        """
+        with self._campaign.current() as campaign:
+            setting = campaign.position()[0]
+            return None if setting is None else campaign.space.to_x(setting)
+
+    def route(self, x: Any) -> list[Any]:
+        """The fewest settings that lead from the position to `x` within the step limits.
+
+        The list leaves out the position and ends with `x`, so it is empty if the knobs are there
+        already. This moves nothing and records nothing.
+        """
+        with self._campaign.current() as campaign:
+            space, start = campaign.space, campaign.position()[0]
+            goal = space.to_setting(
+                space.completed(x, space.low if start is None else start, space.contexts)
+            )
+            campaign.proposer.check_legal("x", goal)
+            steps = (
+                [goal]
+                if start is None
+                else route(campaign.moves, campaign.history.linear, start, goal)
+            )
+            return [space.to_x(setting) for setting in steps]
+
+    def best(self) -> Trial:
+        """The trial with the best measured value, among those that are legal and keep every limit.
+
+        Raises:
+            ValueError: There is no such trial. The message says why.
+        """
+        with self._campaign.current() as campaign:
+            ids = campaign.beliefs.best()
+            if not len(ids):
+                raise ValueError(why_no_best(campaign.beliefs))
+            return campaign.history.trial(int(ids[0]))
+
+    def result(self) -> Result:
+        """The best trial, and the objective and movement cost of every step so far."""
+        with self._campaign.current() as campaign:
+            return make_result(campaign.beliefs)
+
+    def recommend(self, context: Any = None) -> Recommendation:
+        """The setting that the model believes best. With noise, trust it over `best()`.
+
+        It is a destination, which may lie several steps away: `route` gives the way there. A knob
+        whose `max_step` is 0 stays where it is.
+
+        Args:
+            context: The values of the space's `Context` variables to recommend for.
+        """
+        with self._campaign.current() as campaign:
+            measured = reports.context(campaign.space, context)
+            step = campaign.proposer.destination(campaign.position()[0], measured)
+            if not step.model.size:
+                raise ValueError("there is no measurement to recommend from yet")
+            setting = step.setting(step.searcher().recommend())
+            mean, sd = campaign.beliefs.predict(setting[None])
+            return Recommendation(campaign.space.to_x(setting), float(mean[0]), float(sd[0]))
+
+    def predict(self, xs: Any) -> tuple[Array, Array]:
+        """The mean and the standard deviation of the objective, without the noise.
+
+        Args:
+            xs: One `x`, a list of them, or for named knobs a dict of columns.
+        """
+        with self._campaign.current() as campaign:
+            return campaign.beliefs.predict(campaign.space.to_settings(xs))
+
+    @property
+    def groups(self) -> list[list[Any]]:
+        """Which knobs the model now treats as interacting. A knob that does not is alone."""
+        with self._campaign.current() as campaign:
+            groups = summary.shown_groups(campaign.beliefs)
+            return [[campaign.space.keys[knob] for knob in group] for group in groups]
+
+    def summary(self) -> Summary:
+        """Each group's share of the variation, the noise, and how well the model predicts."""
+        with self._campaign.current() as campaign:
+            return summary.summarize(campaign.beliefs)
+
+    def effect(self, knob: Any, at: Any = None) -> Effect:
+        """The objective along one knob, while the others are held still.
+
+        Args:
+            knob: Its name, or in a listed space its position.
+            at: The `x` at which the others are held. By default it is the best trial's.
+        """
+        with self._campaign.current() as campaign:
+            position = campaign.space.position(knob)
+            setting = campaign.space.to_setting(self.best().x if at is None else at, "at")
+            return summary.effect(campaign.beliefs, position, np.array(setting))
