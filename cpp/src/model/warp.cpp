@@ -58,7 +58,7 @@ void Warp::cover(View values, double least_spread) {
 
   // Ties at the lowest value reward a falling knee without end. So it goes very low only where
   // many different values lie that low, as when they span many decades.
-  const Size distinct = std::ranges::unique(sorted).begin() - sorted.begin();
+  const Size distinct = std::unique(sorted.begin(), sorted.end()) - sorted.begin();
   const double low_values = (sorted[(distinct + 2) / 4] - origin) / spread;
   least_knee = low_values > 0 ? std::clamp(0.01 * low_values, 1e-15, 1e-7) : 1e-7;
   knee = std::max(knee, least_knee);

@@ -80,11 +80,12 @@ class Elimination {
   void solve(const Indices& order) {
     std::vector<std::vector<Table>> buckets;
     for (Size knob : order) {
-      const auto rest = std::ranges::partition(
-          tables_, [&](const Table& t) { return std::ranges::count(t.knobs, knob) == 0; });
-      const auto& bucket = buckets.emplace_back(std::make_move_iterator(rest.begin()),
-                                                std::make_move_iterator(rest.end()));
-      tables_.erase(rest.begin(), rest.end());
+      const auto rest = std::partition(tables_.begin(), tables_.end(), [&](const Table& t) {
+        return std::ranges::count(t.knobs, knob) == 0;
+      });
+      const auto& bucket = buckets.emplace_back(std::make_move_iterator(rest),
+                                                std::make_move_iterator(tables_.end()));
+      tables_.erase(rest, tables_.end());
       std::set<Size> others;
       for (const Table& table : bucket) others.insert(table.knobs.begin(), table.knobs.end());
       others.erase(knob);
