@@ -1,25 +1,44 @@
-// A module of its own, built for any CPU, that says which build of the core this CPU can run.
+// A module of its own, built for any CPU, that lists the instruction sets that this CPU can run.
 #include <Python.h>
+
+#include <string>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 
 namespace {
 
-PyObject* best_level(PyObject*, PyObject*) {
-  const char* level = "baseline";
+// Separated by spaces, and named as in the compilers' -m flags.
+PyObject* features(PyObject*, PyObject*) {
+  std::string found;
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-      __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2")) {
-    level = "avx2";
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl")) {
-      level = "avx512";
-    }
-  }
+  const auto note = [&](const char* name, bool present) {
+    if (present) found.append(name).append(" ");
+  };
+  // For the vector sets, this also checks that the operating system saves their registers.
+#define NOTE(name) note(name, __builtin_cpu_supports(name))
+  NOTE("sse3"), NOTE("ssse3"), NOTE("sse4.1"), NOTE("sse4.2"), NOTE("popcnt");
+  NOTE("avx"), NOTE("avx2"), NOTE("fma"), NOTE("bmi"), NOTE("bmi2");
+  NOTE("avx512f"), NOTE("avx512bw"), NOTE("avx512cd"), NOTE("avx512dq"), NOTE("avx512vl");
+#undef NOTE
+  // Clang's builtin does not know the rest.
+  const auto ecx_of = [](unsigned leaf) {
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid(leaf, &eax, &ebx, &ecx, &edx) ? ecx : 0;
+  };
+  const unsigned basic = ecx_of(1), extended = ecx_of(0x80000001);
+  note("cx16", basic & bit_CMPXCHG16B);
+  note("f16c", basic & bit_F16C);
+  note("movbe", basic & bit_MOVBE);
+  note("xsave", basic & bit_XSAVE);
+  note("sahf", extended & bit_LAHF_LM);
+  note("lzcnt", extended & bit_LZCNT);
 #endif
-  return PyUnicode_FromString(level);
+  return PyUnicode_FromString(found.c_str());
 }
 
-PyMethodDef methods[] = {{"best_level", best_level, METH_NOARGS, nullptr}, {}};
+PyMethodDef methods[] = {{"features", features, METH_NOARGS, nullptr}, {}};
 PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_cpu", nullptr, 0, methods, {}, {}, {}, {}};
 
 }  // namespace

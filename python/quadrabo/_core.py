@@ -6,7 +6,15 @@ import os
 
 from . import _cpu
 
-_LEVELS = ["baseline", "avx2", "avx512"]
+# What each level's -march lets the compiler use. A virtual machine may mask any one of them.
+_V2 = {"cx16", "popcnt", "sahf", "sse3", "sse4.1", "sse4.2", "ssse3"}
+_V3 = _V2 | {"avx", "avx2", "bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe", "xsave"}
+_V4 = _V3 | {"avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512vl"}
+_NEEDS = {"baseline": set(), "avx2": _V3, "avx512": _V4}
+
+
+def _runnable(features: set[str]) -> list[str]:
+    return [level for level, needed in _NEEDS.items() if needed <= features]
 
 
 def _built(level: str) -> bool:
@@ -23,9 +31,7 @@ def _choose(usable: list[str]) -> str:
     return level
 
 
-levels = [
-    level for level in [*_LEVELS[: _LEVELS.index(_cpu.best_level()) + 1], "native"] if _built(level)
-]
+levels = list(filter(_built, [*_runnable(set(_cpu.features().split())), "native"]))
 level = _choose(levels)
 _module = importlib.import_module(f"{__package__}._core_{level}")
 globals().update({name: item for name, item in vars(_module).items() if name[0] != "_"})

@@ -121,6 +121,64 @@ def test_after_an_error_the_evaluations_that_have_begun_are_kept():
     assert sorted(states(caught.value.result)) == ["complete", "complete", "pending"]
 
 
+DASK_ERROR = """
+import distributed, time
+def f(x, folder=sys.argv[1]):
+    open(os.path.join(folder, f"began {x[0]}"), "w").close()
+    while sum(name.startswith("began") for name in os.listdir(folder)) < 4:
+        time.sleep(0.01)
+    if f"began {x[0]}" == min(name for name in os.listdir(folder) if name.startswith("began")):
+        raise KeyError
+    time.sleep(1)
+    return 1.0
+with distributed.LocalCluster(
+    n_workers=1, threads_per_worker=4, processes=False, protocol="tcp://", host="127.0.0.1",
+    dashboard_address=None,
+    scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    local_directory=sys.argv[1], silence_logs=100,
+) as cluster, distributed.Client(cluster) as client:
+    try:
+        qb.minimize(f, BOX, 20, executor=client.get_executor(pure=False), workers=4, seed=0)
+    except KeyError as error:
+        print(*sorted(trial.state for trial in error.result.trials))
+"""
+
+
+def test_after_an_error_dask_s_running_evaluations_are_kept(tmp_path):
+    assert output(python(DASK_ERROR, tmp_path)).split() == ["complete"] * 3 + ["pending"]
+
+
+def test_after_an_error_what_has_not_begun_is_cancelled():
+    class OneFree(ThreadPoolExecutor):
+        def submit(self, function, /, *arguments):
+            futures.append(Future())
+            if len(futures) == 3:
+                futures[0].set_exception(KeyError())
+            return futures[-1]
+
+    futures = []
+    with pytest.raises(KeyError):
+        qb.minimize(bowl, BOX, 5, executor=OneFree(), workers=3)
+    assert [future.cancelled() for future in futures] == [False, True, True]
+
+
+def unsendable(x):
+    return lambda: x
+
+
+@pytest.mark.parametrize(
+    ("f", "message"),
+    [(lambda x: 1, "pickle"), (unsendable, "local object"), (fatal, "terminated abruptly")],
+)
+def test_an_error_of_the_executor_itself_is_no_failed_trial(f, message):
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
+        pytest.raises(Exception, match=message) as caught,
+    ):
+        qb.minimize(f, BOX, 20, executor=pool, workers=2, catch=Exception, seed=0)
+    assert "failed" not in states(caught.value.result)
+
+
 def test_a_future_that_others_cancel_does_not_hang_the_run():
     class Cancelling(Executor):
         def submit(self, function, /, *arguments):
@@ -129,7 +187,7 @@ def test_a_future_that_others_cancel_does_not_hang_the_run():
             return future
 
     with pytest.raises(CancelledError):
-        qb.minimize(bowl, BOX, 5, executor=Cancelling(), workers=2)
+        qb.minimize(bowl, BOX, 5, executor=Cancelling(), workers=2, catch=Exception)
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -128,3 +128,29 @@ def test_both_work_on_the_learned_model_with_only_the_moves_cost_observed(policy
         measure, [(0, 1)] * 3, 60, seed=0, x0=position, move_cost="observed", policy=policy
     )
     assert result.totals[-20:].mean() < 0.05
+
+
+@pytest.mark.parametrize("options", [{}, {"max_step": 0.3}])
+def test_in_batches_each_trial_of_alternating_search_has_its_epoch_s_pivot(options):
+    optimizer = qb.Optimizer(
+        [(0, 1)] * 2, seed=0, policy="alternating_search", x0=[0, 0], move_cost=0.1, **options
+    )
+    optimizer.observe([0.9, 0.9], 9.0)
+    epochs = [m for m in range(1, 11) for _ in range(m)]
+    pivots = {}
+    for _ in range(6):
+        best = optimizer.best().x
+        for trial in optimizer.ask_batch(8):
+            assert trial.pivot.tolist() == pivots.setdefault(epochs[trial.id - 1], best.tolist())
+            optimizer.tell(trial, np.sum((trial.x - 0.6) ** 2) - 0.01 * trial.id)
+    assert len(set(map(tuple, pivots.values()))) >= 5
+
+
+def test_a_pivot_that_is_discarded_gives_way():
+    optimizer = qb.Optimizer([(0, 1)], seed=0, policy="alternating_search", move_cost=0.1)
+    optimizer.observe([0.2, 0.8], [-100, -1])
+    for _ in range(4):  # the first step of the third epoch is the last of these
+        optimizer.tell(trial := optimizer.ask(), 0.0)
+    assert trial.pivot[0] == 0.2
+    optimizer.discard(0)
+    assert optimizer.ask().pivot[0] == 0.8

@@ -113,7 +113,10 @@ def test_the_type_of_a_listed_x_follows_from_the_space():
     assert qb.Optimizer([qb.Choice([3, 0.5]), (0, 1)]).ask().x.dtype == float
 
 
-def test_choices_are_compared_in_linear_time():
+@pytest.mark.parametrize(
+    "wrap", [lambda n: n, lambda n: [n], lambda n: {"n": (n, [])}, lambda n: np.array([n], object)]
+)
+def test_choices_are_compared_in_linear_time(wrap):
     class Counted(int):
         comparisons, __hash__ = 0, int.__hash__
 
@@ -121,5 +124,5 @@ def test_choices_are_compared_in_linear_time():
             Counted.comparisons += 1
             return int(self) == other
 
-    qb.Optimizer([qb.Choice(list(map(Counted, range(256))))] * 20)
+    qb.Optimizer([qb.Choice([wrap(Counted(n)) for n in range(256)])] * 20)
     assert Counted.comparisons <= 2 * 20 * 256

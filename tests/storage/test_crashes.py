@@ -1,7 +1,9 @@
 """A stored campaign loses nothing to a killed process or a full disk."""
 
 import json
+import shutil
 import sqlite3
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -44,6 +46,72 @@ def test_kill_at_any_moment(tmp_path):
     assert len(set(acknowledged)) == len(acknowledged) >= 25
     assert all(trials[trial_id].state == "complete" for trial_id in acknowledged)
     assert trials[:-1] == list(run(qb.Optimizer(BOX, seed=0), bowl, len(trials) - 1).trials)
+
+
+# Kills a child before each statement of a write in turn, and then at moments within its commit.
+# A cache of one page makes SQLite write to the file itself long before it commits.
+KILLED_WRITE = """
+import itertools, shutil, signal, sqlite3, time
+source, path, write = sys.argv[1], sys.argv[2], eval("lambda o: " + sys.argv[3])
+def state():
+    optimizer = qb.Optimizer.load(path)
+    history = optimizer._campaign.history
+    return list(optimizer.trials), len(history.events), optimizer._campaign.options.noise
+def killed(statements, delay):
+    shutil.copy(source, path)
+    if (child := os.fork()) == 0:
+        optimizer, connect, count = qb.Optimizer.load(path), sqlite3.connect, itertools.count()
+        def trace(statement):
+            if next(count) == statements:
+                os.kill(os.getpid(), signal.SIGKILL)
+            if statement == "COMMIT" and delay:
+                signal.setitimer(signal.ITIMER_REAL, delay)  # which ends it as abruptly
+        def traced(*arguments, **options):
+            link = connect(*arguments, **options)
+            link.executescript("PRAGMA cache_size = 1; PRAGMA cache_spill = 1")
+            link.set_trace_callback(trace)
+            return link
+        sqlite3.connect = traced
+        write(optimizer)
+        os._exit(0)
+    status = os.waitpid(child, 0)[1]
+    assert status in (0, signal.SIGKILL, signal.SIGALRM)
+    return status != 0
+original, torn = Path(source).read_bytes(), 0
+shutil.copy(source, path)
+before = state()
+write(qb.Optimizer.load(path))
+assert (after := state()) != before
+for statements in itertools.count():
+    if not killed(statements, 0):
+        break
+    torn += Path(path).read_bytes() != original
+    assert state() == before
+for delay in np.geomspace(2e-5, 1e-2, 8):
+    killed(-1, delay)
+    if state() == before:
+        write(qb.Optimizer.load(path))
+    assert state() == after
+print(statements, torn)
+"""
+
+
+@pytest.mark.parametrize(
+    ("version", "write"),
+    [
+        (1, "o.tell(18, 1.0, note='the first write')"),
+        (2, "o.amend(3, {'value': -1.0, 'heat': 2}, x=[0, 0, 0])"),
+        (2, "o.change([*BOX, qb.Choice([1, 2])], fill=2, noise=0.5, kernel=None, groups=None)"),
+    ],
+    ids=["migration", "amendment", "change"],
+)
+def test_kill_during_a_write_that_alters_the_past(tmp_path, version, write):
+    source = shutil.copy(Path(__file__).parents[1] / "released/79e002e/campaigns/ucb.db", tmp_path)
+    if version == 2:
+        qb.Optimizer.load(source).ask()
+    process = python(KILLED_WRITE, source, tmp_path / "run.db", write, OMP_NUM_THREADS="1")
+    statements, torn = map(int, output(process).split())
+    assert statements > 10 and torn > 0
 
 
 FULL = """

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support.campaigns import BOX, MIXED, bowl, mixed, output, python, run
+from support.files import sql
 
 import quadrabo as qb
 from quadrabo._storage import database
@@ -20,11 +21,6 @@ from quadrabo.policies import UCB, AlternatingSearch, Schedule
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "run #1 ?%41 é.db"
-
-
-def sql(path, statement, *values):
-    with closing(sqlite3.connect(path)) as link, link:
-        return link.execute(statement, values).fetchall()
 
 
 def distance(new, old):

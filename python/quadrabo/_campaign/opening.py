@@ -12,7 +12,7 @@ from .._storage import encoding
 from .._storage.store import Store
 from .._util import checks
 from .campaign import Campaign, Parts
-from .options import GOALS, MINIMIZE, Options
+from .options import GOALS, MINIMIZE, NAMES, Options
 
 
 def opened(space: Space, options: dict[str, Any], storage: Any, threads: int) -> Campaign:
@@ -56,6 +56,8 @@ def _resumed(
     store: Store, stored: dict[str, Any], space: Space | None, given: dict[str, Any], threads: int
 ) -> Campaign:
     """Options that are `given` replace the stored ones. A `space` must be the stored one."""
+    for name in stored["options"].keys() - set(NAMES):
+        raise ValueError(f"{store.path} has the option {name!r}; open it with a newer quadrabo")
     own = store.space(stored)
     if space is not None:
         if difference := encoding.space_difference(own, space):

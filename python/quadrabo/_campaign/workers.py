@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from queue import SimpleQueue
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from .._propose.untried import SpaceExhausted
@@ -15,14 +17,31 @@ from .optimizer import Optimizer
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-Catch = type[BaseException] | tuple[type[BaseException], ...]
+Kinds = tuple[type[BaseException], ...]
+Catch = type[BaseException] | Kinds
+
+
+@dataclass
+class Failure:
+    reason: str
+
+
+def _attempt(f: Callable[[Any], Any], catch: Kinds, x: Any) -> Any:
+    """Runs in the worker, the only place that can tell an error of `f` from the executor's."""
+    try:
+        return f(x)
+    except catch as error:
+        return Failure(_described(error))
 
 
 class Run:
     def __init__(
-        self, optimizer: Optimizer, f: Callable[[Any], Any], budget: int, catch: Catch
+        self, optimizer: Optimizer, f: Callable[[Any], Any], budget: int, catch: Kinds
     ) -> None:
-        self.optimizer, self.f, self.budget, self.catch = optimizer, f, budget, catch
+        self.optimizer, self.budget = optimizer, budget
+        self.f = partial(_attempt, f, catch) if catch else f
+        # An executor's own error fails a trial only if it is named, as Dask's KilledWorker may be.
+        self.catch = tuple(k for k in catch if k.__module__ != "builtins" or k is TimeoutError)
         self.bar: Any = None
 
     @property
@@ -36,6 +55,10 @@ class Run:
 
     def in_parallel(self, executor: "Executor", workers: int) -> None:
         """After an error, what has begun is waited for and told. After Ctrl-C, what has ended."""
+        from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+        # Others, such as Dask's, also cancel what is running, and its result would be lost.
+        cancels_safely = isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor)
         trials = self._trials()
         flying: dict[Future[Any], Trial] = {}
         # Unlike concurrent.futures.wait, a callback also hears of a future that others cancel.
@@ -54,15 +77,17 @@ class Run:
                         self._tell(flying[future], future.result)
                         del flying[future]
             except Exception:
-                for future in [future for future in flying if not future.cancel()]:
-                    with suppress(Exception):
-                        future.exception()
+                for future in flying if cancels_safely else ():
+                    future.cancel()
+                self._salvage(flying)
+                while flying:
+                    landed.get()
+                    self._salvage(flying)
                 raise
         finally:
-            for future, trial in flying.items():
-                if not future.cancel() and future.done() and self._has_outcome(future):
-                    with suppress(Exception):  # the first error is the one to report
-                        self._tell(trial, future.result)
+            for future in flying:
+                future.cancel()
+            self._salvage(flying)
 
     def _trials(self) -> Iterator[Trial]:
         """Those that an earlier run left pending, and then new ones."""
@@ -76,8 +101,13 @@ class Run:
             except SpaceExhausted:
                 return
 
-    def _has_outcome(self, future: "Future[Any]") -> bool:
-        return future.exception() is None or isinstance(future.exception(), self.catch)
+    def _salvage(self, flying: dict["Future[Any]", Trial]) -> None:
+        """Takes out the futures that are done, and tells those that have an outcome."""
+        for future in [future for future in flying if future.done()]:
+            if not future.cancelled() and isinstance(future.exception(), (NoneType, *self.catch)):
+                with suppress(Exception):  # the first error is the one to report
+                    self._tell(flying[future], future.result)
+            del flying[future]
 
     def _tell(self, trial: Trial, evaluate: Callable[[], Any]) -> None:
         observed = self.optimizer._campaign.moves.observed
@@ -85,7 +115,10 @@ class Run:
         try:
             outcome = evaluate()
         except self.catch as error:
-            outcome, reason = (None, None) if observed else None, _described(error)
+            outcome = Failure(_described(error))
+        if isinstance(outcome, Failure):
+            reason = outcome.reason
+            outcome = (None, None) if observed else None
         if observed and not (isinstance(outcome, tuple) and len(outcome) == 2):
             raise checks.refuse("the result of f", outcome, "(value, cost), as that is observed")
         value, cost = outcome if observed else (outcome, None)

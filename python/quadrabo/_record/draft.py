@@ -175,6 +175,8 @@ class Draft:
                 "reason",
             )
         }
+        if not math.isnan(old.pivot_cost):
+            before["pivot_cost"] = old.pivot_cost
         self.add_event(
             kind, trial=trial_id, before=before | {"x": self.history.space.listed(old.setting)}
         )

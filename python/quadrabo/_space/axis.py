@@ -94,7 +94,7 @@ class Axis:
         """The index of a choice. True == 1, so a match of the same kind comes first."""
         kind = isinstance(value, bool | np.bool_)
         with suppress(TypeError, KeyError):
-            return self._indices[kind, value]
+            return self._indices[kind, _frozen(value)]
         matches = [i for i, choice in enumerate(self.choices) if _same(choice, value)]
         alike = [i for i in matches if isinstance(self.choices[i], bool | np.bool_) == kind]
         return next(iter(alike if same_kind else alike or matches), None)
@@ -122,8 +122,21 @@ class Axis:
         indices: dict[tuple[bool, Any], int] = {}
         for index, choice in enumerate(self.choices):
             with suppress(TypeError):  # `find` looks through those that have no hash
-                indices.setdefault((isinstance(choice, bool | np.bool_), choice), index)
+                indices.setdefault((isinstance(choice, bool | np.bool_), _frozen(choice)), index)
         return indices
+
+
+def _frozen(value: Any) -> Any:
+    """A container as a key, which is equal for equal containers."""
+    if type(value) is np.ndarray:
+        return _frozen(value.tolist())
+    if type(value) is dict:
+        return dict, frozenset(map(_frozen, value.items()))
+    if type(value) is list:
+        return list, tuple(map(_frozen, value))
+    if type(value) is tuple:
+        return tuple(map(_frozen, value))
+    return frozenset(value) if type(value) is set else value
 
 
 def _same(first: Any, second: Any) -> bool:

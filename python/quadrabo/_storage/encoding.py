@@ -67,6 +67,21 @@ def decode(data: Any) -> Any:
     return TYPES[data["type"]](**arguments)
 
 
+def encode_event(event: dict[str, Any]) -> dict[str, Any]:
+    """It and its `before` are plain JSON objects, so that SQL can query them."""
+    return {
+        key: {name: encode(old) for name, old in item.items()} if key == "before" else encode(item)
+        for key, item in event.items()
+    }
+
+
+def decode_event(data: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: {name: decode(old) for name, old in item.items()} if key == "before" else decode(item)
+        for key, item in data.items()
+    }
+
+
 def encode_space(space: Space) -> list[Any]:
     """Pairs of a name, or a position, and a knob."""
     return [[key, encode(_knob(axis))] for key, axis in zip(space.keys, space.axes, strict=True)]

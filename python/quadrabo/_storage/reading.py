@@ -56,7 +56,9 @@ def events(link: "Connection", campaign: dict[str, Any], first: int) -> tuple[Ev
     found = link.execute(query, (first,)).fetchall()
     if [number for number, *_ in found] != list(range(first, campaign["events"])):
         raise ValueError("some corrections are missing")
-    return tuple(encoding.decode(_checked(f"event {number}", *rest)) for number, *rest in found)
+    return tuple(
+        encoding.decode_event(_checked(f"event {number}", *rest)) for number, *rest in found
+    )
 
 
 def news(

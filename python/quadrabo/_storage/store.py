@@ -84,9 +84,10 @@ class Store(Database):
         if stored["trials"] < len(history.rows):
             return False
         whole = self.checked(reading.news, link, stored, 0, 0, 0)
-        ended = history.rows["state"] != PENDING
-        theirs = whole.rows[np.argsort(whole.ids)][: len(ended)][ended]
+        ours, theirs = history.rows, whole.rows[np.argsort(whole.ids)][: len(history.rows)]
+        # Only a trial that has ended since may differ.
+        kept = (ours["state"] != PENDING) | (theirs["state"] == PENDING)
         return all(
-            np.array_equal(theirs[name], history.rows[name][ended], equal_nan=name == "value")
+            np.array_equal(theirs[name][kept], ours[name][kept], equal_nan=name == "value")
             for name in ("setting", "state", "value")
         )

@@ -54,7 +54,7 @@ def change(link: "Connection", campaign: dict[str, Any], made: Change, previous:
         return record
 
     link.executemany(_WRITE, map(chained, records.to_records(made)))
-    events = {campaign["events"] + i: encoding.encode(e) for i, e in enumerate(made.events)}
+    events = dict(enumerate(map(encoding.encode_event, made.events), campaign["events"]))
     _put(link, "events", events)
     chain.update(json.dumps(events).encode())
     digest = chain.hexdigest()[:32]

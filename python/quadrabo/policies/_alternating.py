@@ -43,6 +43,8 @@ class AlternatingSearch(Policy):
         epoch = _epoch(step.number)
         if step.number > 1 + epoch * (epoch - 1) // 2:
             step.pivot = step.last_pivot
+        if step.pivot >= 0 and not len(step.beliefs.standing.eligible(np.array([step.pivot]))):
+            step.pivot = -1  # a correction or a change has ruled it out
         if step.pivot < 0 and len(best := step.beliefs.best(step.beliefs.spec.memory)):
             step.pivot = int(best[0])
 
