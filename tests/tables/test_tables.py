@@ -162,7 +162,8 @@ def test_an_export_shows_costs_and_pending_trials(tmp_path):
     optimizer.tell(first, 1, x=[0.25])
     twin = round_trip([(0, 1)], optimizer, tmp_path / "a.csv")
     lines = (tmp_path / "a.csv").read_text("utf-8-sig").splitlines()
-    assert lines[:2] == ["trial,state,value,x0,cost", "0,complete,1.0,0.25,0.5"]
+    assert lines[0] == "trial,state,value,x0,cost,sd_value,note,time,reason"
+    assert lines[1].startswith("0,complete,1.0,0.25,0.5,,,2")
     assert lines[2].startswith("1,pending,,") and len(twin.trials) == 1
 
 

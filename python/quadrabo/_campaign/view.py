@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._record.draft import Draft
-from .._record.rows import STATES, Ids
+from .._record.rows import CONSTRAINT, DISCARDED, READING, SD, STATES, Ids
 from .._util.checks import Array
 from . import corrections
 from .optimizer import Optimizer
@@ -16,6 +16,32 @@ from .results import Recommendation, why_no_best
 def together(optimizer: Optimizer, edit: Callable[[Draft], None]) -> None:
     """Records all that `edit` tells, amends, discards and observes on a draft, or none of it."""
     corrections.record(optimizer._campaign, edit)
+
+
+def discard_observed(draft: Draft, places: list[int], reasons: list[str | None]) -> None:
+    """Makes these of the rows that the draft has observed start out as discarded trials."""
+    assert draft._observed
+    (rows, keys), history = draft._observed, draft.history
+    for place, reason in zip(places, reasons, strict=True):
+        row = rows[place]
+        numbers = [
+            (*key, n) for key, n in zip(keys, row["numbers"].tolist(), strict=True) if n == n
+        ]
+        before: dict[str, Any] = {
+            field: {name: n for each, name, n in numbers if each == kind}
+            for field, kind in (("readings", READING), ("sd", SD), ("constraints", CONSTRAINT))
+        }
+        before |= {
+            "state": STATES[row["state"]],
+            "value": None if np.isnan(row["value"]) else float(row["value"]),
+            "cost": None,
+            "note": row["note"],
+            "time": float(row["time"]),
+            "reason": reason,
+            "x": history.space.listed(row["setting"]),
+        }
+        draft.add_event("discard", trial=len(history.rows) + place, before=before)
+        row["state"], row["value"], row["reason"] = DISCARDED, np.nan, reason or row["reason"]
 
 
 class View:

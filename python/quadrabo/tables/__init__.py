@@ -1,4 +1,4 @@
-"""A campaign's trials to and from CSV."""
+"""A campaign's trials to and from CSV and .xlsx files."""
 
 from ._export import export_csv
 from ._import import Imported, import_csv

@@ -3,13 +3,16 @@
 import math
 import re
 import unicodedata
+from datetime import UTC, datetime
+from decimal import Decimal
 
 from .._space.axis import Axis
 from .._space.labels import choice_labels, fold
-from .._util.checks import refuse
+from .._util.checks import did_you_mean, refuse
 
-MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "fail", "failed"}
 INFINITE = {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity")}
+FAILURES = {"nan", "fail", "failed", *INFINITE}
+MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "fail", "failed"}
 TRUTHS = dict.fromkeys(("true", "yes", "on", "1", "1.0"), True)
 TRUTHS |= dict.fromkeys(("false", "no", "off", "0", "0.0"), False)
 MARKS = {".": "point", ",": "comma"}
@@ -27,13 +30,60 @@ _NUMBER = {
 }
 
 
+class Verbatim(str):
+    """Text from a workbook or a command line, where no apostrophe guards it."""
+
+
+class Number(str):
+    """A workbook's number as Python prints it, so its decimal mark is not in doubt."""
+
+
 def guard(text: str) -> str:
     """With an apostrophe wherever a spreadsheet would see a formula."""
     return re.sub(_START + _RISKY, r"\1'", text)
 
 
 def unguard(text: str) -> str:
+    if isinstance(text, Verbatim) or "'" not in text:
+        return str(text)
     return re.sub(_START + "'" + _RISKY, r"\1", text)
+
+
+def is_rounded(shown: float, exact: float) -> bool:
+    """Whether a spreadsheet may have made one of the other. It saves six digits or more."""
+    if shown == exact or not (math.isfinite(shown) and math.isfinite(exact) and shown):
+        return shown == exact
+    digits = Decimal(repr(shown)).normalize()
+    kept = min(max(len(digits.as_tuple().digits), 6), 15)
+    return abs(shown - exact) <= (0.51 if kept < 15 else 1) * 10.0 ** (digits.adjusted() + 1 - kept)
+
+
+def time_text(time: float) -> str:
+    """In ISO 8601 and UTC, with every digit. A time beyond the calendar stays a number."""
+    whole = math.floor(time)
+    try:
+        stamp = datetime.fromtimestamp(whole, UTC).isoformat().removesuffix("+00:00")
+    except (ValueError, OverflowError, OSError):
+        return repr(time)
+    return f"{stamp}{f'{Decimal(repr(time)) - whole:f}'[1:].rstrip('0').rstrip('.')}Z"
+
+
+def read_time(cell: str, name: str = "the cell") -> float:
+    """Unix seconds, or ISO 8601, which without a zone is local time."""
+    text = cell.strip()
+    try:
+        if re.fullmatch(r"-?\d+([.,]\d*)?([eE][-+]?\d\d?)?", text):
+            return float(text.replace(",", "."))
+        fraction = re.search(r"(?<=:\d\d:\d\d)\.\d+", text)
+        whole = datetime.fromisoformat(text.replace(fraction[0], "") if fraction else text)
+        return float(Decimal(whole.timestamp()) + Decimal(fraction[0] if fraction else 0))
+    except (ValueError, OverflowError, OSError):
+        raise refuse(name, text, "a time such as 2026-03-31T14:05, or Unix seconds") from None
+
+
+def _has_raised_digit(text: str) -> bool:
+    """As in 10³, which Unicode's normal form would turn into 103."""
+    return not text.isascii() and any(unicodedata.category(c) == "No" for c in text)
 
 
 class Numbers:
@@ -50,10 +100,14 @@ class Numbers:
         self._assumed: dict[str, str] = {}
 
     def read(self, cell: str) -> float:
-        """NaN for a number that is missing or infinite."""
+        """NaN for a number that is missing."""
+        if isinstance(cell, Number):
+            return float(cell)
+        if _has_raised_digit(cell):
+            raise refuse("the cell", str(cell), "a plain number, with a power written as in 1e3")
         text = unicodedata.normalize("NFKC", cell).strip().lower().replace("\u2212", "-")
         if text in MISSING or text in INFINITE:
-            return math.nan
+            return float(text) if text in INFINITE else math.nan
         marks = self._decimal or (",." if text.rfind(",") > text.rfind(".") else ".,")
         for mark in marks:
             if match := _NUMBER[mark].fullmatch(text):
@@ -64,11 +118,14 @@ class Numbers:
                     text = text.replace(match[1], re.sub(r"\D", "", match[1]), 1)
                 return float(text.replace(",", "."))
         wanted = f" with a decimal {MARKS[self._decimal]}" if self._decimal else ""
-        raise refuse("the cell", cell, f"a plain number{wanted}")
+        raise refuse("the cell", str(cell), f"a plain number{wanted}")
 
-    def finish(self) -> None:
+    def finish(self, others: "Numbers | None" = None) -> None:
+        """`others` has read further columns of the same file."""
         if self._decimal:
             return
+        if others:
+            self._proven |= others._proven
         if len(self._proven) > 1:
             raise ValueError(
                 f"{self._proven['.']} has a decimal point, but {self._proven[',']} has a decimal "
@@ -89,17 +146,21 @@ class Choices:
     def __init__(self, axis: Axis, numbers: Numbers) -> None:
         self._axis, self._numbers = axis, numbers
         self._labels = choice_labels(axis)
+        self._exact = {label: i for i, label in enumerate(self._labels)}
         self._known = {guard(label): i for i, label in enumerate(self._labels)}
         self._known |= {text: i for i, text in enumerate(self._labels) if text not in self._known}
 
     def read(self, cell: str) -> float:
         """The choice's index; NaN for an empty cell that is no choice."""
+        if isinstance(cell, Verbatim) and cell in self._exact:
+            return self._exact[cell]
         if cell not in self._known:
             matches = self._matches(cell)
             if not matches and not cell.strip():
                 return math.nan
             if len(matches) != 1:
-                raise refuse("the cell", cell, f"one of {self._labels}")
+                legal = self._labels[: int(self._axis.high) + 1]
+                raise refuse("the cell", str(cell), f"one of {legal}{did_you_mean(cell, legal)}")
             self._known[cell] = matches[0]
         return self._known[cell]
 
@@ -107,6 +168,8 @@ class Choices:
         choices, text = self._axis.choices, fold(unguard(cell))
         if cell.strip() in self._labels:
             return [self._labels.index(cell.strip())]
+        if _has_raised_digit(cell) and not re.search(r"[^\W\de]", text):
+            return []
         if alike := [i for i, label in enumerate(self._labels) if fold(label) == text]:
             return alike
         if not text:  # pandas writes None so

@@ -1,45 +1,54 @@
-"""Reading a history into an optimiser."""
+"""Reading a table into an optimiser."""
 
-import math
-from array import array
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import numpy as np
-
 from .._campaign.optimizer import Optimizer
-from .._campaign.view import View
+from .._campaign.view import View, together
+from .._record.draft import Draft
+from .._record.goals import VALUE
+from .._record.rows import READING
 from .._space.labels import knob_names
-from .._space.space import Space
-from .._util.checks import Array, refuse
+from .._util.checks import refuse, warn
 from .._util.files import PathLike
-from ._cells import MARKS, TRUTHS, Choices, Numbers
-from ._columns import Columns, count_knobs, key
-from ._sheet import Sheet
-
-# A trial that was stopped early has no final value, and did not fail either.
-_STATES = {
-    "complete": ("complete", "completed", "done", "ok", "success", ""),
-    "failed": ("failed", "fail", "error"),
-    "skipped": (
-        *("pending", "running", "waiting", "candidate", "staged", "dispatched"),
-        *("pruned", "earlystopped", "abandoned", "stale"),
-    ),
-}
-STATES = {word: state for state, words in _STATES.items() for word in words}
-XOPT_STATES = {word: "failed" if error else "complete" for word, error in TRUTHS.items()}
-XOPT_STATES[""] = "complete"
+from ._cells import MARKS
+from ._columns import Columns, Wanted
+from ._merge import Merge
+from ._names import count_named, key
+from ._sheet import Score, Sheet, text_sheet
+from ._table import Table
+from ._workbook import is_workbook, workbook_sheet
 
 
 @dataclass(frozen=True)
 class Imported:
-    """How many rows became trials or were skipped, and which column held the values."""
+    """What became of a table's rows.
+
+    Attributes:
+        complete: How many trials were added or told as complete ones.
+        failed: The same for failed ones.
+        skipped: How many rows held no finished trial, or were bad ones under `skip_bad`.
+        value_column: The column that held the objective.
+        discarded: How many trials were added as discarded ones, or were pending and cancelled.
+        told: How many of the complete, failed and discarded ones were pending trials.
+        unchanged: How many rows were finished trials already, and were left as they are.
+        amended: How many finished trials were corrected, under `amend`.
+        differences: A sentence for each cell that differs from what was recorded.
+    """
 
     complete: int
     failed: int
     skipped: int
     value_column: str
+    discarded: int = 0
+    told: int = 0
+    unchanged: int = 0
+    amended: int = 0
+    differences: tuple[str, ...] = ()
 
 
 def import_csv(
@@ -51,34 +60,50 @@ def import_csv(
     constraints: Mapping[str, str] | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8-sig",
+    readings: Mapping[str, str] | None = None,
+    header: Sequence[str] | None = None,
+    sheet: str | None = None,
+    fill: Mapping[Any, Any] | None = None,
+    skip_bad: bool = False,
+    by_id: bool | None = None,
+    amend: bool = False,
 ) -> Imported:
-    """Records the finished trials of a CSV file as observations: all of them, or on an error none.
+    """Records the finished trials of a CSV or .xlsx file: all of them, or on an error none.
 
-    Columns are found by name. Where the names differ, `value` gives the objective's column, and
-    `columns` and `constraints` map knobs and constraints to theirs. `decimal` is "." or ",".
+    Columns are found by name. In a table that this campaign exported, rows go by their ids: results
+    that were typed in end the pending trials, and no trial is added twice. Any other row becomes a
+    new trial, as with `observe`.
+
+    Args:
+        optimizer: The campaign that takes the trials.
+        path: The file. It is a workbook if its name ends in .xlsx, and "-" is standard input.
+        value: The objective's column, if its name does not show that.
+        columns: The column of each knob that has another name there.
+        constraints: The column of each constraint, by the constraint's name.
+        decimal: The decimal mark, "." or ",", for a file that leaves it in doubt.
+        encoding: That of a CSV file.
+        readings: The column of each reading that has another name there.
+        header: The names of the columns, for a table that has no row of them.
+        sheet: The title of the workbook's sheet. By default it is the one that names the knobs.
+        fill: The value of each knob whose cell may be empty, or whose column may be missing.
+        skip_bad: Passes over the rows that cannot be read, with a warning, and takes the others.
+        by_id: Whether the column `trial` holds this campaign's ids. By default it does if most of
+            its rows look like the trials that they name.
+        amend: Corrects the finished trials from which the table differs. Without it they are kept
+            as they are, and a warning names the differences.
     """
     view = View(optimizer)
-    space = view.space
-    if decimal not in (None, *MARKS):
-        raise refuse("decimal", decimal, "'.' or ','")
-    if not isinstance(value, str | None):
-        raise refuse("value", value, "the name of a column")
-    names = knob_names(space)
-    for knob, column in _column_names("columns", columns).items():
-        names[space.position(knob)] = column
-    constraints = _column_names("constraints", constraints)
-    keys = {key(name) for name in names}
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise refuse("encoding", encoding, "a text encoding, such as cp1252 or utf-16") from None
+    wanted = _wanted(view, value, columns, readings, constraints, fill)
+    _check(path, decimal, encoding, header, sheet)
+    names = [*wanted.knobs, *wanted.readings.values(), *view.goals.named, "trial"]
+    score = partial(count_named, keys=set(map(key, names)))
 
     try:
-        with open(path, encoding=encoding, newline="") as stream:
-            sheet = Sheet(stream, lambda cells: count_knobs(cells, keys))
-            known = list(view.constraint_names)
-            found = Columns(sheet.header, names, value, constraints, known)
-            table, skipped = _read(sheet, found, space, Numbers(decimal, sheet.separator))
+        with _opened(path, encoding, score, header, sheet) as opened:
+            found = Columns(opened.header, view, wanted)
+            if by_id and found.id is None:
+                raise ValueError("there is no column 'trial', which the option by_id needs")
+            table = Table(opened, found, view, decimal)
     except UnicodeError:
         raise ValueError(
             f"{path} is not {encoding.removesuffix('-sig')} text; save it as CSV in UTF-8, or give "
@@ -86,13 +111,46 @@ def import_csv(
         ) from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+    merge = Merge(table, wanted.filled, by_id, amend, skip_bad)
 
-    settings, (values, *levels) = table[:, : space.dim], table[:, space.dim :].T
-    if len(table):
-        xs = settings if space.plain else map(space.to_x, settings)
-        optimizer.observe(xs, values, constraints=dict(zip(found.constraints, levels, strict=True)))
-    complete = int(np.isfinite(values).sum())
-    return Imported(complete, len(table) - complete, skipped, sheet.header[found.value].strip())
+    def edit(draft: Draft) -> None:
+        try:
+            if any(event["kind"] == "change" for event in draft.history.events[len(view.events) :]):
+                raise ValueError("the campaign was changed while this was read; import it again")
+            merge.into(draft)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    together(optimizer, edit)
+    for remark in merge.remarks:
+        warn(f"{path}: {remark}")
+    return Imported(
+        **{"complete": 0, "failed": 0, "skipped": 0} | merge.counts,
+        value_column=found.name(found.numbers[READING, view.goals.sources[0]]),
+        differences=tuple(merge.differences),
+    )
+
+
+def _wanted(
+    view: View, value: Any, columns: Any, readings: Any, constraints: Any, fill: Any
+) -> Wanted:
+    space, sources = view.space, view.goals.sources
+    knobs, readings = knob_names(space), dict(_column_names("readings", readings))
+    for knob, column in _column_names("columns", columns).items():
+        knobs[space.position(knob)] = column
+    if not isinstance(value, str | None):
+        raise refuse(VALUE, value, "the name of a column")
+    if value is not None:
+        if len(sources) > 1 or sources[0] in readings:
+            raise ValueError(f"leave out value, and give the columns of {sources} as readings")
+        readings[sources[0]] = value
+    if not isinstance(fill, Mapping | None):
+        raise refuse("fill", fill, "a dict of the knobs' values")
+    filled = {
+        space.position(knob): space.axes[space.position(knob)].to_number(each)
+        for knob, each in (space.removed | dict(fill or {})).items()
+    }
+    return Wanted(knobs, filled, readings, _column_names("constraints", constraints))
 
 
 def _column_names(option: str, given: Any) -> Mapping[Any, str]:
@@ -103,41 +161,31 @@ def _column_names(option: str, given: Any) -> Mapping[Any, str]:
     return given
 
 
-def _read(sheet: Sheet, found: Columns, space: Space, numbers: Numbers) -> tuple[Array, int]:
-    """Rows of (setting, value, constraints), and the number of rows skipped."""
-    columns = [*found.knobs, found.value, *found.constraints.values()]
-    readers = [Choices(axis, numbers).read if axis.choices else numbers.read for axis in space.axes]
-    readers += [numbers.read] * (len(columns) - space.dim)
-    needed = set(columns) if found.state is None else {*columns, found.state}
-    table, skipped = array("d"), 0
-    for number, cells in sheet.rows(needed):
-        try:
-            state = "complete"
-            if found.state is not None:
-                numbers.place = (number, sheet.header[found.state])
-                state = _state(sheet.header[found.state], cells[found.state])
-            row = []
-            for column, read in zip(columns, readers, strict=True) if state != "skipped" else ():
-                numbers.place = (number, sheet.header[column])
-                row.append(read(cells[column]))
-                if state == "complete" and len(row) <= space.dim and not math.isfinite(row[-1]):
-                    raise refuse("the cell", cells[column], "the knob's value")
-        except ValueError as error:
-            raise ValueError("row {}, column {!r}: {}".format(*numbers.place, error)) from None
-        # Optuna records a trial that failed before all its knobs were chosen.
-        if state == "skipped" or not all(map(math.isfinite, row[: space.dim])):
-            skipped += 1
-            continue
-        if state == "failed":
-            row[space.dim] = math.nan
-        table.extend(row)
-    numbers.finish()
-    return np.array(table).reshape(-1, len(columns)), skipped
+def _check(path: PathLike, decimal: Any, encoding: str, header: Any, sheet: Any) -> None:
+    if decimal not in (None, *MARKS):
+        raise refuse("decimal", decimal, "'.' or ','")
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise refuse("encoding", encoding, "a text encoding, such as cp1252 or utf-16") from None
+    if header is not None and not (
+        isinstance(header, list | tuple)
+        and all(isinstance(name, str) for name in header)
+        and "".join(header).strip()
+    ):
+        raise refuse("header", header, "a list of the columns' names")
+    if sheet is not None and not is_workbook(path):
+        raise ValueError(f"{path} is no .xlsx workbook, so it has no sheet {sheet!r}")
 
 
-def _state(column: str, cell: str) -> str:
-    xopt = key(column) == "xopterror"
-    if state := (XOPT_STATES if xopt else STATES).get(key(cell)):
-        return state
-    expected = "true or false" if xopt else "complete, failed or pending"
-    raise refuse("the cell", cell, f"{expected} (rename a column that is not the trial's state)")
+@contextmanager
+def _opened(
+    path: PathLike, encoding: str, score: Score, header: Sequence[str] | None, sheet: str | None
+) -> Iterator[Sheet]:
+    if is_workbook(path):
+        with workbook_sheet(path, score, header, sheet) as found:
+            yield found
+    else:
+        source = sys.stdin.fileno() if path == "-" else path
+        with open(source, encoding=encoding, newline="", closefd=path != "-") as stream:
+            yield text_sheet(stream, score, header)

@@ -1,63 +1,99 @@
-"""Finding a table in a text file: its separator, its header and its rows."""
+"""Finding a table in a file: its separator, its header and its rows."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import TextIO
 
 from .._space.labels import fold
+from ._cells import Verbatim
 
 SEPARATORS = ",;\t|"
 HEADER_LINES = 100  # the header starts within these
 MAX_LINE = 2**20  # characters
 MAX_TEXT = 2**30
 SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+NO_TABLE = "no table was found; expected a row of column names, then the trials"
+
+Cells = list[str]
+Score = Callable[[Cells], int]  # how many of the wanted columns a row names
+Rank = tuple[int, bool]
 
 
 class Sheet:
-    """The header is the first row with the highest `score`. Rows count as in a spreadsheet."""
+    """A header, and the rows below it. Rows count from 1, as in a spreadsheet."""
 
-    def __init__(self, stream: TextIO, score: Callable[[list[str]], int]) -> None:
-        lines = _lines(stream)
-        head = list(islice(lines, HEADER_LINES))
-        best = (-1, False)
-        for separator in SEPARATORS:
-            with suppress(csv.Error):  # under the right separator, `rows` reports it
-                reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
-                for number, cells in enumerate(reader, 1):
-                    filled = sum(bool(cell.strip()) for cell in cells)
-                    if filled and (rank := (score(cells), filled > 1)) > best:
-                        best = rank
-                        self.separator, self.header, self._header_row = separator, cells, number
-        if best[0] < 0:
-            raise ValueError("no table was found; expected a row of column names, then the trials")
-        self._lines = chain(head, lines)
+    def __init__(self, records: Iterable[Cells], header: Cells, start: int, separator: str) -> None:
+        """`start` is the header's row, or 0 if the file has none."""
+        self._records, self.header, self._start, self.separator = records, header, start, separator
 
-    def rows(self, needed: set[int]) -> Iterator[tuple[int, list[str]]]:
-        """The rows that hold data, with their numbers. Each has a cell in the `needed` columns."""
+    def rows(self, needed: set[int]) -> Iterator[tuple[int, Cells, str | None]]:
+        """Those that hold data: the number, a cell per column, and what is wrong with its shape."""
         width = max(i for i, name in enumerate(self.header) if name.strip()) + 1
-        least = max(needed) + 1
-        for number, cells in _records(self._lines, self.separator):
+        least, count = max(needed) + 1, len(self.header)
+        for number, cells in enumerate(self._records, 1):
             filled = [i for i, cell in enumerate(cells) if cell.strip()]
-            if number <= self._header_row or not filled or cells == self.header:
+            if number <= self._start or not filled or cells == self.header:
                 continue
-            first = cells[filled[0]]
-            if len(cells) == 1 and first.startswith("#"):
+            first, fault = str(cells[filled[0]]), None
+            if first.startswith("#") and (len(cells) == 1 or self.separator == " "):
                 continue
             if filled[0] not in needed and fold(first).rstrip(":") in SUMMARIES:
-                raise ValueError(f"row {number} starts with {first!r}, so is no trial; delete it")
-            if len(cells) < least:
-                raise ValueError(
-                    f"row {number} ends before column {self.header[least - 1]!r}: it starts with "
+                fault = f"starts with {first!r}, so is no trial; delete it"
+            elif not self.separator:  # a workbook's cells cannot slip into other columns
+                pass
+            elif len(cells) < least:
+                fault = (
+                    f"ends before column {self.header[least - 1]!r}: it starts with "
                     f"{first[:30]!r} and has {len(cells)} of the header's {width} cells"
                 )
-            if filled[-1] >= len(self.header) or (len(cells) > len(self.header) > width):
-                raise ValueError(
-                    f"row {number} has {len(cells)} cells, but the header has {len(self.header)}; "
+            elif filled[-1] >= count or len(cells) > count > width:
+                fault = (
+                    f"has {len(cells)} cells, but the header has {count}; "
                     f"put quotes round a cell that holds {self.separator!r}"
                 )
-            yield number, cells
+            yield number, cells + [""] * (count - len(cells)), fault
+
+
+def find_header(head: Iterable[Cells], score: Score) -> tuple[Rank, int, Cells]:
+    """The first row with the highest score, and its number. That is 0 if all rows are empty."""
+    best: tuple[Rank, int, Cells] = ((-1, False), 0, [])
+    with suppress(csv.Error):  # under the right separator, reading the rows reports it
+        for number, cells in enumerate(head, 1):
+            filled = sum(bool(cell.strip()) for cell in cells)
+            if filled and (rank := (score(cells), filled > 1)) > best[0]:
+                best = rank, number, cells
+    return best
+
+
+def text_sheet(stream: TextIO, score: Score, names: Sequence[str] | None) -> Sheet:
+    """`names` are the columns of a file that has no header."""
+    lines = _lines(stream)
+    head = list(islice(lines, HEADER_LINES))
+
+    def split(separator: str) -> Iterator[Cells]:
+        return csv.reader(head, delimiter=separator, skipinitialspace=True)
+
+    if names is None:
+        found = {separator: find_header(split(separator), score) for separator in SEPARATORS}
+        separator = max(found, key=lambda each: found[each][0])
+        _, start, header = found[separator]
+        if not start:
+            raise ValueError(NO_TABLE)
+    else:
+        # Commas and spaces come last, since they may stand within the cells of the others.
+        fits = {
+            separator: find_header(split(separator), lambda c: _width(c) == len(names))[0]
+            for separator in ";\t|, "
+        }
+        separator, start = max(fits, key=lambda each: fits[each]), 0
+        header = [Verbatim(name) for name in names]
+    return Sheet(_records(chain(head, lines), separator), header, start, separator)
+
+
+def _width(cells: Cells) -> int:
+    return max(i for i, cell in enumerate(cells) if cell.strip()) + 1
 
 
 def _lines(stream: TextIO) -> Iterator[str]:
@@ -67,16 +103,19 @@ def _lines(stream: TextIO) -> Iterator[str]:
         if len(line) > MAX_LINE or total > MAX_TEXT:
             raise ValueError(f"the limits are {MAX_LINE:,} characters a line, {MAX_TEXT:,} a file")
         if "\0" in line:
-            raise ValueError("it holds a NUL byte; save it as CSV in UTF-8, or name its encoding")
+            raise ValueError(
+                "it holds a NUL byte; save it as .xlsx or as CSV in UTF-8, or name its encoding"
+            )
         yield line
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterable[str], separator: str) -> Iterator[Cells]:
     # Without `strict`, a quote that is never closed would swallow the rows after it.
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    number = 0
+    done = 0
     try:
-        for number, cells in enumerate(reader, 1):
-            yield number, cells
+        for cells in reader:
+            yield cells
+            done += 1
     except csv.Error as error:
-        raise ValueError(f"row {number + 1} is not valid CSV ({error}); check its quotes") from None
+        raise ValueError(f"row {done + 1} is not valid CSV ({error}); check its quotes") from None

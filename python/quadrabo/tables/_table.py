@@ -1,0 +1,257 @@
+"""A table's rows as numbers, and all that is wrong with them."""
+
+import math
+import re
+from array import array
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from .._campaign.view import View
+from .._record.reports import MAX_SD
+from .._record.rows import CONSTRAINT, READING, SD, Key
+from .._space.labels import fold
+from .._util.checks import Array, refuse
+from ._cells import FAILURES, TRUTHS, Choices, Numbers, read_time, unguard
+from ._columns import Columns
+from ._names import OPTUNA_LEVELS, key
+from ._sheet import Cells, Sheet
+
+# A trial that was stopped early has no final value, and did not fail either.
+_STATES = {
+    "": ("",),
+    "complete": ("complete", "completed", "done", "ok", "success"),
+    "failed": ("failed", "fail", "error"),
+    "discarded": ("discarded", "discard", "cancelled", "canceled"),
+    "pending": ("pending",),
+    "skipped": (
+        *("running", "waiting", "candidate", "staged", "dispatched"),
+        *("pruned", "earlystopped", "abandoned", "stale"),
+    ),
+}
+STATES = {word: state for state, words in _STATES.items() for word in words}
+XOPT_STATES = {word: "failed" if error else "" for word, error in TRUTHS.items()} | {"": ""}
+MAX_FAULTS = 100_000  # reading stops there
+FURTHER_HEADERS = 2  # rows of units or of types
+
+
+class Table:
+    """Each attribute has an entry per row. NaN or None stands for an empty cell."""
+
+    def __init__(self, sheet: Sheet, found: Columns, view: View, decimal: str | None) -> None:
+        self.found, self._sources = found, [(READING, name) for name in view.goals.sources]
+        self.lines: list[int] = []  # the rows' numbers in the file
+        self.states: list[str] = []  # as the file has them, or empty
+        self.ids: list[str] = []
+        self.texts: dict[str, list[str | None]] = {"note": [], "reason": []}
+        self.faults: list[tuple[int, str]] = []  # a row's number, or 0 for the whole file
+        self.remarks: list[str] = []
+        self._failures: list[bool] = []
+        self._sequences: list[list[float]] = []
+        self._unread: dict[int, list[int]] = {}  # by column, the rows of cells that were left out
+
+        separator = sheet.separator.replace(" ", ",")
+        self._strict, self._lenient = Numbers(decimal, separator), Numbers(decimal, separator)
+        number, axes = self._strict.read, view.space.axes
+        self._needed: list[tuple[int, Callable[[str], float]]] = [
+            (column, Choices(axes[knob], self._strict).read if axes[knob].choices else self._knob)
+            for knob, column in found.knobs.items()
+        ]
+        self._needed += [(c, self._sd if k[0] == SD else number) for k, c in found.numbers.items()]
+        costs = [
+            name for name in ("cost", "pivot_cost") if name in found.own and view.moves.observed
+        ]
+        self._optional = [(column, self._lenient.read) for column in found.others.values()]
+        self._optional += [(found.own[name], self._lenient.read) for name in costs]
+        self._optional += [(found.own["time"], read_time)] if "time" in found.own else []
+
+        flat = self._read(sheet)
+        columns = iter(flat.reshape(-1, len(self._needed) + len(self._optional)).T)
+        self.settings = np.full((len(self.lines), len(axes)), np.nan)
+        for knob in found.knobs:
+            self.settings[:, knob] = next(columns)
+        self.numbers: dict[Key, Array] = {each: next(columns) for each in found.numbers}
+        others = {each: next(columns) for each in found.others}
+        self.costs = {name: next(columns) for name in costs}
+        self.times = next(columns, np.full(len(self.lines), np.nan))
+        self._keep_numeric(others)
+        self._add_optuna_levels()
+        if found.guessed and _are_stamps(self.numbers[self._sources[0]]):
+            name = found.name(found.numbers[self._sources[0]])
+            cause = (
+                f"column {name!r} seems to hold time stamps; name a column with the option value"
+            )
+            self.faults.append((0, cause))
+        measured = np.isfinite([self.numbers[each] for each in self._sources])
+        self.measured = np.asarray(measured.any(axis=0))  # it has a result
+        self.whole = np.asarray(measured.all(axis=0))  # it has all that its value needs
+        self.failed = np.array(self._failures, bool)  # by a word in place of a result
+
+    def _read(self, sheet: Sheet) -> Array:
+        found, flat, headers = self.found, array("d"), FURTHER_HEADERS
+        needed = {column for column, _ in self._needed}
+        needed |= set() if found.state is None else {found.state}
+        try:
+            for line, cells, fault in sheet.rows(needed):
+                if headers and self._is_header(line, cells):
+                    headers -= 1
+                    continue
+                headers, known = 0, len(self.faults)
+                if fault:
+                    self.faults.append((line, f"row {line} {fault}"))
+                elif row := self._row(line, cells, known):
+                    flat.extend(row)
+                if len(self.faults) >= MAX_FAULTS:
+                    raise ValueError(f"reading stopped at {MAX_FAULTS:,} faults")
+            self._strict.finish()
+        except UnicodeError:
+            raise
+        except ValueError as error:
+            self.faults.append((0, str(error)))
+        return np.array(flat)
+
+    def _is_header(self, line: int, cells: Cells) -> bool:
+        """Whether it holds units or types: some text, and nothing like a trial's own cells."""
+        filled = [(column, read) for column, read in self._needed if cells[column].strip()]
+        for column, read in filled:
+            cell, self._strict.place = cells[column], (line, self.found.name(column))
+            with suppress(ValueError):
+                if not math.isnan(read(cell)) or fold(cell) in FAILURES:
+                    return False
+            if re.match(r"\s*[-+#]?[.,]?\d(?!/)", cell):
+                return False
+        return len(filled) > 1 or (bool(filled) and self.found.id is None)
+
+    def _row(self, line: int, cells: Cells, known: int) -> list[float] | None:
+        """Its numbers, or None if it adds to the `known` faults."""
+        found, row, state, levels = self.found, [], "", []
+
+        def blame(column: int, error: ValueError) -> None:
+            self.faults.append((line, f"row {line}, column {found.name(column)!r}: {error}"))
+
+        if found.state is not None:
+            try:
+                state = _state(found.name(found.state), cells[found.state])
+            except ValueError as error:
+                blame(found.state, error)
+        if found.levels is not None:
+            try:
+                levels = _sequence(cells[found.levels])
+            except ValueError as error:
+                blame(found.levels, error)
+        for column, read in self._needed:
+            self._strict.place = (line, found.name(column))
+            try:
+                row.append(math.nan if state == "skipped" else read(cells[column]))
+            except ValueError as error:
+                blame(column, error)
+        if len(self.faults) > known:
+            return None
+        for column, read in self._optional:
+            self._lenient.place = (line, found.name(column))
+            try:
+                row.append(read(cells[column]) if cells[column].strip() else math.nan)
+            except ValueError:
+                self._unread.setdefault(column, []).append(line)
+                row.append(math.nan)
+
+        results = [cells[found.numbers[each]] for each in self._sources]
+        absent = [
+            not math.isfinite(self._strict.read(c))
+            for c in results
+            if c.strip() and state != "skipped"
+        ]
+        words = any(fold(cell) in FAILURES for cell in results)
+        self._failures.append(bool(absent) and (words or all(absent)))
+        self.lines.append(line)
+        self.states.append(state)
+        self._sequences.append(levels)
+        self.ids.append("" if found.id is None else str(cells[found.id]).strip())
+        for name, texts in self.texts.items():
+            cell = cells[found.own[name]] if name in found.own else ""
+            texts.append(unguard(cell) if cell.strip() or (found.exported and cell) else None)
+        return row
+
+    def _knob(self, cell: str) -> float:
+        if math.isinf(number := self._strict.read(cell)):
+            raise refuse("the cell", str(cell), "the knob's value")
+        return number
+
+    def _sd(self, cell: str) -> float:
+        if (number := self._strict.read(cell)) < 0 or number > MAX_SD:
+            raise refuse("the cell", str(cell), f"a standard deviation, from 0 to {MAX_SD:g}")
+        return number
+
+    def _keep_numeric(self, others: dict[Key, Array]) -> None:
+        """A column that no option names never stops an import. One of mostly text is ignored."""
+        found = self.found
+        try:
+            self._lenient.finish(self._strict)
+        except ValueError as error:
+            self.remarks.append(f"costs, and readings that no option names, are left out: {error}")
+            others, self.costs = {}, {}
+        for each, numbers in others.items():
+            count = np.count_nonzero(~np.isnan(numbers))
+            usable = each[0] == READING or (
+                (READING, each[1]) in self.numbers and not (numbers < 0).any()
+            )
+            if usable and count and count >= len(self._unread.get(found.others[each], ())):
+                self.numbers[each] = numbers
+            else:
+                self._unread.pop(found.others[each], None)
+        for column, lines in self._unread.items():
+            wanted = (
+                "times such as 2026-03-31T14:05" if column == found.own.get("time") else "numbers"
+            )
+            self.remarks.append(
+                f"cells of column {found.name(column)!r} that are not {wanted} are left out: "
+                f"{len(lines)}, from row {lines[0]} on"
+            )
+
+    def _add_optuna_levels(self) -> None:
+        """Optuna names the items of a sequence 0, 1 and so on, and takes a missing level as met."""
+        found = self.found
+        names = [
+            each
+            for each, column in found.numbers.items()
+            if each[0] == CONSTRAINT and found.name(column).startswith(OPTUNA_LEVELS)
+        ]
+        absent = {each: np.isnan(self.numbers[each]) for each in names}
+        for place in range(max(map(len, self._sequences), default=0)):
+            each = (CONSTRAINT, str(place))
+            if each not in self.numbers:
+                absent[each] = np.array([len(row) <= place for row in self._sequences])
+                self.numbers[each] = np.array(
+                    [row[place] if len(row) > place else np.nan for row in self._sequences]
+                )
+        complete = np.array([state in ("", "complete") for state in self.states], bool)
+        for each, rows in absent.items():
+            # As far inside the limit as the known levels lie from it, since 0 would be its edge.
+            sizes = np.abs(self.numbers[each][np.isfinite(self.numbers[each])])
+            self.numbers[each][rows & complete] = -np.median(sizes) if len(sizes) else -1.0
+
+
+def _are_stamps(numbers: Array) -> bool:
+    """Whether they rise, and are Unix times of this century in seconds down to nanoseconds."""
+    fits = (((numbers > 1e9 * unit) & (numbers < 4e9 * unit)).all() for unit in (1, 1e3, 1e6, 1e9))
+    return len(numbers) > 1 and any(fits) and bool((np.diff(numbers) >= 0).all())
+
+
+def _state(column: str, cell: str) -> str:
+    xopt = key(column) == "xopterror"
+    if (state := (XOPT_STATES if xopt else STATES).get(key(cell))) is not None:
+        return state
+    expected = "true or false" if xopt else "complete, failed, pending or discarded"
+    raise refuse(
+        "the cell", str(cell), f"{expected} (rename a column that is not the trial's state)"
+    )
+
+
+def _sequence(cell: str) -> list[float]:
+    """A list, a tuple or an array of numbers, as Python prints it."""
+    text = re.sub(r"np\.\w+|array|None|[][(),]", " ", cell)
+    try:
+        return [float(word) for word in text.split()]
+    except ValueError:
+        raise refuse("the cell", str(cell), "a list of numbers, such as [0.5, -1]") from None
