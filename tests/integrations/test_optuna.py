@@ -125,6 +125,107 @@ def test_constraints_are_learned():
     assert min(trial.value for trial in feasible) < 0.36 + 0.04
 
 
+@pytest.mark.parametrize(
+    "report",
+    [
+        lambda trial, level: level > 0 and trial.set_constraint("floor", 1e6 * level),
+        lambda trial, level: level > 0 and trial.set_constraint("floor", 1),
+        lambda trial, level: level > 0 and trial.set_constraint("floor", math.inf),
+        lambda trial, level: trial.set_constraint("floor", max(level, 0)),
+    ],
+    ids=["only if broken", "a flag", "an infinite flag", "zero if met"],
+)
+def test_constraints_that_tell_only_of_violations_do_as_well_as_with_tpe(report):
+    def objective(trial):
+        value = bowl(trial)
+        report(trial, -trial.params["x0"])
+        return value
+
+    def median_best(sampler):
+        studies = [optuna.create_study(sampler=sampler(seed=seed)) for seed in range(40, 43)]
+        for study in studies:
+            study.optimize(objective, 60)
+        return np.median([study.best_value for study in studies])
+
+    assert 0.36 <= median_best(QuadraboSampler) < median_best(optuna.samplers.TPESampler)
+
+
+def test_a_flag_that_every_early_trial_raises_is_escaped():
+    def objective(trial):
+        value = bowl(trial)
+        if trial.params["x0"] < 0.5 or trial.params["x1"] < 0.5:
+            trial.set_constraint("corner", 1)
+        return value
+
+    for seed in range(3):
+        assert any(not trial.constraints for trial in run(objective, 60, seed).trials)
+
+
+def test_more_constraints_than_the_optimiser_takes_all_count():
+    def objective(trial):
+        x = trial.suggest_float("x", -1, 1)
+        for index in range(300):
+            trial.set_constraint(f"c{index}", -x if index == 299 else -1)
+        return x
+
+    assert 0 <= run(objective, 20).best_value < 0.1
+
+
+def test_a_501st_parameter_is_drawn_at_random(optimizers):
+    def objective(trial):
+        return sum(trial.suggest_float(f"x{i}", 0, 1) for i in range(501))
+
+    assert len({trial.params["x500"] for trial in run(objective, 4).trials}) == 4
+    assert len(optimizers[-1].trials[0].x) == 500
+
+
+@pytest.mark.filterwarnings("ignore:Fixed parameter")
+@pytest.mark.parametrize("clip", [math.inf, -math.inf, 1e300, 50.0])
+@pytest.mark.parametrize("before", [0, 8])
+def test_the_study_goes_on_after_an_enqueued_value_out_of_range(clip, before, recwarn):
+    def objective(trial):
+        return bowl(trial) + 0.1 * np.clip(trial.suggest_float("clip", 0, 1), 0, 1)
+
+    study = run(objective, before)
+    study.enqueue_trial({"clip": clip})
+    study.optimize(objective, 40)
+    assert study.best_value < 0.02
+    assert all("Fixed parameter" in str(warning.message) for warning in recwarn)
+
+
+def test_copies_of_an_unseeded_sampler_draw_their_own_points():
+    sampler = QuadraboSampler()
+    for _ in range(2):  # before its first use, and after
+        studies = [
+            optuna.create_study(sampler=pickle.loads(pickle.dumps(sampler))) for _ in range(8)
+        ]
+        for study in studies:
+            study.optimize(bowl, 3)
+        assert len({point for study in studies for point in params(study)}) == 24
+        optuna.create_study(sampler=sampler).optimize(bowl, 3)
+
+
+@pytest.mark.parametrize("other", [(100, 1000), (0, 10), (0.5, 0.5)])
+def test_a_parameter_with_a_range_for_each_branch_is_modelled(other):
+    def objective(trial):
+        if trial.suggest_categorical("branch", ["a", "b"]) == "a":
+            return 10 * (trial.suggest_float("x", 0, 1) - 0.3) ** 2 + bowl(trial)
+        return 0.5 + trial.suggest_float("x", *other) / other[1] + bowl(trial)
+
+    late = [trial.value for seed in range(3) for trial in run(objective, 70, seed).trials[-10:]]
+    assert np.median(late) < 0.02
+
+
+def test_a_range_that_depends_on_another_parameter_is_modelled():
+    def objective(trial):
+        low = trial.suggest_float("low", 0, 1)
+        count = trial.suggest_int("count", 1, 1 + round(100 * low), log=True)
+        high = trial.suggest_float("high", low, 2)
+        return (low - 0.5) ** 2 + (high - 1.5) ** 2 + math.log(count) / 10
+
+    assert np.median([trial.value for trial in run(objective, 60).trials[-10:]]) < 0.01
+
+
 def test_the_model_gets_each_trial_once_as_it_really_ran(optimizers):
     study = run(bowl, 12)
     study.enqueue_trial({"x0": 0.125})
@@ -147,7 +248,7 @@ def test_follows_a_new_range():
     assert study.best_value < 0.01
 
 
-def test_what_cannot_be_modelled_is_random_and_costs_no_rebuilds(optimizers):
+def test_what_cannot_be_modelled_is_random_and_a_moving_range_costs_few_rebuilds(optimizers):
     def objective(trial):
         trial.suggest_float("moving", 0, 1 + trial.number)
         trial.suggest_int("seed", 0, 2**62)

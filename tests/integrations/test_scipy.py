@@ -40,8 +40,35 @@ def test_a_budget_and_a_function_that_returns_its_gradient(name):
 
 
 @pytest.mark.parametrize(
+    "options", [{"maxiter": 1e1}, {"maxfev": np.float64(10)}, {"maxiter": np.inf, "maxfev": 10}]
+)
+def test_a_count_may_be_a_float(options):
+    assert minimize(options=options).nfev == 10
+
+
+@pytest.mark.parametrize(
+    "bounds",
+    [
+        lambda: zip([-2, -2], [2, 2], strict=True),
+        lambda: [(np.array([-2]), 2), (-2, np.array(2))],
+        lambda: {"a": (-2, 2), "b": (-2, 2)}.values(),
+    ],
+)
+def test_bounds_in_each_form_that_slsqp_takes(bounds):
+    reference = optimize.minimize(bowl, [0, 0], args=(3,), method="SLSQP", bounds=bounds())
+    np.testing.assert_allclose(minimize(bounds=bounds(), args=(3,)).x, reference.x, atol=1e-3)
+
+
+def test_a_zero_row_that_cannot_be_met_is_no_success():
+    result = minimize(constraints=optimize.LinearConstraint([[0, 0]], 2, 3), options={"maxfev": 5})
+    assert not result.success and result.maxcv == 2
+
+
+@pytest.mark.parametrize(
     "constraints",
     [
+        np.array([{"type": "INEQ", "fun": lambda x: 1 - x.sum()}] * 2),
+        optimize.LinearConstraint([[0, 0], [1, 1], [0, 0]], [-1, -np.inf, 0], [1, 1, np.inf]),
         {"type": "ineq", "fun": lambda x, top: top - x.sum(), "args": (1,)},
         optimize.LinearConstraint([[1, 1], [1, -1]], [-np.inf, -1], [1, 1]),
         [optimize.NonlinearConstraint(lambda x: x @ x, 0.1, 0.5)],
@@ -106,6 +133,8 @@ def test_options_reach_the_optimiser_and_unknown_ones_warn():
         ({"bounds": [(1, 0), (0, 1)]}, "lower one comes first"),
         ({"options": {"maxfev": 0}}, "maxfev"),
         ({"constraints": {"type": "eq", "fun": bowl}}, "equality"),
+        ({"options": {"maxiter": "9"}}, "maxiter"),
+        ({"options": {"limits": {"loss": (0, 1)}}}, "use constraints"),
         ({"constraints": [bowl]}, "constraint 0"),
         ({"constraints": optimize.NonlinearConstraint(bowl, 0, 1, keep_feasible=True)}, "keep_f"),
     ],

@@ -2,10 +2,8 @@
 
 import math
 import statistics
-import sys
 from bisect import bisect_left
 from collections import deque
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -13,62 +11,43 @@ import numpy as np
 
 from .._campaign.optimizer import Optimizer
 from .._record.trial import Trial
-from .._space.axis import make_axis
-from .._space.knobs import Choice, Integer, Knob, Real
+from .._util import checks
 from .._util.extras import require
+from ._constraints import Constraints
+from ._parameters import Parameters, Slot
+from ._quiet import quietly
 
 optuna = require("optuna", extra="optuna")
 
-# A new range means a new model. A parameter whose range keeps changing is left to chance.
-MAX_RANGES = 4
 RECENT = 15  # complete trials that a pruned one is compared with
 
 
-@dataclass(frozen=True)
-class Parameter:
-    distribution: Any
-    since: int  # the number of the trial that brought this distribution
-    ranges: int  # how many it has had
-    modelled: bool
-
-
-def is_categorical(distribution: Any) -> bool:
-    return isinstance(distribution, optuna.distributions.CategoricalDistribution)
-
-
-def to_knob(distribution: Any) -> Knob:
-    """Its values are those of Optuna's internal form, in which a category is an index."""
-    if is_categorical(distribution):
-        return Choice(range(len(distribution.choices)))
-    kind = Integer if isinstance(distribution, optuna.distributions.IntDistribution) else Real
-    return kind(distribution.low, distribution.high, log=distribution.log, step=distribution.step)
-
-
-def can_model(distribution: Any) -> bool:
-    try:
-        make_axis(to_knob(distribution), "")
-    except ValueError:  # past a limit, such as a 64-bit seed
-        return False
-    return not distribution.single()
+def _is_complete(trial: Any) -> bool:
+    return bool(trial.state == optuna.trial.TrialState.COMPLETE)
 
 
 class StudyModel:
-    """The space is the union of the trials' parameters, so conditional ones are modelled too.
+    """A parameter that a trial did not use could have had any value.
 
-    A parameter that a trial did not use could have had any value. It keeps the one that was
-    suggested, or else gets a random one, so the model learns where it has no effect.
+    It keeps the one that was suggested, or else gets a random one, so the model learns where it has
+    no effect.
     """
 
-    def __init__(self, study: Any, seed: int, threads: int | None) -> None:
+    def __init__(self, study: Any, seed: int | None, options: dict[str, Any]) -> None:
         # The Study that a sampler is handed can be a pruner's view of some of the trials.
         self._storage, self._study_id = study._storage, study._study_id
-        self._name, self._direction = study.study_name, study.direction.name.lower()
-        self._seed, self._threads = seed, threads
-        self._parameters: dict[str, Parameter] = {}
+        self._name = study.study_name
+        self._objectives = {
+            f"value {index}": each.name.lower() for index, each in enumerate(study.directions)
+        }
+        self._seed, self._options = checks.seed(seed), options
+        self._parameters, self._constraints = Parameters(), Constraints()
         self._finished: list[Any] = []
         self._unfinished: list[int] = []  # trial numbers below _next
         self._next = 0
-        self._space: dict[str, Any] = {}  # of the optimiser; empty until there is one
+        self._slots: dict[str, Slot] = {}  # of the optimiser; empty until there is one
+        self._layout = self._constraints.layout()
+        self._asked: dict[int, Trial] = {}  # by Optuna's number
 
     def follows(self, study: Any) -> bool:
         same = (study._study_id, study.study_name) == (self._study_id, self._name)
@@ -85,93 +64,112 @@ class StudyModel:
             trial = trials[bisect_left(trials, number, key=attrgetter("number"))]
             if trial.number == number and trial.state.is_finished():
                 self._finished.append(trial)
-                self._note_parameters(trial)
+                self._parameters.note(trial)
+                self._constraints.note(trial, _is_complete(trial))
             else:
                 self._unfinished.append(number)
 
     def search_space(self) -> dict[str, Any]:
-        known = sorted(self._parameters.items())
-        return {name: each.distribution for name, each in known if each.modelled}
+        """Optuna's has one range for each name. `param` gives the parameters that have several."""
+        slots = self._parameters.slots().values()
+        return {
+            each.name: each.distribution for each in slots if each.distribution and not each.shared
+        }
 
     def sample(self, number: int, space: dict[str, Any]) -> dict[str, Any]:
-        if space != self._space:
-            self._start(number, space)
+        """Chooses all of a trial's parameters, and returns those in `space`."""
+        if not (slots := self._parameters.slots()) or self._constraints.is_blind:
+            return {}
+        if (slots, self._constraints.layout()) != (self._slots, self._layout):
+            self._start(number)
         self._feed()
-        asked = self._asked[number] = self._optimizer.ask()
-        return {name: each.to_external_repr(asked.x[name]) for name, each in space.items()}
+        x = (self._asked.get(number) or self._asked.setdefault(number, self._optimizer.ask())).x
+        return {
+            key: slot.to_param(x[key], space[key])
+            for key, slot in slots.items()
+            if key in space and slot.serves(space[key])
+        }
 
-    def _note_parameters(self, trial: Any) -> None:
-        for name, distribution in trial.distributions.items():
-            old = self._parameters.get(name)
-            if old is None or (trial.number > old.since and distribution != old.distribution):
-                ranges = old.ranges + 1 if old else 1
-                modelled = ranges <= MAX_RANGES and can_model(distribution)
-                self._parameters[name] = Parameter(distribution, trial.number, ranges, modelled)
+    def param(self, number: int, name: str, distribution: Any) -> list[Any]:
+        """The value that `sample` chose for this range of a parameter, if it chose one."""
+        asked = self._asked.get(number)
+        return [
+            slot.to_param(asked.x[key], distribution)
+            for key, slot in self._slots.items()
+            if asked and slot.name == name and slot.serves(distribution)
+        ]
 
-    def _start(self, number: int, space: dict[str, Any]) -> None:
+    def _start(self, number: int) -> None:
         # With the trial's number in the seed, a resumed study or a second worker repeats nothing.
         seed = int(np.random.default_rng([self._seed, number]).integers(2**32))
-        knobs = {name: to_knob(distribution) for name, distribution in space.items()}
-        self._optimizer = Optimizer(
-            knobs, direction=self._direction, seed=seed, threads=self._threads
-        )
+        self._slots, self._layout = self._parameters.slots(), self._constraints.layout()
+        knobs = {key: slot.knob() for key, slot in self._slots.items()}
+        self._optimizer = Optimizer(knobs, objectives=self._objectives, seed=seed, **self._options)
         self._random = optuna.samplers.RandomSampler(seed)
-        self._space = dict(space)
-        self._asked: dict[int, Trial] = {}  # by Optuna's number
-        self._constraints: dict[str, float] = {}  # every name so far, as not measured
+        self._asked = {}
         self._recent: deque[float] = deque(maxlen=RECENT)
         self._fed = 0
 
     def _feed(self) -> None:
-        others, values = [], []
+        others = []
         for trial in self._finished[self._fed :]:
-            self._constraints |= dict.fromkeys(trial.constraints, math.nan)
-            value = self._value(trial)
-            if asked := self._asked.pop(trial.number, None):
-                self._optimizer.tell(
-                    asked, value, x=self._used(trial), constraints=self._levels(trial)
-                )
+            asked, used = self._asked.pop(trial.number, None), self._used(trial)
+            told = {
+                "value": dict(zip(self._objectives, self._values(trial), strict=True)),
+                "constraints": self._constraints.levels(trial, _is_complete(trial)),
+                "time": trial.datetime_complete,
+            }
+            if not all(map(math.isfinite, used.values())):  # such a value was enqueued
+                if asked:
+                    with quietly():
+                        self._optimizer.discard(asked)
+            elif asked and used.items() <= asked.x.items():
+                self._optimizer.tell(asked, **told)
+            elif asked:
+                with quietly():
+                    self._optimizer.tell(asked, x=used, **told)
             elif trial.params:
-                others.append(trial)
-                values.append(value)
+                others.append(told | {"x": self._filled(trial, used)})
         self._fed = len(self._finished)
         if others:
-            levels = [self._levels(trial) for trial in others]
+            self._observe(others)
+
+    def _observe(self, rows: list[dict[str, Any]]) -> None:
+        def columns(part: str) -> dict[str, list[Any]]:
+            return {name: [row[part][name] for row in rows] for name in rows[0][part]}
+
+        with quietly():
             self._optimizer.observe(
-                [self._filled(trial) for trial in others],
-                values,
-                constraints={name: [row[name] for row in levels] for name in self._constraints},
+                columns("x"),
+                columns("value"),
+                constraints=columns("constraints"),
+                time=[row["time"] for row in rows],
             )
 
-    def _value(self, trial: Any) -> float:
+    def _values(self, trial: Any) -> list[float]:
         """A pruned trial gets its last report, but no better than a typical complete trial.
 
         Counting it as failed would starve the model under a pruner that lets few trials through.
         """
-        if trial.value is None or not math.isfinite(trial.value):
-            return math.nan
-        if trial.state == optuna.trial.TrialState.COMPLETE:
-            self._recent.append(trial.value)
-            return float(trial.value)
-        worse = max if self._direction == "minimize" else min
-        return float(worse(trial.value, statistics.median(self._recent or [trial.value])))
+        values = trial.values or []
+        if len(values) != len(self._objectives) or not all(map(math.isfinite, values)):
+            return [math.nan] * len(self._objectives)
+        if _is_complete(trial) or len(values) > 1:  # Optuna takes reports for one objective only
+            self._recent.append(values[0])
+            return list(values)
+        worse = max if "minimize" in self._objectives.values() else min
+        return [worse(values[0], statistics.median(self._recent or values))]
 
     def _used(self, trial: Any) -> dict[str, float]:
         """What the trial really ran with, which `enqueue_trial` or a new range may have decided."""
-        return {
-            name: distribution.to_internal_repr(trial.params[name])
-            for name, distribution in self._space.items()
-            if name in trial.params
-        }
+        numbers = {key: slot.to_number(trial) for key, slot in self._slots.items()}
+        return {key: number for key, number in numbers.items() if number is not None}
 
-    def _filled(self, trial: Any) -> dict[str, float]:
-        return self._used(trial) | {
-            name: each.to_internal_repr(self._random.sample_independent(None, trial, name, each))
-            for name, each in self._space.items()
-            if name not in trial.params
-        }
-
-    def _levels(self, trial: Any) -> dict[str, float]:
-        most = sys.float_info.max  # an infinite level is a violation, and not a missing one
-        measured = {name: min(max(c, -most), most) for name, c in trial.constraints.items()}
-        return self._constraints | measured
+    def _filled(self, trial: Any, used: dict[str, float]) -> dict[str, float]:
+        x = dict(used)
+        for key, slot in self._slots.items():
+            if key not in used:
+                each = slot.distribution or optuna.distributions.FloatDistribution(0, 1)
+                value = self._random.sample_independent(None, trial, key, each)
+                x[key] = each.to_internal_repr(value)
+        return x

@@ -16,13 +16,15 @@ _BaseSampler: Any = _optuna.samplers.BaseSampler
 class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
     """Samples jointly every parameter that a finished trial has used. For one objective.
 
-    `threads` limits the threads of the core. docs/integrations.md has the details.
+    Args:
+        seed: Fixes the run of one process. Without it, every copy of the sampler draws its own.
+        threads: How many threads the core may use. The default is one per core.
     """
 
     def __init__(self, *, seed: int | None = None, threads: int | None = None) -> None:
         checks.threads(threads)
-        self._seed, self._threads = checks.seed(seed), threads
-        self._random = _optuna.samplers.RandomSampler(self._seed % 2**32)
+        self._seed, self._threads = None if seed is None else checks.seed(seed), threads
+        self._random = _optuna.samplers.RandomSampler(self._seed and self._seed % 2**32)
         self._model: StudyModel | None = None
         self._lock = threading.Lock()
 
@@ -35,8 +37,6 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
         self, study: Any, trial: Any, search_space: dict[str, Any]
     ) -> dict[str, Any]:
         self._raise_error_if_multi_objective(study)
-        if not search_space:
-            return {}
         with self._lock:
             model = self._model_of(study)
             self._model = None  # so that a half-fed one is not kept after Ctrl-C
@@ -48,6 +48,10 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
         self, study: Any, trial: Any, param_name: str, param_distribution: Any
     ) -> Any:
         self._raise_error_if_multi_objective(study)
+        with self._lock:
+            if self._model and self._model.follows(study):
+                for value in self._model.param(trial.number, param_name, param_distribution):
+                    return value
         return self._random.sample_independent(study, trial, param_name, param_distribution)
 
     def reseed_rng(self) -> None:
@@ -60,11 +64,13 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state, _model=None, _lock=threading.Lock())
+        if self._seed is None:  # the copies that workers get must not draw the same points
+            self._random = _optuna.samplers.RandomSampler()
 
     def _model_of(self, study: Any) -> StudyModel:
         model, self._model = self._model, None
         if model is None or not model.follows(study):
-            model = StudyModel(study, self._seed, self._threads)
+            model = StudyModel(study, self._seed, {"threads": self._threads})
         model.read()
         self._model = model
         return model

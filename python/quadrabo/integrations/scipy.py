@@ -23,6 +23,7 @@ _sparse = require("scipy.sparse", extra="scipy")
 
 _Linear = tuple[Array, str, float]
 _OPTIONS = {*NAMES, "storage", "threads"} - {"direction"}
+_READINGS = {"objectives", "limits", "targets", "formula", "readings"}
 _UNUSED = {"jac", "hess", "hessp", "tol"}
 _MESSAGES = {
     0: "The budget of evaluations is spent.",
@@ -46,15 +47,29 @@ def method(
 ) -> Any:
     """Searches within finite `bounds`, starting at `x0`, and returns an OptimizeResult.
 
-    It calls `fun` `maxfev` times: by default 50, plus 10 per variable. An iteration is one call.
-    Takes Optimizer's options. Derivatives and `tol` are not used.
+    Pass it as `scipy.optimize.minimize(..., method=method)`, which fills in these arguments.
+
+    Args:
+        fun: The function to minimise. A result that is not finite counts as a failure.
+        x0: The first point.
+        args: Further arguments of `fun`.
+        bounds: A finite `(low, high)` for each variable, or a `Bounds`.
+        constraints: In any of SciPy's forms. A `LinearConstraint` holds at every call. The others
+            must be inequalities, and are learned from their values at the points that are tried.
+        callback: Gets the best point so far after each call, and may raise `StopIteration`.
+        maxfev: The number of calls of `fun`. The default is 50, plus 10 per variable.
+        maxiter: The same, since an iteration is one call.
+        disp: Whether to print the result.
+        **options: Those of `Optimizer`. Derivatives and `tol` are not used.
     """
     box = _box(bounds, np.size(x0))
     limits = {"maxfev": maxfev, "maxiter": maxiter, "budget": options.pop("budget", None)}
     budget = min(
-        (checks.integer(name, limit, 1) for name, limit in limits.items() if limit is not None),
+        (_count(name, limit) for name, limit in limits.items() if limit not in (None, math.inf)),
         default=50 + 10 * len(box),
     )
+    for name in options.keys() & _READINGS:
+        raise ValueError(f"{name} needs named readings, but fun gives one number; use constraints")
     if unknown := sorted(options.keys() - _OPTIONS - _UNUSED):
         message = f"Unknown solver options: {', '.join(unknown)}"
         warnings.warn(message, _optimize.OptimizeWarning, stacklevel=3)
@@ -92,10 +107,17 @@ def method(
     return result
 
 
+def _count(name: str, limit: Any) -> int:
+    """SciPy's own methods take 1e2 for 100."""
+    return checks.integer(name, int(checks.finite(name, limit)), 1)
+
+
 def _box(bounds: Any, dim: int) -> Array:
     """(dim, 2). As in SciPy, one pair of bounds stands for all the variables."""
     if isinstance(bounds, _optimize.Bounds):
         bounds = np.column_stack([bounds.lb, bounds.ub])
+    elif np.iterable(bounds):  # as SciPy does, this takes an iterator, and ends that are arrays
+        bounds = [[*map(np.squeeze, pair)] if np.iterable(pair) else pair for pair in bounds]
     box = checks.array("bounds", bounds)
     if box.shape not in ((1, 2), (dim, 2)) or not np.isfinite(box).all():
         raise checks.refuse("bounds", bounds, f"a finite (low, high) for each of {dim} variables")
@@ -108,15 +130,21 @@ def _split(constraints: Any) -> tuple[list[_Linear], list[Callable[[Array], Arra
         constraints = [constraints]
     linear: list[_Linear] = []
     functions: list[Callable[[Array], Array]] = []
-    for index, each in enumerate(constraints or ()):
+    for index, each in enumerate(() if constraints is None else constraints):
         if isinstance(each, _optimize.LinearConstraint):
-            linear += _rows(each)
+            for row, relation, bound in _rows(each):
+                if row.any():
+                    linear.append((row, relation, bound))
+                elif level := {"==": abs(bound), ">=": max(bound, 0), "<=": max(-bound, 0)}[
+                    relation
+                ]:
+                    functions.append(partial(_constant, level))  # no point can meet it
             continue
         if isinstance(each, _optimize.NonlinearConstraint):
             function, args, low, high = each.fun, (), each.lb, each.ub
-        elif isinstance(each, dict) and "fun" in each and each.get("type") in ("eq", "ineq"):
+        elif isinstance(each, dict) and "fun" in each and _kind(each) in ("eq", "ineq"):
             function, args, low = each["fun"], each.get("args", ()), 0
-            high = 0 if each["type"] == "eq" else np.inf
+            high = 0 if _kind(each) == "eq" else np.inf
         else:
             raise checks.refuse(f"constraint {index}", each, "one of SciPy's kinds of constraint")
         if np.any(np.equal(low, high)):
@@ -128,6 +156,14 @@ def _split(constraints: Any) -> tuple[list[_Linear], list[Callable[[Array], Arra
             )
         functions.append(partial(_levels, function, args, low, high))
     return linear, functions
+
+
+def _kind(constraint: dict[str, Any]) -> str:
+    return str(constraint.get("type")).lower()
+
+
+def _constant(level: float, x: Array) -> Array:
+    return np.array([level])
 
 
 def _rows(constraint: Any) -> list[_Linear]:
