@@ -48,6 +48,7 @@ auto released(int threads, const Work& work) {
 }
 
 void bind_numerics(py::module_& module);
+void bind_goals(py::module_& module);
 void bind_model(py::module_& module);
 void bind_policy(py::module_& module);
 

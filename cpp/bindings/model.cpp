@@ -1,6 +1,6 @@
 // A campaign's models.
 #include "convert.hpp"
-#include "policy/models.hpp"
+#include "policy/several.hpp"
 
 namespace quadrabo::bindings {
 namespace {
@@ -9,13 +9,14 @@ Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, 
                    bool warp, std::optional<double> noise, Size memory,
                    std::optional<std::shared_ptr<FourierFeatures>> features,
                    const std::vector<std::pair<double, double>>& ends, bool has_cost,
-                   bool keeps_rows) {
+                   bool keeps_rows, std::optional<Formula> formula, Vector references) {
   const ModelOptions objective{choices.size(), choices,   std::move(groups),
                                find_pairs,     remainder, warp,
                                noise,          memory,    features.value_or(nullptr)};
   std::vector<Limit> limits;
   for (const auto& [low, high] : ends) limits.push_back({low, high});
-  return Models({objective, limits, has_cost, keeps_rows});
+  return Models(
+      {objective, limits, has_cost, keeps_rows, std::move(formula), std::move(references)});
 }
 
 void bind_surrogate(py::module_& module) {
@@ -54,9 +55,21 @@ void bind_model(py::module_& module) {
   module.def("model_margin", model_margin);
   py::class_<Models>(module, "Models")
       .def(py::init(&make_models), "choices"_a, "groups"_a, "find_pairs"_a, "remainder"_a, "warp"_a,
-           "noise"_a, "memory"_a, "features"_a, "limits"_a, "has_cost"_a, "keeps_rows"_a)
+           "noise"_a, "memory"_a, "features"_a, "limits"_a, "has_cost"_a, "keeps_rows"_a,
+           "formula"_a, "references"_a)
       .def_property_readonly("size", &Models::size)
       .def_property_readonly("objective", py::overload_cast<>(&Models::objective))
+      .def("column", &Models::column, py::return_value_policy::reference_internal)
+      .def("set_pending", [](Models& self, const Array& points) { self.set_pending(rows(points)); })
+      .def("predict_formula",
+           [](const Models& self, const Array& points, int threads) {
+             if (!self.options().formula) throw py::value_error("there is no formula");
+             const Rows in = rows(points);
+             Array mean = empty(in.count), sd = empty(in.count);
+             released(threads,
+                      [&, m = span(mean), s = span(sd)] { predict_formula(self, in, m, s); });
+             return std::pair(mean, sd);
+           })
       .def("add",
            [](Models& self, const Array& points, const Array& values, const Array& sds,
               const Array& failed) {

@@ -5,6 +5,7 @@
 #include "convert.hpp"
 #include "policy/choose.hpp"
 #include "policy/moves.hpp"
+#include "policy/several.hpp"
 #include "policy/terms.hpp"
 
 namespace quadrabo::bindings {
@@ -145,6 +146,11 @@ void bind_search(py::module_& module) {
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
       .def("choose", choose_point, "now"_a, "refused"_a, "policy"_a)
       .def("recommend", [](Step& step) { return step.run([&] { return recommend(step.search); }); })
+      .def("recommend_tradeoff",
+           [](Step& step, const Vector& weights) {
+             if (!step.search.models().has_tradeoff()) throw py::value_error("needs a trade-off");
+             return step.run([&] { return recommend_tradeoff(step.search, weights); });
+           })
       .def("starts", [](Step& step, Size count) { return to_array(step.search.starts(count)); })
       .def(
           "penalty",

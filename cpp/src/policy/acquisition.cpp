@@ -67,6 +67,10 @@ Function log_feasibility(const Model& model, double limit) {
   return log_feasibility(surrogate_of(model), limit);
 }
 
+Warp warp_of(const Surrogate& model) {
+  return read_snapshot(model.snapshot(), model.options(), model.size()).hyper.warp;
+}
+
 Function plus(Function first, Function second) {
   if (first && second) return sum({std::move(first), std::move(second)});
   return first ? first : second;

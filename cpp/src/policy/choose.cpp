@@ -4,6 +4,7 @@
 #include "policy/auto_policy.hpp"
 #include "policy/opening.hpp"
 #include "policy/scout.hpp"
+#include "policy/several.hpp"
 #include "policy/terms.hpp"
 
 namespace quadrabo {
@@ -47,10 +48,14 @@ Choice choose(Search& search, const Situation& now, const Policy& policy) {
   search.begin(step_seed(now));
   if (now.attempt) return try_again(search, now);
   if (is_opening(search.models(), now)) return {opening_point(search, now), "opening"};
+  if (search.models().has_tradeoff()) return widen_front(search, now);
+  if (search.models().options().formula) return follow_formula(search, now);
   return policy ? policy() : follow_default(search, now);
 }
 
 View recommend(Search& search) {
+  if (search.models().has_tradeoff()) return recommend_tradeoff(search, {});
+  if (search.models().options().formula) return recommend_by_formula(search);
   Matrix starts = search.starts(4);
   starts.append(one_row(search.draw(0)));
   return search.minimize(lower_confidence_bound(search.models().objective(), -caution), 0, starts);

@@ -26,14 +26,28 @@ bool foresees(const Surrogate& model) {
 }  // namespace
 
 Models::Models(CampaignOptions options)
-    : options_(std::move(options)), elite_(options_.objective.dim) {
+    : options_(std::move(options)),
+      elite_(options_.objective.dim),
+      scores_(0, options_.references.size()),
+      archive_(scores_.cols()),
+      pending_(0, options_.objective.dim) {
+  if (parts() && options_.objective.features) refuse("given features model only one objective");
   // A cost is weighed against the objective in the user's units, which a warp would bend.
   options_.objective.warp &= !options_.has_cost;
-  readings_.reserve(options_.limits.size() + 2);  // terms refer to the models
+  readings_.reserve(columns() + 1);  // terms refer to the models
   readings_.push_back({Surrogate(options_.objective)});
   for (const Limit& limit : options_.limits) readings_.push_back({hazard_model(limit)});
+  while (readings_.size() < columns()) readings_.push_back({Surrogate(options_.objective)});
   keeps_rows_ = options_.keeps_rows || options_.limits.size() || objective().needs_rows();
   points_ = Matrix(0, dim());
+}
+
+Size Models::parts() const {
+  return options_.formula ? options_.formula->width() : options_.references.size();
+}
+
+Size Models::part_column(Size index) const {
+  return has_tradeoff() && index == 0 ? 0 : columns() - parts() + index;
 }
 
 Surrogate Models::hazard_model(Limit limit) const {
@@ -43,7 +57,7 @@ Surrogate Models::hazard_model(Limit limit) const {
 }
 
 Data Models::data(const Reading& reading) const {
-  if (&reading == readings_.data() + options_.limits.size() + 1) {
+  if (&reading == readings_.data() + columns()) {
     return {.table = points_, .values = outcomes_};
   }
   return {points_, reading.places, reading.values, reading.sds, reading.dropped};
@@ -54,7 +68,7 @@ void Models::add(const Measurements& rows) {
   check_points(rows.points, dim());
   if (rows.values.count != count || rows.failed.size() != count ||
       (rows.sds.count && (rows.sds.count != count || rows.sds.width != rows.values.width)) ||
-      rows.values.width != 1 + options_.limits.size()) {
+      rows.values.width != columns()) {
     refuse("the measurements differ in shape from their points");
   }
   points_.append(rows.points);
@@ -62,7 +76,7 @@ void Models::add(const Measurements& rows) {
     const View values = rows.values[row];
     bool met = !std::isnan(values[0]);
     for (Size i = 0; i < values.size(); ++i) {
-      met &= i == 0 || options_.limits[i - 1].holds(values[i]);
+      met &= i == 0 || i > options_.limits.size() || options_.limits[i - 1].holds(values[i]);
       if (std::isnan(values[i])) continue;
       readings_[i].places.push_back(first + row);
       readings_[i].values.push_back(std::clamp(values[i], -largest_value, largest_value));
@@ -74,9 +88,15 @@ void Models::add(const Measurements& rows) {
     outcomes_.push_back(rows.failed[row] ? 1 : -1);
     ranks_.push_back(met ? values[0] : HUGE_VAL);
     elite_.offer(rows.points[row], ranks_.back());
+    if (has_tradeoff()) {
+      scores_.resize_rows(first + row + 1);
+      const Span score = scores_[first + row];
+      for (Size j = 0; j < parts(); ++j) score[j] = met ? values[part_column(j)] : NAN;
+      archive_.offer(first + row, score);
+    }
     failures_ += rows.failed[row] != 0;
   }
-  if (failures_ && keeps_rows_ && readings_.size() == 1 + options_.limits.size()) {
+  if (failures_ && keeps_rows_ && readings_.size() == columns()) {
     readings_.push_back({hazard_model({})});
   }
 }
@@ -106,6 +126,22 @@ Rows Models::elite() {
   return elite_.points();
 }
 
+Indices Models::promising() const {
+  const Size memory = options_.objective.memory;
+  if (!memory) return archive_.rows();
+  Archive recent(parts());
+  for (Size row = size() - std::min(size(), memory); row < size(); ++row) {
+    recent.offer(row, scores_[row]);
+  }
+  return recent.rows();
+}
+
+void Models::set_pending(Rows points) {
+  check_points(points, dim());
+  pending_.resize_rows(0);
+  pending_.append(points);
+}
+
 // It is relative, because failures that strike everywhere alike point nowhere.
 double Models::failure_limit() const {
   double safest = HUGE_VAL;
@@ -120,7 +156,7 @@ double Models::failure_limit() const {
 }
 
 Function Models::hazard() const {
-  if (readings_.size() == 1) return {};
+  if (options_.limits.empty() && readings_.size() == columns()) return {};
   std::vector<Function> terms;
   for (Size i = 1; i <= options_.limits.size(); ++i) {
     const Surrogate& model = readings_[i].model;
@@ -128,7 +164,7 @@ Function Models::hazard() const {
     if (std::isfinite(low)) terms.push_back(log_feasibility(model, low, -1));
     if (std::isfinite(high)) terms.push_back(log_feasibility(model, high));
   }
-  if (readings_.size() > 1 + options_.limits.size() && foresees(readings_.back().model)) {
+  if (readings_.size() > columns() && foresees(readings_.back().model)) {
     terms.push_back(log_feasibility(readings_.back().model, failure_limit()));
   }
   return sum(std::move(terms));

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "model/surrogate.hpp"
+#include "policy/archive.hpp"
 #include "policy/elite.hpp"
+#include "policy/formula.hpp"
 
 namespace quadrabo {
 
@@ -16,11 +18,17 @@ struct CampaignOptions {
   bool has_cost = false;      // of moving the knobs
   // Learning where measurements fail needs every row, which a fixed model does not otherwise keep.
   bool keeps_rows = false;
+
+  // A goal of several readings has one of these. Each reading is modelled as `objective` says.
+  std::optional<Formula> formula;
+  Vector references;  // per objective of a trade-off: the worst value that matters, or infinity
 };
 
 struct Measurements {
   Rows points;  // (n, dim), in or near the unit cube
-  Rows values;  // (n, 1 + limits): the objective, to be minimised, first; NaN if not measured
+  // (n, columns): the objective, to be minimised; the limited readings; and the further objectives,
+  // or the formula's readings. NaN if not measured.
+  Rows values;
   Rows sds;     // the same shape, or empty; NaN or 0 where none is known
   View failed;  // (n): 1 or 0
 };
@@ -43,6 +51,22 @@ class Models {
   const Surrogate& objective() const { return readings_[0].model; }
   Data objective_data() const { return data(readings_[0]); }
 
+  // The model of a column of the measurements.
+  const Surrogate& column(Size index) const { return readings_.at(index).model; }
+  Rows points() const { return points_; }
+
+  // The objectives of a trade-off, or the formula's readings; none for a plain objective.
+  Size parts() const;
+  Surrogate& part(Size index) { return readings_[part_column(index)].model; }
+  const Surrogate& part(Size index) const { return readings_[part_column(index)].model; }
+  bool has_tradeoff() const { return !options_.references.empty(); }
+  // Of the rows that met every limit, and that the models remember, those on or near the front.
+  Indices promising() const;
+  // The points that are being measured. Only a trade-off's steps read them, and each adds its own.
+  const Matrix& pending() const { return pending_; }
+  void set_pending(Rows points);
+  void add_pending(View point) { pending_.append(one_row(point)); }
+
   // The points of the best rows that met every limit, and that the models remember.
   Rows elite();
   // Minus the log of the chance of meeting every limit and not failing; empty if that is sure.
@@ -61,6 +85,8 @@ class Models {
     Size dropped = 0;
   };
 
+  Size columns() const { return 1 + options_.limits.size() + parts() - has_tradeoff(); }
+  Size part_column(Size index) const;
   Data data(const Reading& reading) const;
   Surrogate hazard_model(Limit limit) const;
   double failure_limit() const;
@@ -70,10 +96,13 @@ class Models {
   bool keeps_rows_;
   Matrix points_;
   Size dropped_ = 0, failures_ = 0;
-  std::vector<Reading> readings_;  // the objective, the constraints, and after one, failure
+  std::vector<Reading> readings_;  // one per column, and after a failure one for that
   Vector outcomes_;                // per row: 1 if it failed, and -1 if not
   Vector ranks_;                   // per row: the objective if all was met, and else infinity
   Elite elite_;
+  Matrix scores_;  // per row of a trade-off: its objectives if all was met, and else NaN
+  Archive archive_;
+  Matrix pending_;
 };
 
 }  // namespace quadrabo

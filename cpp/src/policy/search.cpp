@@ -5,7 +5,6 @@
 namespace quadrabo {
 namespace {
 
-constexpr Effort local_effort{.samples = 160, .descents = 3};
 // Penalties on the squared distance outside the linear constraints. The soft one lets a search
 // slide along them, and the stiff one leaves little to repair.
 constexpr double soft = 30, stiff = 3e4;
@@ -105,9 +104,10 @@ View Search::bound(double beta, double cost_weight, const Function& extra) {
                   from);
 }
 
-View Search::minimize(const Function& function, double cost_weight, Rows starts) {
+View Search::minimize(const Function& function, double cost_weight, Rows starts,
+                      const Effort& effort) {
   const auto method = [&](const Function& extra, const Domain& domain, Rows from) {
-    return multistart(plus(plus(function, hazard()), extra), domain, from, seed_, local_effort);
+    return multistart(plus(plus(function, hazard()), extra), domain, from, seed_, effort);
   };
   return run(method, cost_weight, starts);
 }

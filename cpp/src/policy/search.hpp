@@ -56,7 +56,8 @@ class Search {
   // The minimum of mean - beta * sd.
   View bound(double beta, double cost_weight = 0, const Function& extra = {});
   // The minimum of any function, from some starts and from random points.
-  View minimize(const Function& function, double cost_weight, Rows starts);
+  View minimize(const Function& function, double cost_weight, Rows starts,
+                const Effort& effort = {.samples = 160, .descents = 3});
 
  private:
   using Method = std::function<Vector(const Function& extra, const Domain&, Rows starts)>;

@@ -10,6 +10,9 @@ Function lower_confidence_bound(const Surrogate& model, double beta, double weig
 // `side` is 1 for an upper limit, and -1 for a lower one.
 Function log_feasibility(const Surrogate& model, double limit, double side = 1);
 
+// The map between a model's units and those of its reading.
+Warp warp_of(const Surrogate& model);
+
 // first + second, either of which may be empty.
 Function plus(Function first, Function second);
 

@@ -1,7 +1,7 @@
 """The ask-and-tell interface."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 from .._numerics.features import FourierFeatures
@@ -9,6 +9,7 @@ from .._numerics.kernels import Kernel
 from .._propose.policy import Policy
 from .._record import reports
 from .._record.draft import Draft
+from .._record.told import formula_fault
 from .._record.trial import Trial
 from .._space.space import Space, SpaceLike
 from .._storage.store import Store
@@ -60,9 +61,18 @@ class Optimizer(Questions):
             a campaign already, that is resumed.
         threads: How many threads the core may use. The default is one per core.
         objectives: Names the reading to optimise, as in `{"charge": "maximize"}`. It takes the
-            place of `direction`. Without it, that reading is called "value".
+            place of `direction`. Without it, that reading is called "value". Two to four
+            objectives make a trade-off, whose answer is `front()`.
         limits: What readings must keep to, as in `{"loss": (None, 80)}`. The ends are included,
             and None leaves a side open. Only a trial that keeps every limit can be the best.
+            A limit on one of several objectives also bounds the part of the front that is searched.
+        targets: Values that readings should take, as in `{"x": 0.3, "size": (0, 2.0)}`. A pair is
+            a target and its weight, which is otherwise 1. The objective is then the sum of
+            weight * abs(reading - target), and each reading has its own model.
+        formula: Makes the objective from readings, as in `lambda r: r["a"] / r["b"]`. It gets a
+            dict of arrays, and returns an array as long. Each reading has its own model. Give it
+            again when you reopen a campaign.
+        readings: The names of the readings that `formula` takes.
     """
 
     def __init__(
@@ -89,6 +99,9 @@ class Optimizer(Questions):
         threads: int | None = None,
         objectives: Mapping[str, str] | None = None,
         limits: Mapping[str, tuple[float | None, float | None]] | None = None,
+        targets: Mapping[str, float | tuple[float, float]] | None = None,
+        formula: Callable[[dict[str, Any]], Any] | None = None,
+        readings: Sequence[str] | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name in NAMES}
         self._campaign = opening.opened(Space(space), given, storage, checks.threads(threads))
@@ -149,6 +162,7 @@ class Optimizer(Questions):
 
         def propose(draft: Draft) -> None:
             measured = reports.context(campaign.space, context)
+            campaign.beliefs.expect_pending()
             campaign.proposer.propose(draft, count, measured, *campaign.position())
 
         return self._asked(propose)
@@ -185,9 +199,12 @@ class Optimizer(Questions):
             note: Your own words, which are kept with the trial.
             time: The Unix time of the measurement. The default is now.
             reason: Why the trial failed, or for one that did not, why it was chosen.
+
+        Raises:
+            ValueError: The input is bad, and nothing has changed. Or the `formula` has no value for
+                these readings: they are then recorded all the same, and the trial has no `value`.
         """
-        corrections.record(
-            self._campaign,
+        self._measured(
             lambda draft: draft.tell(
                 trial, value, x=x, cost=cost, pivot_cost=pivot_cost, constraints=constraints,
                 sd=sd, note=note, time=time, reason=reason,
@@ -219,7 +236,7 @@ class Optimizer(Questions):
             reason: As for `tell`, for all rows or for each.
         """
         told = {"constraints": constraints, "sd": sd, "note": note, "time": time, "reason": reason}
-        corrections.record(self._campaign, lambda draft: draft.observe(xs, values, **told))
+        self._measured(lambda draft: draft.observe(xs, values, **told))
 
     def amend(
         self,
@@ -255,7 +272,7 @@ class Optimizer(Questions):
         """
         told = {"x": x, "cost": cost, "pivot_cost": pivot_cost, "constraints": constraints}
         told |= {"sd": sd, "note": note, "time": time, "reason": reason}
-        corrections.record(self._campaign, lambda draft: draft.amend(trial, value, **told), trial)
+        self._measured(lambda draft: draft.amend(trial, value, **told), trial, value is not ...)
 
     def discard(self, trial: Trial | int, *, note: str | None = None) -> None:
         """Sets a trial aside, or cancels a pending one. `amend` brings it back.
@@ -290,6 +307,12 @@ class Optimizer(Questions):
                 replaces the position too.
         """
         changes.change(self._campaign, space, fill, options)
+        if options.keys() & {"formula", "readings"}:
+            with self._campaign.lock:
+                history = self._campaign.history
+                fault = formula_fault(history, history.told)
+            if fault:
+                checks.warn(str(fault))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_campaign": opening.to_data(self._campaign)}
@@ -298,6 +321,21 @@ class Optimizer(Questions):
         data = state["_campaign"] if "_campaign" in state else old_pickles.to_data(state)
         own = {name: item for name, item in state.items() if name not in old_pickles.PARTS}
         vars(self).update(own, _campaign=opening.from_data(data))
+
+    def _measured(self, edit: Callable[[Draft], None], held: Any = None, new: bool = True) -> None:
+        """Records readings, and then raises if they are `new` and the formula fails on them."""
+        if self._campaign.options.formula is None or not new:
+            return corrections.record(self._campaign, edit, held)
+        changed: list[Any] = []
+
+        def noting(draft: Draft) -> None:
+            edit(draft)
+            changed.append((draft.history, draft.change().ids))
+
+        corrections.record(self._campaign, noting, held)
+        with self._campaign.lock:
+            if fault := formula_fault(*changed[-1]):
+                raise fault
 
     def _asked(self, propose: Any) -> list[Trial]:
         campaign: Campaign = self._campaign

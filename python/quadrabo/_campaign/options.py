@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._record.goals import GOALS as GOALS
 from .._util import checks
 
 
@@ -14,7 +15,6 @@ class _Default(str):
 
 
 MINIMIZE = _Default("minimize")
-GOALS = ("objectives",)  # each of these says what to optimise, in place of a direction
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Options:
     linear_constraints: Any = None
     objectives: Any = None
     limits: Any = None
+    targets: Any = None
+    formula: Any = None
+    readings: Any = None
 
     def updated(self, given: Mapping[str, Any]) -> Self:
         for name in given.keys() - NAMES:
@@ -47,8 +50,12 @@ class Options:
 
     def overridden(self, given: Mapping[str, Any]) -> Self:
         """The same, except that a new goal takes the place of the old one."""
-        replaced = any(given.get(name) is not None for name in GOALS)
-        return self.updated(dict.fromkeys(("direction", *GOALS) if replaced else ()) | dict(given))
+        dropped: tuple[str, ...] = ("readings",) * ("formula" in given)
+        if given.get("formula") is not None:  # the direction and the readings still apply
+            dropped = GOALS
+        elif any(given.get(name) is not None for name in GOALS):
+            dropped = ("direction", "readings", *GOALS)
+        return self.updated(dict.fromkeys(dropped) | dict(given))
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}

@@ -1,6 +1,6 @@
 """What an optimiser can be asked without changing it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -54,24 +54,44 @@ class Questions:
             )
             return [space.to_x(setting) for setting in steps]
 
-    def best(self) -> Trial:
+    def best(self, name: str | None = None) -> Trial:
         """The trial with the best measured value, among those that are legal and keep every limit.
+
+        Args:
+            name: The objective to go by, which must be given if there are several.
 
         Raises:
             ValueError: There is no such trial. The message says why.
         """
         with self._campaign.current() as campaign:
-            ids = campaign.beliefs.best()
+            goals = campaign.history.goals
+            if name is None and goals.is_tradeoff:
+                raise ValueError(
+                    f"with several objectives no one trial is the best; name one of "
+                    f"{list(goals.objectives)}, or call front()"
+                )
+            ids = campaign.beliefs.best_in(goals.first if name is None else name)
             if not len(ids):
                 raise ValueError(why_no_best(campaign.beliefs))
             return campaign.history.trial(int(ids[0]))
+
+    def front(self) -> list[Trial]:
+        """The legal trials that keep every limit, and that no other such trial dominates.
+
+        A trial dominates another if it measured no worse in any objective, and better in one. The
+        list starts with the best in the first objective, and is empty if no trial qualifies.
+        """
+        with self._campaign.current() as campaign:
+            return [campaign.history.trial(each) for each in campaign.beliefs.front().tolist()]
 
     def result(self) -> Result:
         """The best trial, and the objective and movement cost of every step so far."""
         with self._campaign.current() as campaign:
             return make_result(campaign.beliefs)
 
-    def recommend(self, context: Any = None) -> Recommendation:
+    def recommend(
+        self, context: Any = None, *, weights: Mapping[str, float] | None = None
+    ) -> Recommendation:
         """The setting that the model believes best. With noise, trust it over `best()`.
 
         It is a destination, which may lie several steps away: `route` gives the way there. A knob
@@ -79,18 +99,32 @@ class Questions:
 
         Args:
             context: The values of the space's `Context` variables to recommend for.
+            weights: With several objectives, what one unit of each is worth, by name. The setting
+                then has the best weighted sum, and an objective that is left out counts for
+                nothing. Without weights, it is a compromise from the middle of the front.
         """
         with self._campaign.current() as campaign:
             measured = reports.context(campaign.space, context)
             step = campaign.proposer.destination(campaign.position()[0], measured)
             if not step.model.size:
                 raise ValueError("there is no measurement to recommend from yet")
-            setting = step.setting(step.searcher().recommend())
+            search, goals = step.searcher(), campaign.history.goals
+            setting = step.setting(
+                search.recommend()
+                if weights is None
+                else search.recommend_tradeoff(goals.weights(weights))
+            )
             mean, sd = campaign.beliefs.predict(setting[None])
-            return Recommendation(campaign.space.to_x(setting), float(mean[0]), float(sd[0]))
+            predicted = campaign.beliefs.predict_readings(setting[None])
+            readings = {name: float(means[0]) for name, (means, _) in predicted.items()}
+            x = campaign.space.to_x(setting)
+            return Recommendation(x, float(mean[0]), float(sd[0]), readings)
 
     def predict(self, xs: Any) -> tuple[Array, Array]:
         """The mean and the standard deviation of the objective, without the noise.
+
+        With several objectives it is the first. With `targets` or a `formula`, it is worked out
+        from the readings' models.
 
         Args:
             xs: One `x`, a list of them, or for named knobs a dict of columns.
@@ -119,5 +153,6 @@ class Questions:
         """
         with self._campaign.current() as campaign:
             position = campaign.space.position(knob)
-            setting = campaign.space.to_setting(self.best().x if at is None else at, "at")
+            at = self.best(campaign.history.goals.first).x if at is None else at
+            setting = campaign.space.to_setting(at, "at")
             return summary.effect(campaign.beliefs, position, np.array(setting))

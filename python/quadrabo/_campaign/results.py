@@ -8,17 +8,25 @@ import numpy as np
 
 from .._model.beliefs import Beliefs
 from .._record.rows import COMPLETE, FAILED
-from .._record.trial import Trial
+from .._record.trial import Trial, Trials
 from .._util.checks import Array
 
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The setting that the model believes best, with the mean and sd of the objective there."""
+    """The setting that the model believes best, with the mean and sd of the objective there.
+
+    With several objectives, `mean` and `sd` are the first one's. `readings` has the predicted mean
+    of each reading that an option names.
+    """
 
     x: Any
     mean: float
     sd: float
+    readings: dict[str, float] = field(default_factory=dict, hash=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"readings": {}} | state)  # the first release's had none
 
 
 @dataclass(frozen=True)
@@ -28,6 +36,9 @@ class Result:
     The arrays have one entry per trial that was asked for and has ended. A failed trial's objective
     and total are NaN; its cost still counts in the sums. A total is the objective plus the cost,
     or when maximising, minus the cost.
+
+    With several objectives, all of that goes by the first, and `front` is the answer: the feasible
+    trials that no other dominates.
     """
 
     x: Any
@@ -36,6 +47,7 @@ class Result:
     objectives: Array = field(repr=False)
     costs: Array = field(repr=False)
     _sign: float = field(repr=False)
+    front: Sequence[Trial] = field(default=(), repr=False)
 
     @property
     def totals(self) -> Array:
@@ -55,12 +67,14 @@ class Result:
 
 
 def make_result(beliefs: Beliefs) -> Result:
-    history, ids = beliefs.history, beliefs.best()
+    history, front = beliefs.history, beliefs.front().tolist()
     rows = history.rows
     ended = rows["asked"] & np.isin(rows["state"], (COMPLETE, FAILED))
-    best = history.trial(int(ids[0])) if len(ids) else Trial(-1, None)
+    best = history.trial(front[0]) if front else Trial(-1, None)
     costs = np.nan_to_num(rows["cost"][ended])
-    return Result(best.x, best.value, history.trials(), rows["value"][ended], costs, beliefs.sign)
+    shown = Trials(lambda place: history.trial(front[place]), len(front))
+    values = rows["value"][ended]
+    return Result(best.x, best.value, history.trials(), values, costs, beliefs.sign, shown)
 
 
 def why_no_best(beliefs: Beliefs) -> str:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._record.told import formula_fault
+from .._record.trial import Trial
 from .._space.space import SpaceLike
 from .._util import checks
 from .._util.extras import require
 from .optimizer import MAX_BATCH, Optimizer
-from .options import GOALS
 from .results import Result, make_result, why_no_best
 from .workers import Catch, Run
 
@@ -31,6 +32,9 @@ def minimize(
     **options: Any,
 ) -> Result:
     """Calls `f(x)` `budget` times, and returns the lowest value found. Takes Optimizer's options.
+
+    `f` may return a dict of readings. `objectives` then decides each direction, and with several
+    of them the answer is the result's `front`.
 
     With move_cost="observed", `f` returns (value, cost). An exception in `f` of a type in `catch`
     makes a failed trial. Any other, Ctrl-C too, propagates with the trials so far as its `result`.
@@ -53,6 +57,17 @@ def maximize(
 ) -> Result:
     """The mirror of `minimize`."""
     return _run("maximize", **locals())
+
+
+class _CheckedRun(Run):
+    """Stops where a formula fails, although `tell` has then ended the trial."""
+
+    def _tell(self, trial: Trial, evaluate: Callable[[], Any]) -> None:
+        super()._tell(trial, evaluate)
+        if trial.value is None and (
+            fault := formula_fault(self.optimizer._campaign.history, np.array([trial.id]))
+        ):
+            raise fault
 
 
 def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **run: Any) -> Result:
@@ -80,10 +95,10 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
                 raise checks.refuse("executor", executor, expected)
         if "direction" in options:
             raise ValueError("minimize and maximize take no direction; call the one that you mean")
-        if all(options.get(name) is None for name in GOALS):
+        if options.get("objectives") is None:
             options = options | {"direction": direction}
         optimizer = Optimizer(space, budget=budget, **options)
-        loop = Run(optimizer, f, budget, kinds)
+        loop = _CheckedRun(optimizer, f, budget, kinds)
         if bars:
             loop.bar = stack.enter_context(bars.tqdm(total=budget, initial=min(loop.ended, budget)))
         try:

@@ -1,11 +1,13 @@
 """All that an optimiser infers from its history: its models, and its best trial."""
 
 import math
+import weakref
 from collections.abc import Callable
 
 import numpy as np
 
 from .. import _core
+from .._record.formula import Formula
 from .._record.history import History
 from .._record.rows import CONSTRAINT, FAILED, READING, SD, Ids
 from .._record.standing import Standing
@@ -74,8 +76,45 @@ class Beliefs:
         return self._best
 
     def predict(self, settings: Settings) -> tuple[Array, Array]:
-        mean, sd = self.objective().predict(self.points(settings), self.threads)
+        """The mean and the sd of the value."""
+        models = self.models()
+        predict = models.predict_formula if self.history.goals.formula else models.objective.predict
+        mean, sd = predict(self.points(settings), self.threads)
         return self.sign * mean, sd
+
+    def predict_readings(self, settings: Settings) -> dict[str, tuple[Array, Array]]:
+        """The same of each reading that an option names."""
+        models, points, found = self.models(), self.points(settings), {}
+        for index, (kind, name, sign) in enumerate(self._columns()):
+            if kind == READING and name not in found and (model := models.column(index)).size:
+                mean, sd = model.predict(points, self.threads)
+                found[name] = sign * mean, sd
+        return {name: found[name] for name in self.history.goals.named if name in found}
+
+    def expect_pending(self) -> None:
+        """Comes before each ask, so that a trade-off's next points go elsewhere."""
+        if (history := self.history).goals.is_tradeoff:
+            self.models().set_pending(self.points(history.rows["setting"][list(history.pending)]))
+
+    def front(self) -> Ids:
+        """The eligible trials that no other dominates, the best in the first objective first."""
+        history, goals, ids = self.history, self.history.goals, self.history.told
+        if not goals.is_tradeoff:
+            tied = np.isin(history.rows["value"][ids], history.rows["value"][self.best()])
+            return np.sort(self.standing.eligible(ids[tied]))
+        ids = self.standing.eligible(ids)
+        scores = history.table([(READING, name) for name in goals.sources], ids)
+        scores *= list(goals.objectives.values())
+        kept = _core.nondominated(scores)
+        return np.asarray(ids[kept][np.lexsort((ids[kept], *scores[kept].T[::-1]))])
+
+    def best_in(self, name: str) -> Ids:
+        """The trial of the front that is best in one objective; or none."""
+        sign = self.history.goals.sign_of(name)
+        if not self.history.goals.is_tradeoff:
+            return self.best()
+        ids = self.front()
+        return ids[np.argsort(sign * self.history.numbers(READING, name, ids), kind="stable")[:1]]
 
     def points(self, settings: Settings) -> Points:
         """Settings as the models see them."""
@@ -104,29 +143,49 @@ class Beliefs:
             self._shape = shape
 
     def _stored_name(self, name: str) -> str:
-        return f"{name} {self._shape}"
+        goals = self.history.goals
+        return f"{name} {self._shape}" + (
+            f" {goals.targets or goals.sources}" * bool(goals.formula)
+        )
 
     def _best_of(self, ids: Ids) -> Ids:
         ids = self.standing.eligible(ids)
         return ids[np.lexsort((ids, self.sign * self.history.rows["value"][ids]))[:1]]
 
+    def _columns(self) -> list[tuple[str, str, float]]:
+        """Of the core's measurements: each one's kind, name and sign. A formula's has no kind."""
+        goals = self.history.goals
+        further = [(name, 1.0) for name in goals.sources] if goals.formula else []
+        return [
+            ("" if goals.formula else READING, goals.first, self.sign),
+            *((READING, name, 1.0) for name in goals.limits),
+            *((CONSTRAINT, name, 1.0) for name in self.history.constraints),
+            *((READING, *each) for each in further or list(goals.objectives.items())[1:]),
+        ]
+
     def _build(self) -> _core.Models:
-        history = self.history
-        limits = [*history.goals.limits.values(), *[(-math.inf, 0.0)] * len(history.constraints)]
-        return self.spec.build(limits, keeps_rows=history.failures > 0)
+        history, goals, sign = self.history, self.history.goals, self.sign
+        limits = [*goals.limits.values(), *[(-math.inf, 0.0)] * len(history.constraints)]
+        formula = goals.formula
+        if isinstance(formula, Formula):
+            # The collector cannot see a cycle that leads through the core.
+            own = weakref.proxy(formula)
+            formula = _core.python_formula(len(goals.sources), lambda r: sign * own.evaluate(r))
+        references = [
+            max(each * end for end in goals.limits.get(name, (-math.inf, math.inf)))
+            for name, each in goals.objectives.items()
+            if goals.is_tradeoff
+        ]
+        return self.spec.build(limits, history.failures > 0, formula, references)
 
     def _measurements(self, ids: Ids) -> Measurements:
-        history, goals = self.history, self.history.goals
+        history, columns = self.history, self._columns()
         ids, points = self.usable(ids)
-        values = self.sign * history.rows["value"][ids, None]
-        if goals.limits or history.constraints:
-            keys = [(READING, n) for n in goals.limits] + [
-                (CONSTRAINT, n) for n in history.constraints
-            ]
-            values = np.hstack([values, history.table(keys, ids)])
-        sds = NO_SDS
+        values, sds = self.sign * history.rows["value"][ids, None], NO_SDS
+        failed = history.rows["state"][ids] == FAILED
+        if further := columns[1:]:
+            signs = [sign for _, _, sign in further]
+            values = np.hstack([values, history.table([c[:2] for c in further], ids) * signs])
         if history.has_sds:
-            sds = np.full(values.shape, np.nan)
-            names = [goals.first, *goals.limits]
-            sds[:, : len(names)] = history.table([(SD, name) for name in names], ids)
-        return points, values, sds, history.rows["state"][ids] == FAILED
+            sds = history.table([(SD * (kind == READING), name) for kind, name, _ in columns], ids)
+        return points, values, sds, failed

@@ -34,7 +34,11 @@ class ModelSpec:
         return self.features is not None and self.noise is not None
 
     def build(
-        self, limits: Sequence[tuple[float, float]] = (), keeps_rows: bool = False
+        self,
+        limits: Sequence[tuple[float, float]] = (),
+        keeps_rows: bool = False,
+        formula: _core.Formula | None = None,
+        references: Sequence[float] = (),
     ) -> _core.Models:
         return _core.Models(
             choices=self.choices,
@@ -48,6 +52,8 @@ class ModelSpec:
             limits=limits,
             has_cost=self.has_cost,
             keeps_rows=keeps_rows,
+            formula=formula,
+            references=references,
         )
 
     def fitted(self, points: Points, values: Array, threads: int) -> _core.Model:

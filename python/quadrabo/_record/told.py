@@ -11,8 +11,9 @@ from .._space.space import Settings
 from .._util import checks
 from .._util.checks import Array
 from . import reports
+from .formula import Formula
 from .history import History
-from .rows import COMPLETE, CONSTRAINT, FAILED, READING, SD, Key, Table, blank
+from .rows import COMPLETE, CONSTRAINT, FAILED, READING, SD, Ids, Key, Table, blank
 
 NO_VALUE = "no value was measured"
 OBSERVED = "observed"
@@ -54,6 +55,26 @@ def numbers_told(
         elif kind == READING and name in goals.sources and math.isinf(number):
             numbers[kind, name] = math.nan
     return numbers, failed, note
+
+
+def formula_fault(history: History, ids: Ids) -> ValueError | None:
+    """The error to raise if some of these trials have all the formula's readings, and no value."""
+    formula, rows = history.goals.formula, history.rows
+    if not isinstance(formula, Formula):
+        return None
+    ids = ids[(rows["state"][ids] == COMPLETE) & np.isnan(rows["value"][ids])]
+    readings = history.table([(READING, name) for name in formula.names], ids)
+    if not len(faulty := np.flatnonzero(~np.isnan(readings).any(axis=1))):
+        return None
+    deed, cause = formula.fault(readings[faulty[0]])
+    shown = dict(zip(formula.names, readings[faulty[0]].tolist(), strict=True))
+    others = f", and failed on {len(faulty) - 1} more" * (len(faulty) > 1)
+    error = ValueError(
+        f"on the readings {shown} of trial {ids[faulty[0]]}, the formula {deed}{others}. The "
+        "readings are recorded, but have no value until amend or change(formula=...) gives them one"
+    )
+    error.__cause__ = cause
+    return error
 
 
 def _number(name: str, reported: Any) -> float:

@@ -1,0 +1,1 @@
+"""Several objectives, targets, and many limits."""

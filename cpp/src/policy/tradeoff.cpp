@@ -1,0 +1,213 @@
+// A trade-off between objectives. The front is that of the models' means at the measured points,
+// so that a lucky measurement does not hide the ground behind it.
+#include <algorithm>
+#include <cmath>
+
+#include "base/check.hpp"
+#include "base/random.hpp"
+#include "policy/hypervolume.hpp"
+#include "policy/several.hpp"
+#include "policy/terms.hpp"
+
+namespace quadrabo {
+namespace {
+
+constexpr double heavy_tail = 1e-6;     // keeps a gain above 0, and sloping, far behind the front
+constexpr double tradeoff_caution = 1;  // sds, as for one objective
+
+// The measured points that the models hold best, and the corner up to which their front counts.
+struct Front {
+  Matrix points, latents;  // (n, dim) and (n, objectives)
+  Vector reference;        // latent too
+  std::vector<Warp> warps;
+};
+
+// The point as it can be measured now: fixed knobs, such as a context, take their present values.
+// Empty if it lies outside the bounds, which have then changed.
+Vector present(const Domain& domain, View measured) {
+  Vector x(measured.begin(), measured.end());
+  for (Size knob = 0; knob < x.size(); ++knob) {
+    const bool fixed = domain[knob].lower == domain[knob].upper;
+    if (!fixed && std::abs(x[knob] - 0.5) > 0.5 + model_margin(true)) return {};
+    if (fixed) x[knob] = domain[knob].lower;
+  }
+  return x;
+}
+
+Front measured_front(const Search& search) {
+  const Models& models = search.models();
+  const Size count = models.parts();
+  Matrix points(0, models.dim()), latents(0, count);
+  for (Size row : models.promising()) {
+    const Vector x = present(search.region().domain, models.points()[row]);
+    if (x.empty()) continue;
+    points.append(one_row(x));
+    latents.resize_rows(points.rows());
+    for (Size j = 0; j < count; ++j) latents[points.rows() - 1][j] = models.part(j).latent_mean(x);
+  }
+  Front front{Matrix(0, models.dim()), Matrix(0, count)};
+  for (Size row : nondominated(latents)) {
+    front.points.append(Rows(points).slice(row, 1));
+    front.latents.append(Rows(latents).slice(row, 1));
+  }
+  for (Size j = 0; j < count; ++j) {
+    const Warp& warp = front.warps.emplace_back(warp_of(models.part(j)));
+    const double top = warp.origin + warp.spread;
+    double best = top, worst = front.points.rows() ? -HUGE_VAL : top;
+    for (Size row = 0; row < front.points.rows(); ++row) {
+      const double value = warp.to_value(front.latents[row][j]);
+      best = std::min(best, value), worst = std::max(worst, value);
+    }
+    double end = worst + 0.1 * (worst - best) + 0.1 * std::max(top - worst, 0.1 * warp.spread);
+    if (std::isfinite(models.options().references[j])) end = models.options().references[j];
+    front.reference.push_back(warp.to_latent(end));
+  }
+  return front;
+}
+
+// E max(z - Z, 0) for a standard normal Z with a faint heavy tail, and its derivative.
+std::pair<double, double> shortfall(double z) {
+  const double root = std::sqrt(z * z + 2),
+               tail = heavy_tail * (z < 0 ? 1 / (root - z) : (root + z) / 2);
+  if (std::abs(z) > 7) return {std::max(z, 0.0) + tail, (z > 0) + tail / root};
+  const double below = std::erfc(-z / std::numbers::sqrt2) / 2;
+  const double density = std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+  return {z * below + density + tail, below + tail / root};
+}
+
+// Minus the log of the hypervolume that a point is expected to add. The models are normal in their
+// own units, and volume counts in the user's, so each warp is taken as straight between two ends.
+class LogGain {
+ public:
+  LogGain(const Models& models, const Front& front, double width)
+      : models_(models),
+        open_(front.latents, front.reference),
+        stretch_(open_.ends()),
+        width_(width) {
+    for (Size j = 0; j < stretch_.rows(); ++j) {
+      const View ends = open_.ends()[j];
+      const Warp& warp = front.warps[j];
+      for (Size i = 1; i < ends.size(); ++i) {
+        const double rise = warp.to_value(ends[i]) - warp.to_value(i > 1 ? ends[i - 1] : ends[i]);
+        const double run = i > 1 ? ends[i] - ends[i - 1] : 0;
+        stretch_[j][i] = (run > 1e-6 ? rise / run : warp.slope(ends[i])) / warp.spread;
+      }
+    }
+  }
+
+  double operator()(View x, Span gradient) const {
+    const Size count = stretch_.rows(), ends = stretch_.cols();
+    Matrix moved(count, ends), by_mean(count, ends), by_sd(count, ends);
+    Matrix slopes(2 * count, gradient.size());
+    for (Size j = 0; j < count; ++j) {
+      const Moments latent = models_.part(j).latent(x, {slopes[2 * j], slopes[2 * j + 1]});
+      const double sd = width_ * std::sqrt(latent.variance + 1e-14);
+      for (double& slope : slopes[2 * j + 1]) slope *= square(width_) / (2 * sd);
+      std::array<double, 3> last{};
+      for (Size i = 1; i < ends; ++i) {
+        const double z = (open_.ends()[j][i] - latent.mean) / sd;
+        const auto [value, slope] = shortfall(z);
+        const std::array now{sd * value, -slope, value - z * slope};
+        moved[j][i] = moved[j][i - 1] + stretch_[j][i] * (now[0] - last[0]);
+        by_mean[j][i] = by_mean[j][i - 1] + stretch_[j][i] * (now[1] - last[1]);
+        by_sd[j][i] = by_sd[j][i - 1] + stretch_[j][i] * (now[2] - last[2]);
+        last = now;
+      }
+    }
+    Matrix by_end(count, gradient.empty() ? 0 : ends);
+    const double gain = open_.volume(moved, gradient.empty() ? nullptr : &by_end) + 1e-300;
+    for (Size j = 0; j < count && !gradient.empty(); ++j) {
+      add_scaled(-dot(by_end[j], by_mean[j]) / gain, slopes[2 * j], gradient);
+      add_scaled(-dot(by_end[j], by_sd[j]) / gain, slopes[2 * j + 1], gradient);
+    }
+    return -std::log(gain);
+  }
+
+ private:
+  const Models& models_;
+  OpenRegion open_;
+  Matrix stretch_;  // a warp's slope between each end and the one before
+  double width_;
+};
+
+// A point that is being measured counts as if it had turned out well, so that the next goes
+// elsewhere.
+void add_pending(const Models& models, Front& front) {
+  Vector latents(models.parts());
+  for (Size row = 0; row < models.pending().rows(); ++row) {
+    for (Size j = 0; j < latents.size(); ++j) {
+      const Moments there = models.part(j).latent(models.pending()[row]);
+      latents[j] = there.mean - std::sqrt(there.variance);
+    }
+    front.latents.append(one_row(latents));
+  }
+}
+
+// Points of the front, mixtures of two of them, and each objective's global minimum.
+Matrix front_starts(Search& search, const Front& front) {
+  Matrix starts(0, front.points.cols());
+  Random random(search.seed());
+  Vector x(starts.cols());
+  const auto any = [&] { return front.points[random.next() % front.points.rows()]; };
+  for (Size i = 0; i < std::min<Size>(48, 4 * front.points.rows()); ++i) {
+    const View a = any(), b = any();
+    const double share = random.uniform();
+    for (Size knob = 0; knob < x.size(); ++knob) {
+      x[knob] =
+          i % 2 ? std::lerp(a[knob], b[knob], share) : (random.uniform() < share ? a : b)[knob];
+    }
+    starts.append(one_row(x));
+  }
+  for (Size j = 0; j < search.models().parts(); ++j) {
+    const Draw& draw = search.models().part(j).draw(search.seed() + (j << 48), 1);
+    starts.append(
+        one_row(minimize(draw.groups, search.priced(0), {draw_tolerance, draw_work, false}).x));
+  }
+  starts.append(one_row(search.here()));
+  return starts;
+}
+
+}  // namespace
+
+Choice widen_front(Search& search, const Situation&) {
+  Models& models = search.models();
+  Front front = measured_front(search);
+  add_pending(models, front);
+  const LogGain gain(models, front, 1);
+  const View x = search.minimize(std::cref(gain), 0, front_starts(search, front));
+  models.add_pending(x);
+  return {x, "hypervolume"};
+}
+
+View recommend_tradeoff(Search& search, View weights) {
+  const Models& models = search.models();
+  if (!weights.empty() && weights.size() != models.parts()) refuse("each objective needs a weight");
+  const Front front = measured_front(search);
+  double unit = 0;
+  for (Size j = 0; j < weights.size(); ++j) unit += weights[j] * models.part(j).unit();
+
+  std::vector<Function> terms;
+  for (Size j = 0; j < models.parts(); ++j) {
+    if (!weights.empty() && weights[j] == 0) continue;
+    const Function bound = lower_confidence_bound(models.part(j), -tradeoff_caution);
+    terms.push_back([&, j, bound](View x, Span gradient) {
+      const Warp& warp = front.warps[j];
+      Vector own(gradient.size());
+      const double latent = bound(x, own), value = warp.to_value(latent);
+      if (!weights.empty()) {
+        add_scaled(weights[j] / unit * warp.slope(latent), own, gradient);
+        return weights[j] / unit * (value - warp.origin);
+      }
+      // Minus the log of the room up to the reference, which goes on smoothly past it.
+      const double room = (warp.to_value(front.reference[j]) - value) / warp.spread / 1e-4;
+      const auto [soft, slope] = shortfall(room);
+      add_scaled(slope / soft * warp.slope(latent) / warp.spread / 1e-4, own, gradient);
+      return -std::log(soft);
+    });
+  }
+  Matrix starts = front_starts(search, front);
+  starts.append(front.points);
+  return search.minimize(sum(std::move(terms)), 0, starts);
+}
+
+}  // namespace quadrabo
