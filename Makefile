@@ -5,9 +5,15 @@ VENV := .venv
 EIGEN :=
 # Compilers at once. Ninja's own default is more than there are cores.
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
+# Those that are supported, oldest first.
+PYTHONS := 3.11 3.12 3.13 3.14 3.15
+CLANG := $(or $(shell command -v clang++-14),clang++)
+# Where and how the package is built from source.
+WHEEL_DIR := build/wheel
+CMAKE_DEFINES :=
 
 BIN := $(abspath $(VENV))/bin
-PIP := $(BIN)/python -m pip install --quiet
+PIP := $(BIN)/python -m pip install --quiet --no-compile
 export PATH := $(BIN):$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
@@ -25,9 +31,15 @@ build = $(BIN)/cmake -G Ninja -B build/$1 --log-level=WARNING -DCMAKE_UNITY_BUIL
 	$(BIN)/cmake --build build/$1
 ctest = $(BIN)/ctest --test-dir build/$1 --output-on-failure --no-tests=error
 
-.PHONY: demo test test-quick test-python test-native test-package test-subdirectory test-integrations \
-	wheel install-wheel test-wheel sanitize lint bench-env bench-native clean
-.PRECIOUS: $(VENV)/extra-%
+# $(call with_python,version,name) runs make in an environment of that Python's own.
+with_python = $(MAKE) PYTHON=build/python$1/bin/python VENV=build/venv-$2 WHEEL_DIR=build/wheel-$2
+# Each worker has a core to itself.
+PYTEST_PARALLEL := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest -q -n $(JOBS)
+
+.PHONY: demo test test-quick test-python test-pythons test-newest test-strict test-native \
+	test-package test-subdirectory test-integrations check-clang wheel install-wheel test-wheel \
+	sanitize lint bench-env bench-native clean
+.PRECIOUS: $(VENV)/extra-% build/python%/bin/python
 # Targets share one environment, and each build uses every core already.
 .NOTPARALLEL:
 
@@ -37,11 +49,28 @@ demo: $(VENV)/installed $(VENV)/extra-demo
 test: test-python test-native
 
 test-python: $(VENV)/installed $(VENV)/extra-test
-	$(BIN)/python -m pytest -q
+	$(PYTEST_PARALLEL)
 
 # Without the statistical tests, which take many runs each.
 test-quick: $(VENV)/installed $(VENV)/extra-test
-	$(BIN)/python -m pytest -q --ignore tests/quality
+	$(PYTEST_PARALLEL) --ignore tests/quality
+
+test-pythons: $(PYTHONS:%=test-on-%)
+
+test-on-%: build/python%/bin/python
+	$(call with_python,$*,$*) test-quick
+
+# The newest Python and the other compiler, in one build that is made for a quick compile.
+test-newest: build/python$(lastword $(PYTHONS))/bin/python
+	CXX=$(CLANG) $(call with_python,$(lastword $(PYTHONS)),newest) test-strict \
+		CMAKE_DEFINES="QUADRABO_LEVELS=baseline CMAKE_CXX_FLAGS_RELEASE=-O1"
+
+# The variable reaches the processes that the tests start.
+test-strict: $(VENV)/installed $(VENV)/extra-test
+	PYTHONWARNINGS=error $(PYTEST_PARALLEL) -W error tests/storage tests/cli
+
+check-clang: $(VENV)/tools
+	$(call build,clang,-DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0)
 
 test-integrations: $(VENV)/installed $(VENV)/extra-test-integrations
 	$(BIN)/python -m pytest -q tests/integrations
@@ -94,6 +123,11 @@ bench-native: $(VENV)/tools
 clean:
 	rm -rf $(VENV) build dist
 
+# That version from the PATH, or else from conda-forge.
+build/python%/bin/python:
+	python$* -m venv --without-pip build/python$* 2> /dev/null || \
+		micromamba create --quiet --yes --prefix $(CURDIR)/build/python$* -c conda-forge python=$*
+
 $(VENV)/tools:
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) cmake ninja cmeel-eigen pybind11 scikit-build-core numpy
@@ -101,7 +135,8 @@ $(VENV)/tools:
 
 $(VENV)/installed: $(VENV)/tools $(SOURCES)
 	@echo "Building quadrabo; the first time takes a minute or two."
-	$(PIP) --no-build-isolation --config-settings=build-dir=build/wheel .
+	$(PIP) --no-build-isolation --config-settings=build-dir=$(WHEEL_DIR) \
+		$(CMAKE_DEFINES:%=--config-settings=cmake.define.%) .
 	touch $@
 
 $(VENV)/extra-%: $(VENV)/tools pyproject.toml

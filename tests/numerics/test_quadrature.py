@@ -6,6 +6,9 @@ from hypothesis import strategies as st
 
 import quadrabo as qb
 
+# As docs/limits.md states it.
+WEIGHTS = 1e-13 if np.finfo(np.longdouble).eps < 1e-18 else 3e-10
+
 
 def hermite_exact(n, guess):
     def pair(z):
@@ -48,7 +51,7 @@ def test_matches_mpmath(rule, exact, n):
         for i in {0, n // 7, n // 3, n // 2, 2 * n // 3, n - 1}:
             node, weight = exact(n, nodes[i])
             assert nodes[i] == pytest.approx(float(node), rel=1e-14, abs=1e-30)
-            assert weights[i] == pytest.approx(float(weight), rel=1e-13, abs=1e-300)
+            assert weights[i] == pytest.approx(float(weight), rel=WEIGHTS, abs=1e-300)
 
 
 @given(n=st.integers(1, 300), half_degree=st.integers(0, 12))

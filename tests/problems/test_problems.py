@@ -1,10 +1,13 @@
 """The test problems against published figures."""
 
+import sys
+
 import numpy as np
 import pytest
 
 from quadrabo import problems
 
+needs_box2d = pytest.mark.skipif(sys.version_info >= (3, 14), reason="Box2D has no wheel for it")
 MICHALEWICZ = [
     2.202906,
     1.570796,
@@ -35,6 +38,7 @@ def test_known_minima(make, x):
     assert problem.function(np.array(x)) == pytest.approx(problem.optimum, abs=1e-6)
 
 
+@needs_box2d
 def test_robot_pushing_at_uniform_points(rng):
     problem = problems.robot_pushing()
     untouched = np.hypot(4, 1.5) + np.hypot(4, 5.5)
@@ -45,6 +49,7 @@ def test_robot_pushing_at_uniform_points(rng):
     assert np.mean(np.abs(rewards) < 1e-6) == pytest.approx(0.35, abs=0.02)
 
 
+@needs_box2d
 def test_the_stock_lander_controller():
     stock = np.array([0.5, 1, 0.4, 0.55, 0.5, 1, 0.5, 0.5, 0, 0.5, 0.05, 0.05])
     assert 350 - problems.lunar_lander().function(stock) == pytest.approx(262.6, abs=0.1)

@@ -43,7 +43,7 @@ def test_the_first_write_migrates_all_and_rewrites_nothing(name, tmp_path):
     bystander = qb.Optimizer.load(path, **cases.CODE.get(name, {}))
     rows, trials = sql(path, OLD_ROWS), list(optimizer.trials)
     entries = sql(path, "SELECT * FROM campaign WHERE key != 'revision'")
-    optimizer.set_position(optimizer.best().x)
+    optimizer.set_position(optimizer.trials[-1].x)
 
     assert sql(path, "PRAGMA user_version") == [(2,)] and sql(path, OLD_ROWS) == rows
     assert set(entries) < set(sql(path, "SELECT * FROM campaign"))

@@ -25,7 +25,8 @@ def test_another_process_s_corrections_show_at_the_next_call(tmp_path):
     pending = here.ask()
 
     def there(call):
-        output(python(f"qb.Optimizer.load(sys.argv[1]).{call}", path))
+        code = f"qb.Optimizer.load(sys.argv[1]).{call}"
+        output(python(code, path, PYTHONWARNINGS="error,ignore:trial 15 was pending"))
 
     there("amend(3, 100.0)")
     assert here.best().id != 3

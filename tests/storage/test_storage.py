@@ -95,7 +95,8 @@ def test_processes_share_a_file_from_its_creation_on(path):
 def test_many_rows_come_back_exactly(path, rng):
     points, values = rng.normal(size=(5000, 3)) * 100, rng.choice([1e-320, 1e308, np.nan], 5000)
     optimizer = qb.Optimizer(BOX, storage=path)
-    optimizer.observe(points, values, constraints={"it's \0 é": points[:, 0]})
+    with pytest.warns(UserWarning, match="cannot be the best"):
+        optimizer.observe(points, values, constraints={"it's \0 é": points[:, 0]})
     assert qb.Optimizer.load(path).trials == optimizer.trials
 
 
