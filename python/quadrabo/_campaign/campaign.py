@@ -26,7 +26,7 @@ from .._util import checks
 from .._util.locks import Lock
 from ..policies._greedy import MAX_KNOBS_OBSERVED, GreedySearch
 from ..policies._names import make_policy
-from .options import Options
+from .options import GOALS, Options
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -177,6 +177,8 @@ class Campaign(Parts):
             described["options"] = kept | {
                 n: d for n, d in described["options"].items() if n in names
             }
+            if not names & {"direction", *GOALS}:
+                del described["direction"]
             writing.entries(link, described)
         if len(change.ids) or change.events:
             written = change
