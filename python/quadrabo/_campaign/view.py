@@ -60,6 +60,10 @@ class View:
             self._keys, self.constraint_names = history.keys, tuple(history.constraints)
         self.rows.flags.writeable = False
 
+    def names(self, kind: str) -> list[str]:
+        """Of each "reading", "sd" or "constraint" that has ever been told."""
+        return [name for each, name in self._keys if each == kind]
+
     def numbers(self, kind: str) -> dict[str, Array]:
         """Each "reading", "sd" or "constraint" that a trial has, by name, with NaN for none."""
         columns = zip(self._keys, self.rows["numbers"].T, strict=True)

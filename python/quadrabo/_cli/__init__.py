@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from .. import SpaceExhausted
@@ -15,8 +16,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = parse(list(sys.argv[1:] if argv is None else argv))
-        show(arguments.handler(arguments), arguments.json)
+        with warnings.catch_warnings(action="always", category=UserWarning):
+            warnings.showwarning = lambda message, *_, **__: note(f"quadrabo: warning: {message}")
+            arguments = parse(list(sys.argv[1:] if argv is None else argv))
+            show(arguments.handler(arguments), arguments.json)
     except KeyboardInterrupt:
         return _fail("interrupted; all that was told is saved", 128 + signal.SIGINT)
     except Stop as stop:
@@ -28,7 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         # The reader has gone, and Python would try to flush again on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return 128 + getattr(signal, "SIGPIPE", 13)
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else error
         return _fail(cause, Exit.SYSTEM)

@@ -7,10 +7,13 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from .. import __version__
-from . import _commands, _runner
+from .._record.rows import STATES
+from .._util.checks import did_you_mean
+from . import _changing, _commands, _files, _listing, _telling
 from ._output import Answer
 
-_NEGATIVE = re.compile(r"-(\.?\d|inf|nan)", re.I)
+_NEGATIVE = re.compile(r"-([.,]?\d|inf(inity)?$|nan$)", re.I)
+Add = Callable[..., Any]  # adds an argument to a command
 
 
 class _Parser(argparse.ArgumentParser):
@@ -18,20 +21,21 @@ class _Parser(argparse.ArgumentParser):
         raise ValueError(f"{message}; see {self.prog} --help")
 
 
-def parse(words: list[str]) -> argparse.Namespace:
-    if words[:1] == ["tell"]:
-        # argparse takes -1e-3 for an option, but not with a space before it, which float() skips.
-        words = [f" {word}" if _NEGATIVE.match(word) else word for word in words]
-    return _parser().parse_args(words)
+class _Grammar:
+    def __init__(self) -> None:
+        self.parser = _Parser(
+            prog="quadrabo", description="Tune a system's knobs, one trial at a time."
+        )
+        self.parser.add_argument("--version", action="version", version=f"quadrabo {__version__}")
+        self.commands = self.parser.add_subparsers(metavar="COMMAND", required=True)
+        for part in (_campaign_commands, _trial_commands, _file_commands, _run_command):
+            part(self)
 
-
-def _parser() -> _Parser:
-    parser = _Parser(prog="quadrabo", description="Tune a system's knobs, one trial at a time.")
-    parser.add_argument("--version", action="version", version=f"quadrabo {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
-
-    def command(name: str, handler: Callable[[Any], Answer], purpose: str) -> Callable[..., Any]:
-        sub = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+    def command(self, name: str, handler: Callable[[Any], Answer], purpose: str) -> Add:
+        first, *aliases = name.split()
+        sub = self.commands.add_parser(
+            first, aliases=aliases, help=purpose, description=purpose, allow_abbrev=False
+        )
         sub.set_defaults(handler=handler)
         sub.add_argument(
             "-c",
@@ -43,61 +47,154 @@ def _parser() -> _Parser:
         sub.add_argument("--json", action="store_true", help="print the result as JSON")
         return sub.add_argument
 
-    def pairs(add: Callable[..., Any], flag: str, purpose: str, form: str = "NAME=VALUE") -> None:
-        add(flag, action="append", default=[], metavar=form, help=f"{purpose}; may be repeated")
 
-    add = command("init", _commands.init, "create a campaign from its description")
-    add("description", nargs="?", default="campaign.toml", help="TOML (default: campaign.toml)")
+def parse(words: list[str]) -> argparse.Namespace:
+    grammar = _Grammar()
+    commands = grammar.commands.choices
+    if words and words[0] not in commands and not words[0].startswith("-"):
+        grammar.parser.error(f"there is no command {words[0]!r}{did_you_mean(words[0], commands)}")
+    if words[:1] in (["tell"], ["amend"]):
+        # argparse takes -1e-3 for an option, but not with a space before it, which float() skips.
+        words = [f" {word}" if _NEGATIVE.match(word) else word for word in words]
+    arguments, others = grammar.parser.parse_known_args(words)
+    command = commands.get(words[0], grammar.parser)
+    for word in others:
+        if word.startswith("-") and word != "--":
+            flags = re.findall(r"--[\w-]+", command.format_help())
+            command.error(f"there is no option {word}{did_you_mean(word.partition('=')[0], flags)}")
+        if not hasattr(arguments, "words"):
+            command.error(f"unrecognized arguments: {' '.join(others)}")
+        arguments.words = arguments.words + [word] * (word != "--")  # they came after an option
+    return arguments
 
-    add = command("ask", _commands.ask, "print the next trial: its id, then NAME=VALUE per knob")
+
+def _text(word: str) -> str:
+    return word[1:] if word[:1] == " " and _NEGATIVE.match(word[1:]) else word
+
+
+def _pairs(add: Add, flag: str, purpose: str, form: str = "NAME=VALUE") -> None:
+    add(flag, action="append", default=[], metavar=form, help=f"{purpose}; may be repeated")
+
+
+def _campaign_commands(grammar: _Grammar) -> None:
+    toml = {"nargs": "?", "default": "campaign.toml", "help": "TOML (default: campaign.toml)"}
+    add = grammar.command("init", _commands.init, "create a campaign from its description")
+    add("description", **toml)
+
+    grammar.command("describe", _changing.describe, "print the present description, as TOML")
+
+    add = grammar.command("change apply", _changing.change, "apply an edited description")
+    add("description", **toml)
+    add("-n", "--dry-run", action="store_true", help="say what would differ, and change nothing")
+    _pairs(add, "--fill", "the value that an added knob has had so far")
+
+    grammar.command("status", _commands.status, "print the campaign's state and its pending trials")
+
+    add = grammar.command(
+        "best", _commands.best, "print the best trial and the recommended setting"
+    )
+    _pairs(add, "--context", "a context's value, if not that of the last trial")
+
+    add = grammar.command("position", _commands.position, "print or set where the knobs stand")
+    add("words", nargs="*", default=[], metavar="NAME=VALUE", help="a knob that was moved by hand")
+
+    add = grammar.command("route", _commands.route, "print the steps that lead to a setting")
+    purpose = "where a knob is to go (default: the recommended setting)"
+    add("words", nargs="*", default=[], metavar="NAME=VALUE", help=purpose)
+
+
+def _trial_commands(grammar: _Grammar) -> None:
+    purpose = "print the next trial: its id, then NAME=VALUE per knob"
+    add = grammar.command("ask", _commands.ask, purpose)
     add("-n", "--count", type=int, help="ask for a batch of this many")
-    pairs(add, "--context", "a context's present value")
+    purpose = "a setting of your own; a knob that it leaves out stays where it stands"
+    add("--at", action="extend", nargs="+", default=[], metavar="NAME=VALUE", help=purpose)
+    _pairs(add, "--context", "a context's present value")
 
-    add = command("tell", _commands.tell, "record a trial's measurement")
+    _measurement(grammar.command("tell", _telling.tell, "record a trial's measurement"))
+    _measurement(grammar.command("amend", _telling.amend, "correct a trial, or bring it back"))
+
+    add = grammar.command("discard", _telling.discard, "set trials aside, or cancel pending ones")
+    add("ids", type=int, nargs="+", metavar="id")
+    add("--note", help="your own words on why")
+
+    add = grammar.command("list", _listing.list_trials, "print the trials, one per line")
+    add("--state", action="append", choices=STATES, help="only these; may be repeated")
+    add("--last", type=int, metavar="N", help="only the last N")
+
+    add = grammar.command("show", _listing.show, "print a trial, with what was replaced in it")
+    add("id", type=int, nargs="?", help="without one, print all corrections and changes")
+
+
+def _measurement(add: Add) -> None:
     add("id", type=int, help="the trial's id, as ask printed it")
-    add("value", help="a number, or the word failed")
-    pairs(add, "--x", "where a knob really went")
-    pairs(add, "--constraint", "a measured constraint, which is met at 0 or below")
-    add("--cost", type=float, help='the cost of the move, if move_cost is "observed"')
-    add("--pivot-cost", type=float, help="the observed cost between the trial and its pivot")
+    purpose = "a number, or the word failed; and NAME=VALUE for each named reading"
+    add("words", nargs="*", default=[], metavar="value", help=purpose)
+    _pairs(add, "--x", "where a knob really went")
+    _pairs(add, "--sd", "the standard deviation of the objective, or of a reading", "[NAME=]SD")
+    _pairs(add, "--constraint", "a measured constraint, which is met at 0 or below")
+    add("--cost", help='the cost of the move, if move_cost is "observed"')
+    add("--pivot-cost", help="the observed cost between the trial and its pivot")
+    add("--note", type=_text, help="your own words, which are kept with the trial")
+    add("--time", help="of the measurement, such as 2026-03-31T14:05 or Unix seconds")
+    add("--reason", type=_text, help="why the trial failed")
 
-    add = command("best", _commands.best, "print the best trial and the recommended setting")
-    pairs(add, "--context", "a context's value, if not that of the last trial")
 
-    command("status", _commands.status, "print the campaign's state and its pending trials")
-
-    add = command("import", _commands.import_table, "add a CSV file's trials: all, or none")
-    add("file")
+def _file_commands(grammar: _Grammar) -> None:
+    purpose = "take in a table's trials and results: all, or none"
+    add = grammar.command("import", _files.import_table, purpose)
+    add("file", help="CSV or .xlsx; - is standard input")
     add("--value", metavar="COLUMN", help="the objective's column")
-    pairs(add, "--columns", "the column of a knob with another name", "KNOB=COLUMN")
-    pairs(add, "--constraints", "the column of a constraint", "NAME=COLUMN")
+    _pairs(add, "--columns", "the column of a knob with another name", "KNOB=COLUMN")
+    _pairs(add, "--readings", "the column of a reading with another name", "NAME=COLUMN")
+    _pairs(add, "--constraints", "the column of a constraint", "NAME=COLUMN")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, . or ,")
     add("--encoding", default="utf-8-sig", help="such as cp1252 or utf-16 (default: UTF-8)")
+    add("--header", metavar="A,B,...", help="the columns' names, if the table has no row of them")
+    add("--sheet", help="the title of the workbook's sheet")
+    _pairs(add, "--fill", "a knob's value where the table has none", "KNOB=VALUE")
+    add("--skip-bad", action="store_true", help="pass over the rows that cannot be read")
+    add("--amend", action="store_true", help="correct the trials from which the table differs")
+    purpose = "whether the column trial holds this campaign's ids (default: if the rows fit them)"
+    add("--by-id", action=argparse.BooleanOptionalAction, help=purpose)
 
-    add = command("export", _commands.export_table, "write all trials as CSV")
-    add("file")
+    add = grammar.command("export", _files.export_table, "write all trials as a table")
+    add("file", help="CSV or .xlsx; - is standard output")
 
-    add = command("report", _commands.report, "write the recommendation and plots as one HTML page")
+    purpose = "write the recommendation and plots as one HTML page"
+    add = grammar.command("report", _files.report, purpose)
     add("file", nargs="?", default="report.html", help="(default: report.html)")
     add("--title", help="the page's heading (default: the name of the campaign's file)")
-    pairs(add, "--context", "a context's value, if not that of the last trial")
+    _pairs(add, "--context", "a context's value, if not that of the last trial")
 
-    add = command("run", _runner.run, "measure trials with a program until the budget is spent")
+
+def _run_command(grammar: _Grammar) -> None:
+    add = grammar.command("run", _run, "measure trials with a program until the budget is spent")
     add("--budget", type=int, help="the trials to reach in all (default: the campaign's budget)")
     add("--timeout", type=float, metavar="SECONDS", help="fail a trial that takes longer")
     add(
         "--max-failures",
         type=int,
-        default=10,
         metavar="N",
-        help="stop after this many failures in a row (default: 10)",
+        help="stop after this many failures in a row (default: 10, or 3 until the first answer)",
     )
     add("-q", "--quiet", action="store_true", help="show no progress bar")
-    pairs(add, "--context", "a context's value for the first trial")
+    _pairs(add, "--context", "a context's value for the first trial")
     add(
         "program",
         nargs=argparse.REMAINDER,
         help="after --, the program and its arguments, where {NAME} stands for a knob's value; "
         "the last line that it prints is the measurement",
     )
-    return parser
+
+
+def _run(arguments: argparse.Namespace) -> Answer:
+    try:
+        import fcntl  # noqa: F401
+    except ImportError:
+        raise ImportError(
+            "run needs fcntl, which only POSIX systems have; use ask and tell"
+        ) from None
+    from ._runner import run
+
+    return run(arguments)

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from .._campaign.optimizer import Optimizer
-from .._space.labels import choice_labels, knob_names
+from .._space.axis import Axis
+from .._space.labels import fold, knob_names
 from .._space.space import Space
-from .._util.checks import refuse
+from .._util.checks import did_you_mean, refuse
+from ..tables._cells import FAILURES, MISSING, Choices, Numbers, Verbatim
 
 
 def load(path: str) -> Optimizer:
@@ -21,16 +23,41 @@ def load(path: str) -> Optimizer:
 
 
 def number(name: str, text: str) -> float:
+    """As Python writes it, or as import would read it."""
     try:
         return float(text)
     except ValueError:
+        numbers = Numbers(None, ",")
+    try:
+        if math.isnan(result := numbers.read(text)):
+            raise ValueError(text)
+    except ValueError:
         raise refuse(name, text.strip(), "a number, such as -1.5e-3") from None
+    try:
+        numbers.finish()
+    except ValueError:
+        expected = "a decimal point, since this comma may separate thousands"
+        raise refuse(name, text.strip(), expected) from None
+    return result
 
 
 def measurement(name: str, text: str) -> float:
     """NaN for one that failed."""
-    failed = text.strip().lower() in ("failed", "fail", "none", "null")
-    return math.nan if failed else number(name, text)
+    return math.nan if fold(text) in MISSING - {""} else number(name, text)
+
+
+def reading(name: str, text: str) -> float | None:
+    """The same, but None for one that was not measured."""
+    return None if fold(text) in MISSING - FAILURES - {""} else measurement(name, text)
+
+
+def knob_value(axis: Axis, text: str) -> Any:
+    if not axis.choices:
+        return number(axis.label, text)
+    choices = Choices(axis, Numbers(None, ","), axis.label)
+    if math.isnan(index := choices.read(Verbatim(text))):
+        raise choices.refusal(text)
+    return axis.choices[int(index)]
 
 
 def pairs(flag: str, words: list[str]) -> dict[str, str]:
@@ -49,21 +76,14 @@ def by_key(space: Space, named: dict[str, Any]) -> dict[Any, Any]:
     """With the space's own keys, which for a listed space are positions."""
     keys = dict(zip(knob_names(space), space.keys, strict=True))
     if unknown := [name for name in named if name not in keys]:
-        raise ValueError(f"there is no knob {unknown[0]!r}; expected one of {list(keys)}")
+        hint = did_you_mean(unknown[0], keys)
+        raise ValueError(f"there is no knob {unknown[0]!r}{hint}; expected one of {list(keys)}")
     return {keys[name]: item for name, item in named.items()}
 
 
 def knob_values(space: Space, flag: str, words: list[str]) -> dict[Any, Any]:
-    values = {}
-    for key, text in by_key(space, pairs(flag, words)).items():
-        axis = space.axes[space.position(key)]
-        if not axis.choices:
-            values[key] = number(axis.label, text)
-        elif text in (labels := choice_labels(axis)):
-            values[key] = axis.choices[labels.index(text)]
-        else:
-            raise refuse(axis.label, text, f"one of {labels}")
-    return values
+    texts = by_key(space, pairs(flag, words))
+    return {key: knob_value(space.axes[space.position(key)], text) for key, text in texts.items()}
 
 
 def context(space: Space, words: list[str], latest: dict[Any, float]) -> dict[Any, float] | None:
@@ -80,3 +100,14 @@ def read_back(space: Space, asked: Any, values: dict[Any, Any]) -> Any:
     if not values:
         return None
     return values if space.named else [values.get(key, asked[key]) for key in space.keys]
+
+
+def whole_x(space: Space, values: dict[Any, Any], position: Any) -> Any:
+    """An `x` with `values` where given, and elsewhere as at the position."""
+    whole = space.removed | {space.keys[knob]: space.low[knob] for knob in space.contexts}
+    whole |= {} if position is None else {key: position[key] for key in space.keys}
+    whole |= values
+    names = [n for n, key in zip(knob_names(space), space.keys, strict=True) if key not in whole]
+    if names:
+        raise ValueError(f"the position is not known yet, so give the knobs {names} as well")
+    return whole if space.named else [whole[key] for key in space.keys]

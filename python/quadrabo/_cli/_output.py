@@ -38,10 +38,13 @@ class Answer:
 
     data: Any
     lines: list[str]
+    aside: bool = False  # stdout has taken a file, so this goes to stderr
 
 
 def show(answer: Answer, as_json: bool) -> None:
-    print(to_json(answer.data) if as_json else "\n".join(map(printable, answer.lines)), flush=True)
+    lines = [to_json(answer.data)] if as_json else map(printable, answer.lines)
+    stream = sys.stderr if answer.aside else sys.stdout
+    print("".join(f"{line}\n" for line in lines), end="", file=stream, flush=True)
 
 
 def note(text: str) -> None:
@@ -79,3 +82,7 @@ def x_words(space: Space, x: Any) -> str:
 def trial_data(space: Space, trial: Trial) -> dict[str, Any]:
     data = vars(trial) | {"x": x_data(space, trial.x)}
     return data | {"pivot": None if trial.pivot is None else x_data(space, trial.pivot)}
+
+
+def many(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"

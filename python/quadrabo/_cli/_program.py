@@ -1,77 +1,93 @@
 """Calling the user's program for one trial."""
 
-import json
 import os
 import re
+import select
 import shutil
 import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
-from typing import IO, Any
+from contextlib import AbstractContextManager, ExitStack, suppress
 
 from .._record.trial import Trial
 from .._space.labels import knob_names, value_texts
 from .._space.space import Space
-from .._util.checks import refuse
-from ._inputs import measurement
+from .._util.checks import did_you_mean
 from ._output import to_json, trial_data
+from ._replies import Failure
+from ._terminal import Terminal
 
 GRACE = 2.0  # seconds from SIGTERM to SIGKILL
 TAIL = 2**20  # bytes of output that are searched for the last line
-KEYS = ("value", "x", "constraints", "cost", "pivot_cost")
+GLANCE = 0.02  # seconds between looks at a program that prints nothing
 _PLACEHOLDER = re.compile(r"\{(\{[^{}]+\})\}|(\$?)\{([^{}]+)\}")
-
-
-class Failure(Exception):
-    """The program gave no measurement."""
 
 
 class Program:
     def __init__(self, words: list[str], space: Space, timeout: float | None) -> None:
-        self._words = words[1:] if words[:1] == ["--"] else words
-        self._space, self._timeout = space, timeout
-        if not self._words:
+        self.words = words[1:] if words[:1] == ["--"] else words
+        self._timeout = timeout
+        if not self.words:
             raise ValueError("the program is missing, as in: quadrabo run -- ./measure {gain}")
-        if not shutil.which(self._words[0]):
+        if not shutil.which(self.words[0]):
             raise FileNotFoundError(
-                f"{self._words[0]!r} is not a program that can be run; check its path and "
+                f"{self.words[0]!r} is not a program that can be run; check its path and "
                 "permissions, and give each of its arguments as a word of its own"
             )
         self._command(dict.fromkeys(knob_names(space), ""))
 
     def measure(
-        self, trial: Trial, deferred: Callable[[], AbstractContextManager[None]]
-    ) -> dict[str, Any]:
-        """What the program reported, by the names of `tell`'s arguments.
+        self, space: Space, trial: Trial, deferred: Callable[[], AbstractContextManager[None]]
+    ) -> str:
+        """The last line that the program printed.
 
         `deferred` holds back signals while it starts, when they would leave it running unseen.
         """
-        # Files, not pipes: no amount of output, and no child that the program leaves, can block.
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed:
-            given.write(to_json(trial_data(self._space, trial)).encode() + b"\n")
+        with ExitStack() as stack:
+            given = stack.enter_context(tempfile.TemporaryFile())
+            given.write(to_json(trial_data(space, trial)).encode() + b"\n")
             given.seek(0)
             process = None
             try:
                 with deferred():
+                    terminal = stack.enter_context(Terminal())
+                    # A pipe, since a program that opens /dev/stdout would overwrite a file's start.
                     process = subprocess.Popen(
-                        self._command(value_texts(self._space, trial.x)),
+                        self._command(value_texts(space, trial.x)),
                         stdin=given,
-                        stdout=printed,
+                        stdout=subprocess.PIPE,
                         env=os.environ | {"QUADRABO_TRIAL": str(trial.id)},
-                        start_new_session=True,
+                        process_group=terminal.group,
                     )
-                code = process.wait(self._timeout)
-            except subprocess.TimeoutExpired:
-                raise Failure(f"it took more than {self._timeout:g} s") from None
-            finally:
-                if process and process.returncode is None:
-                    _end_group(process)
-            if code:
-                raise Failure(f"exit code {code}" if code > 0 else f"ended by signal {-code}")
-            return _reported(_last_line(printed))
+                    assert process.stdout
+                    output = _Output(stack.enter_context(process.stdout).fileno())
+                self._wait(process, output, terminal)
+                terminal.finish()
+            except BaseException:
+                if process:
+                    terminal.release()
+                    _end(process, {terminal.group, process.pid} - {0}, output)
+                raise
+            output.finish()
+        if code := process.returncode:
+            raise Failure(f"exit code {code}" if code > 0 else f"ended by signal {-code}")
+        return output.last_line()
+
+    def _wait(
+        self, process: subprocess.Popen[bytes], output: "_Output", terminal: Terminal
+    ) -> None:
+        start = time.monotonic()
+        while process.poll() is None:
+            if self._timeout is not None and time.monotonic() - start > self._timeout:
+                raise Failure(f"it took more than {self._timeout:g} s")
+            terminal.attend()
+            if output.ended:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(GLANCE)
+            else:
+                output.read(GLANCE)
 
     def _command(self, values: dict[str, str]) -> list[str]:
         def fill(match: re.Match[str]) -> str:
@@ -83,49 +99,67 @@ class Program:
                 return dollar + values[name]
             if name.isidentifier() and not dollar:
                 raise ValueError(
-                    f"{match[0]} is none of the knobs {list(values)}; "
+                    f"{match[0]} is none of the knobs {list(values)}{did_you_mean(name, values)}; "
                     f"to pass it as it is, write {{{match[0]}}}"
                 )
             return match[0]
 
-        return [self._words[0], *(_PLACEHOLDER.sub(fill, word) for word in self._words[1:])]
+        return [self.words[0], *(_PLACEHOLDER.sub(fill, word) for word in self.words[1:])]
 
 
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    """Asks the program and all that it started to stop, and then makes them."""
+class _Output:
+    """The end of what comes through a pipe."""
+
+    def __init__(self, pipe: int) -> None:
+        self._pipe, self._tail, self.ended = pipe, bytearray(), False
+
+    def read(self, seconds: float) -> int:
+        if not select.select([self._pipe], [], [], seconds)[0]:
+            return 0
+        self._tail += (more := os.read(self._pipe, TAIL))
+        del self._tail[:-TAIL]
+        self.ended = not more
+        return len(more)
+
+    def finish(self) -> None:
+        """Once the program has ended. What it left running may print on, even after this run."""
+        left = TAIL  # no pipe holds more
+        while left > 0 and (count := self.read(0)):
+            left -= count
+        if not self.ended:
+            drain = "exec 3<&0; cat <&3 >/dev/null 2>&1 &"
+            subprocess.run(["/bin/sh", "-c", drain], stdin=self._pipe, start_new_session=True)
+
+    def last_line(self) -> str:
+        lines = self._tail.decode(errors="replace").replace("\ufeff", "").strip().splitlines()
+        if not lines:
+            raise Failure("it printed nothing")
+        return lines[-1].strip()
+
+
+def _end(process: subprocess.Popen[bytes], groups: set[int], output: _Output) -> None:
+    """Asks the program and all that it started to stop, and then makes them.
+
+    `groups` are the one that it joined, and the one that it may have made since.
+    """
+
+    def send(number: int) -> None:
+        for group in list(groups):
+            try:
+                os.killpg(group, number)
+            except (ProcessLookupError, PermissionError):
+                groups.remove(group)
+
     deadline = time.monotonic() + GRACE
     try:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGTERM)
-            while time.monotonic() < deadline:
-                process.poll()
-                os.killpg(process.pid, 0)
-                time.sleep(0.02)
+        send(signal.SIGTERM)
+        send(signal.SIGCONT)  # it may be waiting for the terminal
+        while groups and time.monotonic() < deadline:
+            if not output.read(0):
+                time.sleep(GLANCE)
+            process.poll()
+            send(0)
     finally:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+        send(signal.SIGKILL)
+        process.kill()
         process.wait()
-
-
-def _last_line(printed: IO[bytes]) -> str:
-    printed.seek(max(printed.seek(0, os.SEEK_END) - TAIL, 0))
-    lines = printed.read(TAIL).decode(errors="replace").strip().splitlines()
-    if not lines:
-        raise Failure("it printed nothing")
-    return lines[-1].strip()
-
-
-def _reported(line: str) -> dict[str, Any]:
-    try:
-        if not line.startswith("{"):
-            return {"value": measurement("its last line", line)}
-        reported: dict[str, Any] = json.loads(line)
-    except (json.JSONDecodeError, RecursionError):
-        raise Failure(refuse("its last line", line, "a JSON object on one line")) from None
-    except ValueError as error:
-        raise Failure(error) from None
-    if "value" not in reported or not reported.keys() <= set(KEYS):
-        raise ValueError(f"its keys are {list(reported)}; expected value, and any of {KEYS[1:]}")
-    if not isinstance(reported.get("x") or {}, dict):
-        raise refuse("x", reported["x"], "an object of the knobs' values, by name")
-    return reported

@@ -143,8 +143,8 @@ class Numbers:
 class Choices:
     """Reads the values of one Choice: as they are spelt, or else as they can only be meant."""
 
-    def __init__(self, axis: Axis, numbers: Numbers) -> None:
-        self._axis, self._numbers = axis, numbers
+    def __init__(self, axis: Axis, numbers: Numbers, name: str = "the cell") -> None:
+        self._axis, self._numbers, self._name = axis, numbers, name
         self._labels = choice_labels(axis)
         self._exact = {label: i for i, label in enumerate(self._labels)}
         self._known = {guard(label): i for i, label in enumerate(self._labels)}
@@ -159,10 +159,13 @@ class Choices:
             if not matches and not cell.strip():
                 return math.nan
             if len(matches) != 1:
-                legal = self._labels[: int(self._axis.high) + 1]
-                raise refuse("the cell", str(cell), f"one of {legal}{did_you_mean(cell, legal)}")
+                raise self.refusal(cell)
             self._known[cell] = matches[0]
         return self._known[cell]
+
+    def refusal(self, cell: str) -> ValueError:
+        legal = self._labels[: int(self._axis.high) + 1]
+        return refuse(self._name, str(cell), f"one of {legal}{did_you_mean(cell, legal)}")
 
     def _matches(self, cell: str) -> list[int]:
         choices, text = self._axis.choices, fold(unguard(cell))

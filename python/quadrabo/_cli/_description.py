@@ -1,60 +1,116 @@
 """From a campaign's TOML description to an optimiser's arguments."""
 
+import inspect
+import math
+import re
 import tomllib
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+from .._campaign.optimizer import Optimizer
 from .._campaign.options import NAMES
 from .._numerics.kernels import Matern, SquaredExponential
-from .._space.knobs import Choice, Context, Integer, Real
-from .._util.checks import refuse
+from .._space.knobs import Choice, Context, Integer, Levels, Real
+from .._util.checks import did_you_mean, refuse
 from ..policies import Schedule
 from ..policies._names import POLICIES
 
 MAX_TEXT = 2**22  # characters
-KNOBS = {"real": Real, "integer": Integer, "choice": Choice, "context": Context}
+MAX_DOTS = 16  # in one key; tomllib's time and memory grow with their square
+KNOBS = {"real": Real, "integer": Integer, "levels": Levels, "choice": Choice, "context": Context}
 KERNELS = {"squared_exponential": SquaredExponential, "matern": Matern}
-OPTIONS = [name for name in NAMES if name != "features"]  # a file holds no ready features
-SWITCHES = ("log", "remainder")
+OPTIONS = [name for name in NAMES if name not in ("features", "formula")]  # these two are code
+SWITCHES = ["log"] + [
+    name
+    for name, parameter in inspect.signature(Optimizer.__init__).parameters.items()
+    if re.search(r"\bbool\b", str(parameter.annotation))
+]
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_MANY_DOTS = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_DOTS + 1}}}")
 
 
-def read(path: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The space and the options."""
+class Description(NamedTuple):
+    knobs: dict[str, Any]
+    options: dict[str, Any]
+    fill: dict[str, Any]  # for knobs that a change adds, the values that they have had so far
+
+
+def read(path: str) -> Description:
+    options = _parsed(path)
+    _check_keys("the description", options, ["knobs", "fill", *OPTIONS])
+    knobs, fill = options.pop("knobs", None), options.pop("fill", {})
+    if not isinstance(knobs, dict):
+        raise ValueError("it needs a [knobs] table, with lines such as gain = [0, 1]")
+    if not isinstance(fill, dict):
+        raise refuse("fill", fill, "a table such as { gain = 0.5 }")
+    _check_keys("fill", fill, list(knobs))
+    _check_switches("", options)
+    builders: dict[str, Callable[[Any], Any]] = {
+        "policy": _policy,
+        "kernel": _kernel,
+        "limits": _limits,
+    }
+    options |= {name: build(options[name]) for name, build in builders.items() if name in options}
+    return Description({name: _knob(name, entry) for name, entry in knobs.items()}, options, fill)
+
+
+def _parsed(path: str) -> dict[str, Any]:
     try:
         with open(path, encoding="utf-8-sig") as stream:
             text = stream.read(MAX_TEXT + 1)
         if len(text) > MAX_TEXT:
             raise ValueError(f"it is longer than the limit of {MAX_TEXT:,} characters")
-        options = tomllib.loads(text)
+        if dots := _MANY_DOTS.search(text):
+            line = text.count("\n", 0, dots.start()) + 1
+            raise ValueError(f"line {line} has a name with more than the limit of {MAX_DOTS} dots")
+        return tomllib.loads(text)
     except UnicodeError:
         raise ValueError("it is not UTF-8 text, which TOML must be; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"it is not valid TOML: {error}") from None
 
-    _check_keys("the description", options, ["knobs", *OPTIONS])
-    knobs = options.pop("knobs", None)
-    if not isinstance(knobs, dict):
-        raise ValueError("it needs a [knobs] table, with lines such as gain = [0, 1]")
-    _check_switches("", options)
-    builders: dict[str, Callable[[Any], Any]] = {"policy": _policy, "kernel": _kernel}
-    options |= {name: build(options[name]) for name, build in builders.items() if name in options}
-    return {name: _knob(name, entry) for name, entry in knobs.items()}, options
+
+def _limits(entry: Any) -> dict[str, Any]:
+    """TOML has no None, so an open side is infinite or is left out."""
+    if not isinstance(entry, dict):
+        raise refuse("limits", entry, "a table such as { loss = { high = 80 } }")
+    limits = {}
+    for name, ends in entry.items():
+        label = f"the limit on {name!r}"
+        if isinstance(ends, dict) and ends:
+            _check_keys(label, ends, ["low", "high"])
+            ends = [ends.get("low", -math.inf), ends.get("high", math.inf)]
+        if not _is_pair(ends):
+            raise refuse(label, ends, "two numbers [low, high], or one side, as in { high = 80 }")
+        limits[name] = tuple(ends)
+    return limits
+
+
+def _is_pair(entry: Any) -> bool:
+    return (
+        isinstance(entry, list) and len(entry) == 2 and all(type(n) in (int, float) for n in entry)
+    )
 
 
 def _knob(name: str, entry: Any) -> Any:
     label = f"knob {name!r}"
-    if name in OPTIONS and not isinstance(entry, dict | list):
+    is_knob = isinstance(entry, dict) and bool(
+        entry.keys() & {"type", "low", "high", "values", "levels"}
+    )
+    if name in (*OPTIONS, "fill") and not (is_knob or _is_pair(entry)):
         raise ValueError(f"the option {name} stands under [knobs]; move it above that line")
-    if isinstance(entry, list) and len(entry) == 2 and all(type(n) in (int, float) for n in entry):
+    if _is_pair(entry):
         return Real(*entry)
     if not isinstance(entry, dict):
         raise refuse(label, entry, "two numbers [low, high], or a table such as {values = [...]}")
-    if entry and not entry.keys() & {"type", "low", "high", "values"}:
+    if entry and not is_knob:
         raise ValueError(
-            f"{label} has the keys {list(entry)}; expected low and high, or values "
+            f"{label} has the keys {list(entry)}; expected low and high, values or levels "
             "(a name with a dot in it needs quotes)"
         )
+    if "levels" in entry and "values" not in entry:
+        entry = {"type": "levels"} | {"values" if k == "levels" else k: v for k, v in entry.items()}
     knob = _build(label, KNOBS, "type", {"type": "choice" if "values" in entry else "real"} | entry)
     if isinstance(knob, Choice):
         values = knob.values
@@ -89,7 +145,9 @@ def _kernel(entry: Any) -> Any:
 def _build(label: str, kinds: dict[str, Any], tag: str, entry: dict[str, Any]) -> Any:
     kind = entry.get(tag)
     if not isinstance(kind, str) or kind not in kinds:
-        raise refuse(f"the {tag} of {label}", kind, f"one of {list(kinds)}")
+        raise refuse(
+            f"the {tag} of {label}", kind, f"one of {list(kinds)}{did_you_mean(kind, kinds)}"
+        )
     arguments = {key: item for key, item in entry.items() if key != tag}
     return _construct(label, kinds[kind], arguments, tag)
 
@@ -106,8 +164,8 @@ def _construct(label: str, kind: Any, arguments: dict[str, Any], *tags: str) -> 
 def _check_keys(label: str, table: dict[str, Any], known: list[str]) -> None:
     for key in table:
         if key not in known:
-            expected = ", ".join(known)
-            raise ValueError(f"{label} has the unknown key {key!r}; the keys are {expected}")
+            expected, hint = ", ".join(known), did_you_mean(key, known)
+            raise ValueError(f"{label} has the unknown key {key!r}{hint}; the keys are {expected}")
 
 
 def _check_switches(owner: str, table: dict[str, Any]) -> None:

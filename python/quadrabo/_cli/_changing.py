@@ -1,0 +1,134 @@
+"""The commands that print a campaign's description, and apply an edited one."""
+
+import tempfile
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from .._campaign.optimizer import Optimizer
+from .._campaign.options import GOALS
+from .._campaign.view import View
+from .._space.labels import knob_names
+from .._space.space import Space
+from .._util import checks
+from . import _description, _inputs, _toml
+from ._description import OPTIONS, Description
+from ._output import Answer
+
+
+def describe(arguments: Namespace) -> Answer:
+    view = View(_inputs.load(arguments.campaign))
+    options, knobs = _options_data(view.options.given()), _toml.knobs_data(view.space)
+    if view.space.named:
+        options = {name: _without(view.space.removed, name, data) for name, data in options.items()}
+    for name, knob in knobs.items() if not arguments.json else ():
+        choices = knob.get("values", ()) if isinstance(knob, dict) else ()
+        if not all(isinstance(choice, str | int | float) for choice in choices):
+            raise ValueError(f"knob {name!r} has a choice that TOML cannot hold; use --json")
+    lines = [_toml.line(*item) for item in options.items()]
+    lines += ["", "[knobs]", *(_toml.line(*item) for item in knobs.items())]
+    lines += [
+        f"# {_toml.line(str(k), v)} was removed, and stays there"
+        for k, v in view.space.removed.items()
+    ]
+    return Answer(options | {"knobs": knobs}, lines)
+
+
+def change(arguments: Namespace) -> Answer:
+    optimizer = _inputs.load(arguments.campaign)
+    try:
+        new = _description.read(arguments.description)
+        changes, differences = _compared(View(optimizer), new, arguments.fill)
+        if changes and arguments.dry_run:
+            with tempfile.TemporaryDirectory() as folder:
+                Optimizer.load(_copied(arguments.campaign, folder)).change(**changes)
+        elif changes:
+            optimizer.change(**changes)
+    except ValueError as error:
+        raise ValueError(f"{arguments.description}: {error}") from None
+    if changes.get("x0") is not None:
+        checks.warn("x0 differs, so the knobs are taken to stand there; see quadrabo position")
+    applied = bool(changes) and not arguments.dry_run
+    ending = f"changed {arguments.campaign}" if applied else "nothing was changed"
+    lines = [*map(_sentence, differences), ending if changes else "nothing differs"]
+    return Answer({"applied": applied, "differences": differences}, lines)
+
+
+def _copied(campaign: str, folder: str) -> Path:
+    import sqlite3
+
+    path = Path(folder, Path(campaign).name)
+    with closing(sqlite3.connect(campaign)) as source, closing(sqlite3.connect(path)) as copy:
+        source.backup(copy)
+    return path
+
+
+def _options_data(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: _toml.option_data(name, options[name]) for name in OPTIONS if name in options}
+
+
+def _without(removed: Any, name: str, data: Any) -> Any:
+    """A removed knob has no place in a description."""
+    if name in ("x0", "move_cost", "move_charge", "max_step") and isinstance(data, dict):
+        return {key: item for key, item in data.items() if key not in removed}
+    return data
+
+
+def _compared(view: View, new: Description, words: list[str]) -> tuple[dict[str, Any], list[Any]]:
+    """The arguments of `change`, and what they alter."""
+    old_space = view.space
+    space = Space(new.knobs if old_space.named else list(new.knobs.values()))
+    if knob_names(space) != list(new.knobs):
+        raise ValueError(f"this campaign lists its knobs, so they must be {knob_names(space)}")
+    added = [key for key in space.keys if key not in old_space.keys]
+    fill = {key: value for key, value in _inputs.by_key(space, new.fill).items() if key in added}
+    fill |= _inputs.knob_values(space, "--fill", words)
+    before, after = _toml.knobs_data(old_space), _toml.knobs_data(space)
+    differences = [
+        {"knob": name, "old": before.get(name), "new": after.get(name)}
+        for name in before | after
+        if not _same(before.get(name), after.get(name))
+    ]
+    changes: dict[str, Any] = {"space": space.knobs(), "fill": fill} if differences or fill else {}
+
+    # A file that names no seed keeps the one that was drawn.
+    options = {"seed": view.options.seed} | new.options
+    if not options.keys() & set(GOALS):
+        options.setdefault("direction", "minimize")
+    before, after = _options_data(view.options.given()), _options_data(options)
+    gone = set(old_space.keys) - set(space.keys)
+    for name in OPTIONS:
+        old, now = (_without(gone, name, each.get(name)) for each in (before, after))
+        if name == "x0" and old is not None and now is not None:
+            old, now = _starts(space, old, now, fill)
+        if old != now:
+            changes[name] = options.get(name)
+            differences.append({"option": name, "old": before.get(name), "new": after.get(name)})
+    return changes, differences
+
+
+def _starts(space: Space, old: Any, new: Any, fill: dict[Any, Any]) -> tuple[Any, Any]:
+    """Both, with the added knobs. An x0 that only names these too is no new position."""
+    old, new = (dict(enumerate(x)) if isinstance(x, list) else x for x in (old, new))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return old, new
+    contexts = {space.keys[knob] for knob in space.contexts}
+    old, new = ({k: v for k, v in x.items() if k not in contexts} for x in (fill | old, new))
+    return old, old | new  # an earlier change may have added a knob that the file's x0 lacks
+
+
+def _same(first: Any, second: Any) -> bool:
+    """Python takes true for 1, but as choices they differ."""
+    if isinstance(first, dict) and "values" in first and first == second:
+        pairs = zip(first["values"], second["values"], strict=True)
+        return all(isinstance(one, bool) == isinstance(other, bool) for one, other in pairs)
+    return bool(first == second)
+
+
+def _sentence(difference: dict[str, Any]) -> str:
+    old, new, is_knob = difference["old"], difference["new"], "knob" in difference
+    name = f"knob {difference['knob']}" if is_knob else difference["option"]
+    if new is None:
+        return f"{name}: {_toml.text(old)} is removed" + ", and stays where it stands" * is_knob
+    return f"{name}: {'none' if old is None else _toml.text(old)} -> {_toml.text(new)}"

@@ -1,0 +1,63 @@
+"""The commands that read and write tables and reports."""
+
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from .. import plots, tables
+from .._campaign.view import View
+from .._util.files import STDOUT, descriptor
+from . import _inputs
+from ._output import Answer, many
+
+
+def import_table(arguments: Namespace) -> Answer:
+    optimizer = _inputs.load(arguments.campaign)
+    space = View(optimizer).space
+    imported = tables.import_csv(
+        optimizer,
+        arguments.file,
+        value=arguments.value,
+        columns=_inputs.by_key(space, _inputs.pairs("--columns", arguments.columns)),
+        constraints=_inputs.pairs("--constraints", arguments.constraints),
+        decimal=arguments.decimal,
+        encoding=arguments.encoding,
+        readings=_inputs.pairs("--readings", arguments.readings),
+        header=None if arguments.header is None else arguments.header.split(","),
+        sheet=arguments.sheet,
+        fill=_inputs.knob_values(space, "--fill", arguments.fill),
+        skip_bad=arguments.skip_bad,
+        by_id=arguments.by_id,
+        amend=arguments.amend,
+    )
+    parts = [
+        f"imported {imported.complete} complete and {many(imported.failed, 'failed trial')}, "
+        f"with values from column {imported.value_column!r}",
+        imported.discarded and f"discarded {many(imported.discarded, 'trial')}",
+        imported.told and f"that ends {many(imported.told, 'pending trial')}",
+        imported.amended and f"amended {many(imported.amended, 'trial')}",
+        imported.unchanged and f"left {many(imported.unchanged, 'recorded trial')} alone",
+        imported.skipped
+        and f"skipped {many(imported.skipped, 'row' if arguments.skip_bad else 'unfinished row')}",
+    ]
+    amended = [f"amended {each}" for each in imported.differences if arguments.amend]
+    return Answer(asdict(imported), ["; ".join(part for part in parts if part), *amended])
+
+
+def export_table(arguments: Namespace) -> Answer:
+    count, file = (
+        tables.export_csv(_inputs.load(arguments.campaign), arguments.file),
+        arguments.file,
+    )
+    line = f"wrote {many(count, 'trial')} to {file}"
+    return Answer({"file": file, "trials": count}, [line], descriptor(file) == STDOUT)
+
+
+def report(arguments: Namespace) -> Answer:
+    optimizer, context, file = _inputs.load(arguments.campaign), None, arguments.file
+    if arguments.context:
+        latest = View(optimizer).latest_context()
+        context = _inputs.context(View(optimizer).space, arguments.context, latest)
+    title = arguments.title or Path(arguments.campaign).name
+    plots.report(optimizer, file, title=title, context=context)
+    return Answer({"file": file}, [f"wrote {file}"], descriptor(file) == STDOUT)
