@@ -7,7 +7,8 @@ import pytest
 
 PAGE = (Path(__file__).parents[2] / "docs" / "integrations.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
-PACKAGES = {"optuna": "optuna", "gest": "gest_api", "scipy": "scipy", "sklearn": "sklearn"}
+PACKAGES = {name: name for name in ("optuna", "xopt", "gest", "scipy", "sklearn")}
+PACKAGES["gest"] = "gest_api"
 
 
 @pytest.mark.parametrize(("extra", "package"), PACKAGES.items())
@@ -24,7 +25,8 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch, extra, package):
     ("extra", "package", "outcome"),
     [
         ("optuna", "optuna", lambda names: names["study"].best_value < 0.01),
-        ("gest", "xopt", lambda names: 0.5 <= names["best"].value < 0.55),
+        ("xopt", "xopt", lambda names: 0.5 <= names["best"].value < 0.55),
+        ("gest", "gest_api", lambda names: names["best"].value < 0.01),
         ("scipy", "scipy", lambda names: names["result"].fun < 0.01),
         ("sklearn", "sklearn", lambda names: [0, 1] in names["regressor"].groups_),
     ],
@@ -32,7 +34,7 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch, extra, package):
 )
 def test_the_documented_example(extra, package, outcome):
     pytest.importorskip(package)
-    (example,) = [code for code in EXAMPLES if f"quadrabo.integrations.{extra} " in code]
+    (example,) = [code for code in EXAMPLES if f"from quadrabo.integrations.{extra} " in code]
     names = {"__name__": "example"}
     exec(example, names)
     assert outcome(names)

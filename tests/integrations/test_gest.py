@@ -1,4 +1,6 @@
 import copy
+import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ xopt = pytest.importorskip("xopt")
 
 from gest_api.vocs import VOCS, ContextualVariable, ContinuousVariable  # noqa: E402
 
+import quadrabo as qb  # noqa: E402
 from quadrabo.integrations.gest import QuadraboGenerator  # noqa: E402
 
 BOX = {"a": [-2, 2], "b": [-2, 2]}
@@ -161,10 +164,136 @@ def test_a_bad_row_changes_nothing(change, message):
         ({"objectives": {"f": "EXPLORE"}}, {}, "objectives"),
         ({"variables": BOX | {"t": "CONTEXTUAL"}}, {}, "'t' has no finite domain"),
         ({"variables": {"a": ContinuousVariable(domain=[0, 1], dtype=(float, 3))}}, {}, "scalar"),
-        ({"variables": {"a": {1, 2, 50}}}, {"max_step": 5}, "unevenly spaced"),
+        ({"variables": {"a": {1, 2, 50}}}, {"max_step": 5}, "below its step of 48"),
+        ({}, {"direction": "maximize"}, "vocs decides"),
         ({}, {"move_cost": "observed"}, "move_cost"),
     ],
 )
 def test_refuses_what_it_cannot_do(fields, options, message):
     with pytest.raises(ValueError, match=message):
         QuadraboGenerator(make_vocs(**fields), **options)
+
+
+def states(session):
+    return [trial.state for trial in session.generator.optimizer.trials]
+
+
+def test_trials_carry_readings_sds_times_and_causes():
+    def detailed(point):
+        if point["a"] > 1:
+            raise RuntimeError("beam lost")
+        return measure(point) | {"f_var": 0.04, "humidity": 0.4, "timestamp": 1e9, "tag": "x"}
+
+    generator = QuadraboGenerator(make_vocs(constraints={"sum": ["BOUNDS", -1, 1]}), seed=0)
+    trials = run(generator, 8, detailed, strict=False).generator.optimizer.trials
+    assert {trial.state for trial in trials} == {"complete", "failed"}
+    for trial in trials:
+        if trial.state == "failed":
+            assert trial.reason == "RuntimeError: beam lost"
+        else:
+            assert trial.readings == measure(trial.x) | {"humidity": 0.4}
+            assert (trial.sd, trial.time) == ({"f": 0.2}, 1e9)
+
+
+def test_uneven_numbers_keep_to_a_step_limit():
+    vocs = make_vocs(variables={"a": {-1, 0, 2, 3, 5, 6}, "b": {0.01, 0.1, 1}})
+    data = run(QuadraboGenerator(vocs, seed=0, x0={"a": 6, "b": 0.01}, max_step=2), 20).data
+    assert longest_move(data[["a", "b"]]) == 2 and data.f.min() == 1
+
+
+def test_follows_new_domains_a_new_direction_and_a_new_constraint():
+    session = run(QuadraboGenerator(make_vocs(), seed=0), 12)
+    session.vocs.variables["a"] = [-1, 0]
+    session.vocs.objectives = {"f": "MAXIMIZE"}
+    session.vocs.constraints["sum"] = ["GREATER_THAN", -2]
+    for _ in range(20):
+        session.step()
+    late = session.data[12:]
+    assert late.a.between(-1, 0).all() and late.f[late["sum"] >= -2].max() > 9.5
+    assert states(session) == ["complete"] * 32
+
+
+def test_follows_variables_that_come_and_go_and_an_output_with_a_like_name():
+    def function(point):
+        return {"size_y" if point["b"] != 0 else "size_x": measure(point)["f"]}
+
+    vocs = make_vocs(
+        variables={"a": [-2, 2]}, constants={"b": 0}, objectives={"size_x": "MINIMIZE"}
+    )
+    session = run(QuadraboGenerator(vocs, seed=0), 6, function)
+    session.generator.vocs = make_vocs(
+        variables={"b": [0.5, 2]}, constants={"a": 1.5}, objectives={"size_y": "MINIMIZE"}
+    )
+    for _ in range(15):
+        session.step()
+    best = session.generator.optimizer.best()
+    assert best.x["a"] == 1.5 and best.value < 0.26
+
+    session.vocs.variables["c"] = [0, 1]
+    with pytest.raises(ValueError, match="'c' is new; give it a default_value"):
+        session.step()
+    session.vocs.variables["c"].default_value = 0.5
+    session.step()
+    assert session.generator.optimizer.trials[0].x["c"] == 0.5
+
+
+def test_a_domain_out_of_reach_is_refused_and_nothing_moves():
+    session = run(QuadraboGenerator(make_vocs(), x0={"a": 0, "b": 0}, max_step=0.1), 2)
+    session.vocs.variables["a"] = [1, 2]
+    with pytest.warns(UserWarning), pytest.raises(ValueError, match="further from its domain"):
+        session.step()
+    session.evaluate_data({"a": 1.5, "b": 0})
+    session.step()
+    assert longest_move(session.data[["a", "b"]][-2:]) <= 0.1
+
+
+def test_an_earlier_run_added_in_mid_run_is_taken_and_moves_nothing():
+    earlier = run(QuadraboGenerator(make_vocs(), seed=5), 12).data
+    session = run(QuadraboGenerator(make_vocs(), seed=0, x0={"a": -2, "b": -2}, max_step=0.1), 3)
+    session.add_data(earlier)
+    session.step()
+    assert states(session) == ["complete"] * 16
+    assert longest_move(session.data[["a", "b"]].iloc[[2, -1]]) <= 0.1
+
+
+@pytest.mark.parametrize("bad", [0, 3])
+def test_a_point_whose_evaluator_raised_counts_as_failed(bad):
+    def fragile(point):
+        if point["_id"] == bad:
+            raise RuntimeError("beam lost")
+        return measure(point)
+
+    session = run(QuadraboGenerator(make_vocs(), seed=0), bad, fragile)
+    with pytest.raises(xopt.errors.XoptError):
+        session.step()
+    session.step()
+    assert states(session) == ["complete"] * bad + ["failed", "complete"]
+
+    point = session.generator.optimizer.trials[bad].x | {"_id": bad}
+    session.generator.ingest([point | measure(point)])
+    assert set(states(session)) == {"complete"}
+
+
+def test_other_callers_may_answer_late():
+    generator = QuadraboGenerator(make_vocs(), seed=0)
+    points = [generator.suggest(1)[0] for _ in range(3)]
+    generator.ingest([points[2] | measure(points[2])])
+    generator.suggest(1)
+    assert [trial.state for trial in generator.optimizer.trials].count("pending") == 3
+
+
+def test_the_first_releases_levels_become_readings(tmp_path):
+    fixture = Path(__file__).parents[1] / "released/79e002e/campaigns/adapters.pickle"
+    pickled = pickle.loads(fixture.read_bytes())[0]
+    path = tmp_path / "run.db"
+    with qb.Optimizer({"a": (0, 1), "b": qb.Choice([1, 2, 5])}, storage=path) as stored:
+        for trial in pickled.optimizer.trials[:8]:
+            stored.tell(stored.ask(at=trial.x), trial.value, constraints=trial.constraints)
+    for generator in (pickled, QuadraboGenerator(pickled.vocs, storage=path)):
+        best = generator.optimizer.best().id
+        generator.suggest(1)
+        assert generator.optimizer.best().id == best
+        for trial in generator.optimizer.trials[:8]:
+            a, b = trial.x.values()
+            assert trial.readings == pytest.approx({"value": a, "y": a, "loss": a, "size": b})
+    assert len(QuadraboGenerator(pickled.vocs, storage=path).suggest(2)) == 2

@@ -1,150 +1,197 @@
 """A generator of the gest-api standard, which Xopt, libEnsemble and optimas accept."""
 
-import math
+import copy
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._campaign.optimizer import Optimizer
-from .._propose.untried import SpaceExhausted
-from .._space.knobs import Context
-from .._space.space import Space
+from .._campaign.view import View, together
+from .._record.draft import Draft
+from .._record.rows import READING
 from .._util import checks
 from .._util.extras import require
-from . import _vocs
+from . import _first_release, _results, _vocs
+from ._quiet import quietly
+from ._results import Result
 
 __all__ = ["QuadraboGenerator"]
 
 _Generator: Any = require("gest_api.generator", extra="gest").Generator
 
 
-class _Row(NamedTuple):
-    id: int | None
-    x: dict[str, Any]
-    value: float
-    levels: dict[str, float]
-
-
 class QuadraboGenerator(_Generator):  # type: ignore[misc]
-    """Optimises the one objective of `vocs`. Takes Optimizer's options, by variable name.
+    """Optimises the objectives of `vocs` within its constraints.
 
-    `optimizer` is there for `recommend`, `predict` and the other questions.
+    Args:
+        vocs: The variables, objectives and constraints. It may be changed between calls.
+        **options: Those of `Optimizer`, by variable name, except for the ones that `vocs` decides
+            and an observed cost.
+
+    Attributes:
+        optimizer: It is there for `recommend`, `predict` and the other questions.
     """
 
     returns_id = True
+    # The first release's pickles lack these.
+    _followed: Any = None  # a copy of `vocs`, as the optimiser has it
+    _in_turns = False  # the caller is Xopt, which evaluates a batch before it asks for the next
+    _latest_batch = 0  # its first id
+    _lost: frozenset[int] = frozenset()  # suggestions that were failed for want of a result
 
     def __init__(self, vocs: Any, **options: Any) -> None:
         super().__init__(vocs)
         if isinstance(options.get("move_cost"), str):
             raise checks.refuse("move_cost", options["move_cost"], "numbers, or a function")
-        self.vocs = vocs
-        self._knobs = {name: _vocs.to_knob(name, each) for name, each in vocs.variables.items()}
-        self._space = Space(self._knobs)
-        limits = self._space.per_knob("max_step", options.get("max_step"), math.inf)
-        for (name, knob), limit in zip(self._knobs.items(), limits, strict=True):
-            _vocs.check_step(name, knob, limit)
-        self.optimizer = Optimizer(self._knobs, direction=_vocs.direction(vocs), **options)
-
-        given = {name for name, option in options.items() if option is not None}
-        self._moves_matter = bool(given & {"max_step", "move_cost", "move_charge"})
-        self._has_x0 = "x0" in given
-        self._context = {
-            name: (knob.low + knob.high) / 2
-            for name, knob in self._knobs.items()
-            if isinstance(knob, Context)
-        }
+        for name in options.keys() & {"direction", "objectives", "limits"}:
+            raise ValueError(f"vocs decides the option {name}, so leave it out")
+        self.vocs, self._context = vocs, _vocs.contexts(vocs)
+        if stored := _first_release.reopened(vocs, options):
+            self.optimizer = stored
+        else:
+            self.optimizer = Optimizer(_vocs.knobs(vocs), **_vocs.goals(vocs), **options)
+            self._followed = copy.deepcopy(vocs)
         # With storage=, an earlier run may have left some.
-        self._pending = {trial.id for trial in self.optimizer.trials if trial.state == "pending"}
-        self._suggested = set(self._pending)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_space": None}  # a private class
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _space=Space(state["_knobs"]))
+        self._suggested = {trial.id for trial in View(self.optimizer).pending}
 
     def _validate_vocs(self, vocs: Any) -> None:
-        if not isinstance(vocs, _vocs.kinds.VOCS):
-            raise checks.refuse("vocs", vocs, "a gest_api.vocs.VOCS")
-        _vocs.direction(vocs)
+        _vocs.goals(vocs)
 
     def suggest(self, num_points: int | None = None) -> list[dict[str, Any]]:
-        """Points for the latest context that was ingested, without the contextual variables."""
+        """Points for the latest context that was ingested, without the contextual variables.
+
+        Args:
+            num_points: How many. The default is one.
+        """
         count = 1 if num_points is None else checks.integer("num_points", num_points)
+        self._follow_vocs()
+        _vocs.check_reach(self.vocs, self.optimizer)
+        if self._in_turns and count:
+            self._give_up(before=len(self.optimizer.trials))
         trials = self.optimizer.ask_batch(count, self._context or None)
         self._suggested.update(trial.id for trial in trials)
-        self._pending.update(trial.id for trial in trials)
-        constants = {name: constant.value for name, constant in self.vocs.constants.items()}
-        return [self._point(trial.x) | constants | {"_id": trial.id} for trial in trials]
+        self._latest_batch = trials[0].id if trials else self._latest_batch
+        return [_vocs.point(self.vocs, trial.x) | {"_id": trial.id} for trial in trials]
 
     def ingest(self, results: Iterable[Mapping[str, Any]]) -> None:
-        """Takes all the rows or none. If the last has no `_id`, the knobs now stand there."""
-        self._take(results, follow=True)
+        """Takes all the rows or none. If the last has no `_id`, the knobs now stand there.
+
+        Args:
+            results: For each evaluated point, a dict of its variables and outputs.
+        """
+        self._take(list(results), earlier=False)
 
     def add_data(self, data: Any) -> None:
-        """Takes an earlier run's DataFrame, as `Xopt(data=...)` hands it over."""
+        """Takes an earlier run's rows. They tell where the knobs stand only if nothing else has.
+
+        Args:
+            data: A DataFrame, as `Xopt(data=...)` hands it over.
+        """
         if data is not None:
-            rows = data.drop(columns="_id", errors="ignore").to_dict("records")
-            self._take(rows, follow=not self._has_x0)
+            self._take(data.drop(columns="_id", errors="ignore").to_dict("records"), earlier=True)
 
-    def _point(self, x: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: _vocs.to_value(self.vocs.variables[name], knob, x[name])
-            for name, knob in self._knobs.items()
-            if name not in self._context
-        }
-
-    def _parse(self, results: Iterable[Mapping[str, Any]]) -> list[_Row]:
-        rows, context = [], self._context
-        for index, result in enumerate(results):
-            if not isinstance(result, Mapping):
-                raise checks.refuse(f"result {index}", result, "a dict")
-            trial_id = None if _is_missing(result.get("_id")) else result["_id"]
-            if trial_id is not None and trial_id not in self._suggested:
-                raise ValueError(
-                    f"result {index} has the _id {trial_id!r}, which this generator did not "
-                    "give out; leave _id out of points from elsewhere"
-                )
-            # A failed evaluation may not have got as far as reading the context.
-            read = {name: result[name] for name in context if not _is_missing(result.get(name))}
-            value = _vocs.objective(self.vocs, result)
-            context = context | read
-            x = {name: result[name] for name in self._knobs if name in result}
-            x |= context if math.isnan(value) else read
-            self._space.to_setting(x, f"result {index}")
-            trial_id = None if trial_id is None else int(trial_id)
-            rows.append(_Row(trial_id, x, value, _vocs.levels(self.vocs, result)))
-        return rows
-
-    def _take(self, results: Iterable[Mapping[str, Any]], follow: bool) -> None:
-        rows, others = self._parse(results), []
-        if not rows:
+    def _take(self, rows: list[Mapping[str, Any]], earlier: bool) -> None:
+        self._follow_vocs()
+        if not (results := self._parse(rows)):
             return
-        last = rows[-1]
-        self._context = {name: last.x[name] for name in self._context}
-        moved = follow and self._moves_matter and last.id is None
-        for row in rows[:-1] if moved else rows:
-            if row.id in self._pending:
-                self._tell(row.id, row)
-                self._pending.remove(row.id)
+        pending = {trial.id for trial in View(self.optimizer).pending}
+        ids = [
+            self._own_id(index, *each) for index, each in enumerate(zip(rows, results, strict=True))
+        ]
+        waiting, told, others = pending | self._lost, {}, []
+        for trial_id, result in zip(ids, results, strict=True):
+            if trial_id is not None and trial_id in waiting and trial_id not in told:
+                told[trial_id] = result
             else:  # from elsewhere, or one more measurement of a suggestion
-                others.append(row)
-        if others:
-            self._observe(others)
-        if moved:  # only a read-back changes the optimiser's position
-            try:
-                self._tell(self.optimizer.ask(self._context or None).id, last)
-            except SpaceExhausted:  # so there is no next move
-                self._observe([last])
+                others.append(result)
 
-    def _observe(self, rows: list[_Row]) -> None:
-        levels = {name: [row.levels[name] for row in rows] for name in rows[0].levels}
-        xs, values = [row.x for row in rows], [row.value for row in rows]
-        self.optimizer.observe(xs, values, constraints=levels)
+        def edit(draft: Draft) -> None:
+            for trial_id, result in told.items():
+                _results.tell(draft, trial_id, result, again=trial_id not in pending)
+            _results.observe(draft, others)
 
-    def _tell(self, trial_id: int, row: _Row) -> None:
-        self.optimizer.tell(trial_id, row.value, x=row.x, constraints=row.levels)
+        together(self.optimizer, edit)
+        self._lost -= told.keys()
+        marked = [not _results.is_missing(row.get("_id")) for row in rows]
+        earlier |= any(mark and own is None for mark, own in zip(marked, ids, strict=True))
+        if self.optimizer.position is None or not earlier:
+            self._context = {name: results[-1].x[name] for name in self._context}
+            if ids[-1] is None:
+                with quietly():
+                    self.optimizer.set_position(results[-1].x)
+        if told and _results.is_from_xopt(rows[-1]):
+            self._in_turns = True
+            self._give_up(before=self._latest_batch)
 
+    def _parse(self, rows: list[Mapping[str, Any]]) -> list[Result]:
+        results, context, space = [], self._context, View(self.optimizer).space
+        for index, row in enumerate(rows):
+            if not isinstance(row, Mapping):
+                raise checks.refuse(f"result {index}", row, "a dict")
+            read = {name: row[name] for name in context if not _results.is_missing(row.get(name))}
+            context = context | read
+            x = {n: row[n] for n in space.keys if n in row and n not in space.removed}
+            result = _results.parse(self.vocs, row, x, f"result {index}")
+            # A failed evaluation may not have got as far as reading the context.
+            x |= context if _results.has_failed(self.vocs, result) else read
+            space.to_setting(x, f"result {index}")
+            results.append(result)
+        return results
 
-def _is_missing(entry: Any) -> bool:
-    """A row of a DataFrame has NaN where it lacks a key."""
-    return entry is None or (isinstance(entry, float) and math.isnan(entry))
+    def _own_id(self, index: int, row: Mapping[str, Any], result: Result) -> int | None:
+        """Xopt's `add_data` passes on an earlier run's ids, so its rows must match in place too."""
+        trial_id: Any = row.get("_id")
+        if _results.is_missing(trial_id):
+            return None
+        known = trial_id in self._suggested
+        if known and _results.is_from_xopt(row):
+            x = self.optimizer.trials[int(trial_id)].x
+            known = _results.is_at(
+                result, {n: x[n] for n in self.vocs.variables.keys() - self._context}
+            )
+        if not known and not _results.is_from_xopt(row):
+            raise ValueError(
+                f"result {index} has the _id {trial_id!r}, which this generator did not give out; "
+                "leave _id out of points from elsewhere"
+            )
+        return int(trial_id) if known else None
+
+    def _give_up(self, before: int) -> None:
+        """When its evaluator raises, Xopt tells the generator nothing."""
+        for trial in View(self.optimizer).pending:
+            if trial.id < before and trial.id in self._suggested:
+                self.optimizer.tell(trial, None, reason=_results.LOST)
+                self._lost |= {trial.id}
+
+    def _follow_vocs(self) -> None:
+        if (vocs := self.vocs) == self._followed:
+            return
+        goals, knobs, space = _vocs.goals(vocs), _vocs.knobs(vocs), View(self.optimizer).space
+        for name in vocs.constants.keys() & space.keys:
+            knobs.setdefault(name, _vocs.held_knob(vocs.constants[name].value))
+        fill = {name: self._value_so_far(name) for name in knobs if name not in space.keys}
+        with quietly():
+            self._introduce([*goals["objectives"], *goals["limits"]])
+            if self._followed is None and View(self.optimizer).options.objectives is None:
+                _first_release.name_readings(vocs, self.optimizer)
+        self.optimizer.change(knobs, fill, **goals)
+        self._followed = copy.deepcopy(vocs)
+        self._context = {n: self._context.get(n, c) for n, c in _vocs.contexts(vocs).items()}
+
+    def _value_so_far(self, name: str) -> Any:
+        """Of a variable that has been added."""
+        if self._followed is not None and name in self._followed.constants:
+            return self._followed.constants[name].value
+        if (value := self.vocs.variables[name].default_value) is None:
+            raise ValueError(
+                f"variable {name!r} is new; give it a default_value, the one that it has had so far"
+            )
+        return value
+
+    def _introduce(self, names: list[str]) -> None:
+        """`change` takes a new name that is like a recorded one for a slip, unless both count."""
+        view = View(self.optimizer)
+        recorded = view.numbers(READING)
+        new = [name for name in names if name not in recorded and name not in view.goals.named]
+        if alike := [name for name in recorded if checks.closest(name, new)]:
+            unlimited = dict.fromkeys([*new, *alike], (None, None))
+            self.optimizer.change(limits=unlimited | view.goals.limits)

@@ -1,0 +1,238 @@
+"""A native generator of Xopt. Importing this module registers it by the name "quadrabo"."""
+
+import copy
+import re
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._util.extras import require
+
+_xopt = require("xopt", extra="xopt")  # first, so that a missing library names this extra
+
+from .._campaign.optimizer import Optimizer  # noqa: E402
+from .._campaign.view import View, together  # noqa: E402
+from .._record.draft import Draft  # noqa: E402
+from .._util import checks  # noqa: E402
+from . import _results, _table, _vocs  # noqa: E402
+from ._quiet import quietly  # noqa: E402
+from ._results import Result  # noqa: E402
+
+__all__ = ["QuadraboGenerator"]
+
+_pandas, _pydantic, _yaml = (require(name, "xopt") for name in ("pandas", "pydantic", "yaml"))
+_Generator: Any = _xopt.Generator
+_PER_VARIABLE = ("max_step", "move_cost", "move_charge", "x0")
+
+
+def _option(description: str, default: Any = None) -> Any:
+    return _pydantic.Field(default, description=description)
+
+
+def _flag() -> Any:
+    return _pydantic.Field(True, frozen=True, exclude=True)
+
+
+class QuadraboGenerator(_Generator):  # type: ignore[misc]
+    """Bayesian optimisation of many variables on a live, noisy machine.
+
+    It follows its `vocs`, its options and its `data`, each of which may change between steps. The
+    variables are taken to stand at the latest row that it was given.
+
+    Args:
+        vocs: The variables, the objectives and the constraints.
+        max_step: A hard limit on one move: a number for all variables, or a dict by name. 0 holds
+            a variable still.
+        x0: Where the variables stand before there is any row, as a dict by name.
+        budget: The number of rows that you plan in all. The search then stops exploring in time.
+        noise: The standard deviation of a measurement of the objective. By default it is learned.
+        move_cost: The cost of moving by one unit, in units of the objective: a number or a dict.
+        move_charge: The cost of moving a variable at all: a number or a dict.
+        seed: Fixes the run. By default a fresh one is drawn.
+        threads: How many threads the core may use. The default is one per core.
+    """
+
+    name: ClassVar[str] = "quadrabo"
+    supports_batch_generation: bool = _flag()
+    supports_single_objective: bool = _flag()
+    supports_multi_objective: bool = _flag()
+    supports_constraints: bool = _flag()
+    supports_discrete_variables: bool = _flag()
+    supports_contextual_variables: bool = _flag()
+
+    # Badger's form shows a union that is written with | as a line of text. Its other widgets would
+    # round a step to six decimals, and drop a number where they expect a dict.
+    max_step: float | dict[str, float] | None = _option("the longest move: 0.1, or {q1: 0.1}")
+    x0: dict[str, Any] | None = _option("where the variables stand before there is any row")
+    budget: int | None = _option("the number of rows that you plan in all")
+    noise: float | None = _option("the sd of a measurement of the objective, if you know it")
+    move_cost: float | dict[str, float] | None = _option("the cost of moving by one unit")
+    move_charge: float | dict[str, float] | None = _option("the cost of moving a variable at all")
+    seed: int | None = _option("fixes the run")
+    threads: int | None = _option("the most threads to use")
+
+    # The optimiser is a cache, of what `_made_for` and `_taken` hold.
+    _optimizer: Optimizer | None = None
+    _made_for: Any = None  # the VOCS and the options
+    _taken: Any = None  # the relevant part of the data
+    _added = 0  # rows that `add_data` has got since
+    _context: dict[str, float] = _pydantic.PrivateAttr(default_factory=dict)
+    _standing: dict[str, Any] | None = None  # the variables' values, even if that row is removed
+    _awaited: frozenset[int] = frozenset()  # the trials that `suggest` gave out last
+
+    @_pydantic.field_validator(*_PER_VARIABLE, mode="before")  # type: ignore[untyped-decorator]
+    @classmethod
+    def _from_text(cls, given: Any) -> Any:
+        if not isinstance(given, str):
+            return given
+        try:  # YAML takes 1e-5 for text, and 1.0e-5 for a number
+            return _yaml.safe_load(re.sub(r"(?<=: )(-?\d+)(?=[eE][-+]\d)", r"\1.0", given))
+        except _yaml.YAMLError:
+            raise checks.refuse("the text", given, "a number, or {name: number, ...}") from None
+
+    def model_post_init(self, context: Any, /) -> None:
+        """Refuses at once the options that the optimiser would."""
+        self._new_optimizer([], None)  # with data, x0 may lie outside the present domains
+        for name in (self._current(self.x0) or {}).keys() - self.vocs.variables.keys():
+            hint = checks.did_you_mean(name, self.vocs.variables)
+            raise ValueError(f"x0 names {name!r}, which is not a variable{hint}")
+
+    @property
+    def optimizer(self) -> Optimizer:
+        """An optimiser that knows all the data, for `recommend`, `predict` and other questions."""
+        data = _pandas.DataFrame() if self.data is None else self.data
+        table = _table.relevant(self.vocs, data)
+        described = self.vocs, {name: getattr(self, name) for name in _OPTIONS}
+        optimizer, context = self._optimizer, _vocs.contexts(self.vocs)
+        new = len(table) - (0 if self._taken is None else len(self._taken))
+        grown = self._added in (0, new) and _table.extends(table, self._taken)
+        if optimizer is None or not grown or described != self._made_for:
+            optimizer, first = None, 0
+        elif not new:
+            return optimizer
+        else:
+            first, context = len(self._taken), dict(self._context)
+
+        reader, rows = _table.Reader(self.vocs, self.x0), data.iloc[first:].to_dict("records")
+        results, causes = reader.results(rows, first, context)
+        if grown and new and not self._added:  # `data` was assigned
+            self._standing = rows[-1]
+        self._optimizer = None  # so that a half-fed one is not kept after an error or Ctrl-C
+        if optimizer is None:
+            optimizer = self._new_optimizer(results, None if results else self._current(self.x0))
+            self._made_for, self._awaited = copy.deepcopy(described), frozenset()
+        self._record(optimizer, results)
+        self._place(optimizer, reader, context)
+        self._optimizer, self._taken, self._context = optimizer, table, context
+        self._added = 0
+        if causes:
+            checks.warn(f"{len(causes)} rows are left out of the model, the first as {causes[0]}")
+        return optimizer
+
+    def generate(self, n_candidates: int) -> list[dict[str, Any]]:
+        """The next points, with the constants and without the contextual variables.
+
+        With a step limit, the first is within it of the latest row, and points that were generated
+        before and never evaluated are forgotten. Otherwise they count as being evaluated still.
+
+        Args:
+            n_candidates: How many.
+        """
+        count, optimizer = checks.integer("n_candidates", n_candidates), self.optimizer
+        if count and (view := View(optimizer)).moves.limited and view.pending:
+            with quietly():
+                for trial in view.pending:
+                    optimizer.discard(trial)
+                if view.moves.x0 is not None:
+                    optimizer.set_position(view.space.listed(view.moves.x0))
+            self._place(optimizer, _table.Reader(self.vocs, self.x0), self._context)
+        _vocs.check_reach(self.vocs, optimizer)
+        trials = optimizer.ask_batch(count, self._context or None)
+        return [_vocs.point(self.vocs, trial.x) for trial in trials]
+
+    def suggest(self, num_points: int | None = None) -> list[dict[str, Any]]:
+        """The next points, as `Xopt.step` asks for them.
+
+        It evaluates them at once. So if those of the last call have no row, the evaluator has
+        raised: they count as failed, and the variables as standing at the last of them.
+
+        Args:
+            num_points: How many. The default is one.
+        """
+        count = 1 if num_points is None else checks.integer("num_points", num_points)
+        optimizer = self.optimizer
+        for trial in View(optimizer).pending:
+            if trial.id in self._awaited:
+                optimizer.tell(trial, None, reason=_results.LOST)
+                self._standing = optimizer.position
+        first, points = len(optimizer.trials), self.generate(count)
+        self._awaited = frozenset(range(first, first + count))
+        return points
+
+    def add_data(self, new_data: Any) -> None:
+        """Adds evaluated points to `data`. The variables now stand at the last of them.
+
+        Args:
+            new_data: A DataFrame with a column for each variable and output.
+        """
+        if new_data is not None and len(new_data):
+            super().add_data(new_data)
+            self._added += len(new_data)
+            self._standing = new_data.iloc[-1:].to_dict("records")[0]
+
+    @_pydantic.field_serializer(*_PER_VARIABLE)  # type: ignore[untyped-decorator]
+    def _current(self, option: Any) -> Any:
+        """Without the entries of former variables. Any other unknown name is a slip, and stays."""
+        if not isinstance(option, dict):
+            return option
+        known = {*self.vocs.constants, *(() if self.data is None else self.data.columns)}
+        return {n: each for n, each in option.items() if n in self.vocs.variables or n not in known}
+
+    def _new_optimizer(self, results: list[Result], x0: Any) -> Optimizer:
+        options = {name: self._current(getattr(self, name)) for name in _OPTIONS} | {"x0": x0}
+        if self.seed is not None and results:  # so that a resumed run repeats no point
+            mixed = np.random.default_rng([checks.seed(self.seed), len(results)])
+            options["seed"] = int(mixed.integers(2**32))
+        if self.budget is not None:
+            options["budget"] = max(checks.integer("budget", self.budget, 1) - len(results), 1)
+        return Optimizer(_vocs.knobs(self.vocs), **_vocs.goals(self.vocs), **options)
+
+    def _record(self, optimizer: Optimizer, results: list[Result]) -> None:
+        """Points carry no id, so a row belongs to the pending trial at its place."""
+        waiting = {
+            trial.id: {name: v for name, v in trial.x.items() if name not in self._context}
+            for trial in View(optimizer).pending
+        }
+
+        def edit(draft: Draft) -> None:
+            others = []
+            for result in results:
+                own = next((i for i, x in waiting.items() if _results.is_at(result, x)), None)
+                if own is None:
+                    others.append(result)
+                else:
+                    _results.tell(draft, own, result)
+                    del waiting[own]
+            _results.observe(draft, others)
+
+        together(optimizer, edit)
+
+    def _place(self, optimizer: Optimizer, reader: _table.Reader, context: Any) -> None:
+        if self._standing is None:
+            return
+        try:
+            x = reader.x(self._standing, context, "the latest row")
+        except ValueError as error:
+            if View(optimizer).moves.limited:
+                raise ValueError(
+                    f"max_step counts from where the variables stand, but {error}; evaluate a "
+                    "point there first"
+                ) from None
+        else:
+            if x != optimizer.position:
+                with quietly():
+                    optimizer.set_position(x)
+
+
+_OPTIONS = [name for name in QuadraboGenerator.model_fields if name not in _Generator.model_fields]
+require("xopt.generators", extra="xopt").generators[QuadraboGenerator.name] = QuadraboGenerator
