@@ -160,7 +160,7 @@ def test_a_bad_row_changes_nothing(change, message):
 @pytest.mark.parametrize(
     ("fields", "options", "message"),
     [
-        ({"objectives": {"f": "MINIMIZE", "g": "MAXIMIZE"}}, {}, "objectives"),
+        ({"objectives": dict.fromkeys("fghij", "MAXIMIZE")}, {}, "objectives"),
         ({"objectives": {"f": "EXPLORE"}}, {}, "objectives"),
         ({"variables": BOX | {"t": "CONTEXTUAL"}}, {}, "'t' has no finite domain"),
         ({"variables": {"a": ContinuousVariable(domain=[0, 1], dtype=(float, 3))}}, {}, "scalar"),
@@ -297,3 +297,13 @@ def test_the_first_releases_levels_become_readings(tmp_path):
             a, b = trial.x.values()
             assert trial.readings == pytest.approx({"value": a, "y": a, "loss": a, "size": b})
     assert len(QuadraboGenerator(pickled.vocs, storage=path).suggest(2)) == 2
+
+
+def test_a_second_objective_gives_a_front():
+    session = run(QuadraboGenerator(make_vocs(), seed=0), 10)
+    session.vocs.objectives["sum"] = "MINIMIZE"
+    for _ in range(30):
+        session.step()
+    front = session.generator.optimizer.front()
+    assert len(front) > 15 and np.ptp([trial.readings["sum"] for trial in front]) > 4
+    assert np.median([abs(trial.x["a"] - trial.x["b"]) for trial in front]) < 0.15

@@ -18,7 +18,7 @@ CENTRE = np.array([-0.6, -0.2, 0.2, 0.6])
 class TestConformance(
     conformance.BasicSamplerTestCase,
     conformance.RelativeSamplerTestCase,
-    conformance.SingleOnlySamplerTestCase,
+    conformance.MultiObjectiveSamplerTestCase,
 ):
     @pytest.fixture
     def sampler(self):
@@ -292,3 +292,26 @@ def test_one_sampler_serves_one_study_after_another():
     study = optuna.create_study(sampler=run(bowl, 30).sampler, direction="maximize")
     study.optimize(lambda trial: -bowl(trial), 30)
     assert study.best_value > -0.01
+
+
+def test_several_directions_cover_the_front_through_failures_and_a_constraint():
+    def objective(trial):
+        x = np.array([trial.suggest_float(f"x{i}", 0, 1) for i in range(4)])
+        if trial.number == 15:
+            raise optuna.TrialPruned
+        trial.set_constraint("cap", x[0] - 0.8)
+        return x[0], math.nan if trial.number == 20 else x[0] ** 0.5 - np.sum((x[1:] - 0.3) ** 2)
+
+    def area(sampler):
+        """Under the front, of which the true one has 0.656."""
+        study = optuna.create_study(directions=["minimize", "maximize"], sampler=sampler)
+        study.optimize(objective, 50)
+        first, second = np.array(sorted(trial.values for trial in study.best_trials)).T
+        return np.diff(first, append=1) @ second.clip(0)
+
+    assert area(QuadraboSampler(seed=0)) > max(0.62, area(optuna.samplers.TPESampler(seed=0)))
+
+
+def test_five_directions_are_refused_before_the_first_measurement():
+    with pytest.raises(ValueError, match="5 directions; the limit is 4"):
+        run(lambda trial: pytest.fail(str(bowl(trial))), 1, directions=["minimize"] * 5)

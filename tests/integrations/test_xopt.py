@@ -217,3 +217,13 @@ def test_options_may_be_text_as_a_form_gives_it():
 def test_bad_options_are_refused_at_once(options, message):
     with pytest.raises(ValueError, match=message):
         start(**options)
+
+
+def test_several_objectives_give_a_front_within_the_step_limit():
+    goals = {"objectives": {"f": "MINIMIZE", "sum": "MAXIMIZE"}}
+    session = steps(start(vocs=goals, x0=START, max_step=0.5), 20)
+    session = steps(xopt.Xopt.from_yaml(session.yaml()), 20)
+    front = session.generator.optimizer.front()
+    assert longest_move(session.data) <= 0.5 + 1e-9
+    assert len(front) > 15 and np.ptp([trial.readings["sum"] for trial in front]) > 1.5
+    assert np.median([abs(trial.x["a"] - trial.x["b"]) for trial in front]) < 0.15

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._campaign.optimizer import Optimizer
+from .._record.goals import MAX_OBJECTIVES
 from .._record.trial import Trial
 from .._util import checks
 from .._util.extras import require
@@ -37,6 +38,8 @@ class StudyModel:
         # The Study that a sampler is handed can be a pruner's view of some of the trials.
         self._storage, self._study_id = study._storage, study._study_id
         self._name = study.study_name
+        if (count := len(study.directions)) > MAX_OBJECTIVES:
+            raise ValueError(f"the study has {count} directions; the limit is {MAX_OBJECTIVES}")
         self._objectives = {
             f"value {index}": each.name.lower() for index, each in enumerate(study.directions)
         }

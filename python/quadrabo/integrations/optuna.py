@@ -14,7 +14,7 @@ _BaseSampler: Any = _optuna.samplers.BaseSampler
 
 
 class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
-    """Samples jointly every parameter that a finished trial has used. For one objective.
+    """Samples jointly every parameter that a finished trial has used. For one to four objectives.
 
     Args:
         seed: Fixes the run of one process. Without it, every copy of the sampler draws its own.
@@ -29,14 +29,12 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
         self._lock = threading.Lock()
 
     def infer_relative_search_space(self, study: Any, trial: Any) -> dict[str, Any]:
-        self._raise_error_if_multi_objective(study)
         with self._lock:
             return self._model_of(study).search_space()
 
     def sample_relative(
         self, study: Any, trial: Any, search_space: dict[str, Any]
     ) -> dict[str, Any]:
-        self._raise_error_if_multi_objective(study)
         with self._lock:
             model = self._model_of(study)
             self._model = None  # so that a half-fed one is not kept after Ctrl-C
@@ -47,7 +45,6 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
     def sample_independent(
         self, study: Any, trial: Any, param_name: str, param_distribution: Any
     ) -> Any:
-        self._raise_error_if_multi_objective(study)
         with self._lock:
             if self._model and self._model.follows(study):
                 for value in self._model.param(trial.number, param_name, param_distribution):
