@@ -71,6 +71,23 @@ def test_a_backup_that_is_put_back_is_noticed(tmp_path, start, steps, corrected)
     assert path.read_bytes() == before and qb.Optimizer.load(path).trials == second.trials
 
 
+def test_a_trial_from_after_the_backup_is_not_filed_under_another(tmp_path):
+    path, backup = tmp_path / "run.db", tmp_path / "backup.db"
+    first = run(qb.Optimizer(BOX, seed=0, storage=path), bowl, 2)
+    earlier = first.ask()
+    shutil.copy(path, backup)
+    alike, lost = first.ask(), first.ask(at=[0, 0, 0])
+    shutil.copy(backup, path)
+    second = qb.Optimizer.load(path)
+    second.ask(), second.ask(at=[1, 1, 1])
+    with pytest.raises(ValueError, match="another copy"):
+        second.tell(lost, 1.0)
+    earlier.x = earlier.x.round()
+    second.tell(earlier, 1.0)
+    second.tell(alike, 1.0)
+    assert [trial.state for trial in second.trials[2:]] == ["complete", "complete", "pending"]
+
+
 def test_the_documented_backup_works_during_a_fast_run(tmp_path):
     path, copy = tmp_path / "run.db", tmp_path / "copy.db"
     page = (ROOT / "docs" / "storage.md").read_text()

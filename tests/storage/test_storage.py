@@ -160,6 +160,10 @@ def test_options_that_are_given_replace_the_stored_ones(path):
     assert qb.Optimizer.load(path, move_cost=None).ask().cost is None
     with pytest.raises(ValueError, match="no option 'nois'"):
         qb.Optimizer.load(path, nois=1)
+    with pytest.raises(ValueError, match=r"no option 'nois'.*'noise'"):
+        qb.minimize(bowl, BOX, 20, storage=path, nois=1)
+    with pytest.raises(ValueError, match=r"no space.*change"):
+        qb.Optimizer.load(path, space=BOX)
 
 
 def test_an_option_may_be_an_iterator(path):

@@ -13,6 +13,7 @@ from .._space.space import SpaceLike
 from .._util import checks
 from .._util.extras import require
 from .optimizer import MAX_BATCH, Optimizer
+from .options import Options
 from .results import Result, make_result, why_no_best
 from .workers import Catch, Run
 
@@ -77,6 +78,7 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
     kinds = tuple(catch) if isinstance(catch, tuple | list) else (catch,)
     if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
         raise checks.refuse("catch", catch, "a type of exception, or a tuple of them")
+    Options().updated(dict.fromkeys(options.keys() - {"storage", "threads"}))  # names a slip
     if workers is None:
         workers = 1 if executor is None else os.cpu_count() or 1
     workers = checks.integer("workers", workers, 1, MAX_BATCH)

@@ -29,6 +29,13 @@ from .told import NO_VALUE, numbers_told, observed_rows
 from .trial import Trial
 
 
+def _asked_apart(trial: Trial, own: Trial) -> bool:
+    """Either difference alone is innocent: users round an `x`, and seeded copies ask alike."""
+    if trial is own or trial.state != "pending" or trial.time in (None, own.time):
+        return False
+    return not np.array_equal(trial.x, own.x)
+
+
 class Draft:
     """Its methods take the arguments of the optimiser's methods of the same names."""
 
@@ -53,6 +60,12 @@ class Draft:
         if number >= (count := len(self.history.rows)):
             known = f"the trials are 0 to {count - 1}" if count else "none has been asked for"
             raise ValueError(f"there is no trial {number}; {known}")
+        own = self.history.pending.get(number, trial)
+        if isinstance(trial, Trial) and isinstance(own, Trial) and _asked_apart(trial, own):
+            raise ValueError(
+                f"this trial {number} comes from another copy of the campaign, and here that id "
+                "has another setting; observe records it as a new trial"
+            )
         return number
 
     def ask(
