@@ -315,3 +315,14 @@ def test_several_directions_cover_the_front_through_failures_and_a_constraint():
 def test_five_directions_are_refused_before_the_first_measurement():
     with pytest.raises(ValueError, match="5 directions; the limit is 4"):
         run(lambda trial: pytest.fail(str(bowl(trial))), 1, directions=["minimize"] * 5)
+
+
+def test_added_trials_with_other_choices_count_by_their_values(optimizers):
+    study = run(bowl, 0)
+    for choices, value in [("ab", "a"), ("cba", "c"), ("ab", "b"), ("cba", "b")]:
+        distributions = {"mode": optuna.distributions.CategoricalDistribution(list(choices))}
+        study.add_trial(
+            optuna.trial.create_trial(params={"mode": value}, distributions=distributions, value=1)
+        )
+    study.optimize(lambda trial: trial.suggest_categorical("mode", ["a", "b"]) == "a", 3)
+    assert list(optimizers[-1].trials[3].x.values()) == [1, 1]

@@ -27,7 +27,9 @@ class Slot:
         return Real(0, 1) if self.distribution is None else _knob(self.distribution)
 
     def serves(self, distribution: Any) -> bool:
-        return self.distribution is None or self.distribution == distribution
+        if self.distribution is None:
+            return not _is_categorical(distribution)
+        return bool(self.distribution == distribution)
 
     def to_param(self, number: float, distribution: Any) -> Any:
         if self.distribution is None:
@@ -38,12 +40,15 @@ class Slot:
         """What the trial ran with, or None if this knob had no part in it."""
         if (distribution := trial.distributions.get(self.name)) is None:
             return None
-        number = float(distribution.to_internal_repr(trial.params[self.name]))
-        if self.distribution is None:
-            return _place_of(number, distribution)
-        if self.shared and not self.distribution.low <= number <= self.distribution.high:
-            return number if distribution == self.distribution else None
-        return number
+        value, own = trial.params[self.name], self.distribution
+        if own is None:
+            return _place_of(value, distribution) if self.serves(distribution) else None
+        try:
+            number = float(own.to_internal_repr(value))
+        except ValueError:  # an added trial may have other choices, or another kind of range
+            return None
+        elsewhere = self.shared and distribution != own and not _is_categorical(own)
+        return None if elsewhere and not own.low <= number <= own.high else number
 
 
 @dataclass
@@ -91,8 +96,12 @@ def _slots(name: str, known: _Parameter) -> list[Slot]:
     return [Slot(name, each, known.returned) for each in ranges if _can_model(each)]
 
 
+def _is_categorical(distribution: Any) -> bool:
+    return isinstance(distribution, kinds.CategoricalDistribution)
+
+
 def _knob(distribution: Any) -> Knob:
-    if isinstance(distribution, kinds.CategoricalDistribution):
+    if _is_categorical(distribution):
         return Choice(range(len(distribution.choices)))
     kind = Integer if isinstance(distribution, kinds.IntDistribution) else Real
     return kind(distribution.low, distribution.high, log=distribution.log, step=distribution.step)

@@ -51,8 +51,9 @@ def parse(vocs: Any, row: Mapping[str, Any], x: dict[str, Any], label: str) -> R
     sd = {}
     for name in (*readings, *extras):
         if (key := name + VARIANCE) in extras and key not in vocs.observables:
-            variance = checks.finite(f"{key!r} of {label}", extras.pop(key), 0)
-            sd[name] = math.sqrt(variance)
+            variance, reading = extras.pop(key), readings.get(name, extras.get(name))
+            if reading is not None and math.isfinite(reading):
+                sd[name] = math.sqrt(checks.finite(f"{key!r} of {label}", variance, 0))
     first = sorted(extras, key=lambda name: name not in vocs.observables)[:MAX_EXTRAS]
     readings |= {name: extras[name] for name in first}
     times = (row[name] for name in clocks if isinstance(row.get(name), Number))
