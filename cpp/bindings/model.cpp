@@ -1,5 +1,6 @@
 // A campaign's models.
 #include "convert.hpp"
+#include "local/guard.hpp"
 #include "policy/several.hpp"
 
 namespace quadrabo::bindings {
@@ -9,14 +10,15 @@ Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, 
                    bool warp, std::optional<double> noise, Size memory,
                    std::optional<std::shared_ptr<FourierFeatures>> features,
                    const std::vector<std::pair<double, double>>& ends, bool has_cost,
-                   bool keeps_rows, std::optional<Formula> formula, Vector references) {
+                   bool keeps_rows, std::optional<Formula> formula, Vector references,
+                   std::optional<LiveOptions> live) {
   const ModelOptions objective{choices.size(), choices,   std::move(groups),
                                find_pairs,     remainder, warp,
                                noise,          memory,    features.value_or(nullptr)};
   std::vector<Limit> limits;
   for (const auto& [low, high] : ends) limits.push_back({low, high});
-  return Models(
-      {objective, limits, has_cost, keeps_rows, std::move(formula), std::move(references)});
+  return Models({objective, limits, has_cost, keeps_rows, std::move(formula), std::move(references),
+                 std::move(live)});
 }
 
 void bind_surrogate(py::module_& module) {
@@ -53,13 +55,19 @@ void bind_surrogate(py::module_& module) {
 void bind_model(py::module_& module) {
   bind_surrogate(module);
   module.def("model_margin", model_margin);
+  module.attr("longest_safe_stride") = longest_safe_stride;
+  py::class_<LiveOptions>(module, "LiveOptions")
+      .def(py::init([](Vector start, bool safe, int drift, bool climbs, double least_stride) {
+        return LiveOptions{std::move(start), safe, static_cast<Drift>(drift), climbs, least_stride};
+      }));
   py::class_<Models>(module, "Models")
       .def(py::init(&make_models), "choices"_a, "groups"_a, "find_pairs"_a, "remainder"_a, "warp"_a,
            "noise"_a, "memory"_a, "features"_a, "limits"_a, "has_cost"_a, "keeps_rows"_a,
-           "formula"_a, "references"_a)
+           "formula"_a, "references"_a, "live"_a)
       .def_property_readonly("size", &Models::size)
       .def_property_readonly("objective", py::overload_cast<>(&Models::objective))
       .def("column", &Models::column, py::return_value_policy::reference_internal)
+      .def("has_values", &Models::has_values)
       .def("set_pending", [](Models& self, const Array& points) { self.set_pending(rows(points)); })
       .def("predict_formula",
            [](const Models& self, const Array& points, int threads) {
@@ -70,10 +78,21 @@ void bind_model(py::module_& module) {
                       [&, m = span(mean), s = span(sd)] { predict_formula(self, in, m, s); });
              return std::pair(mean, sd);
            })
-      .def("add",
-           [](Models& self, const Array& points, const Array& values, const Array& sds,
-              const Array& failed) {
-             self.add({rows(points), rows(values), rows(sds), view(failed)});
+      .def(
+          "add",
+          [](Models& self, const Array& points, const Array& values, const Array& sds,
+             const Array& failed, const Array& times, const Array& trusted) {
+            self.add(
+                {rows(points), rows(values), rows(sds), view(failed), view(times), view(trusted)});
+          },
+          "points"_a, "values"_a, "sds"_a, "failed"_a, "times"_a = Vector(), "trusted"_a = Vector())
+      .def("predict",
+           [](const Models& self, Size column, const Array& points, double time, int threads) {
+             const Rows in = rows(points);
+             Array mean = empty(in.count), sd = empty(in.count);
+             released(threads,
+                      [&, m = span(mean), s = span(sd)] { self.predict(column, in, time, m, s); });
+             return std::pair(mean, sd);
            })
       .def("update",
            [](Models& self, int threads) {

@@ -136,6 +136,7 @@ void bind_search(py::module_& module) {
   py::class_<Situation>(module, "Situation")
       .def(py::init<std::uint64_t, Size, Size, Size, Size, Size>(), "seed"_a, "number"_a,
            "discarded"_a, "budget"_a, "pending"_a, "attempt"_a)
+      .def_readwrite("time", &Situation::time)
       .def_property_readonly("step_seed", step_seed);
   py::class_<Step>(module, "Search")
       .def(py::init([](Models& models, const Region& region, const Situation& now, int threads) {
@@ -145,11 +146,15 @@ void bind_search(py::module_& module) {
            }),
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
       .def("choose", choose_point, "now"_a, "refused"_a, "policy"_a)
-      .def("recommend", [](Step& step) { return step.run([&] { return recommend(step.search); }); })
+      .def("recommend",
+           [](Step& step, double time) {
+             return step.run([&] { return recommend(step.search, time); });
+           })
       .def("recommend_tradeoff",
            [](Step& step, const Vector& weights) {
              if (!step.search.models().has_tradeoff()) throw py::value_error("needs a trade-off");
-             return step.run([&] { return recommend_tradeoff(step.search, weights); });
+             return step.run(
+                 [&] { return keep_safe(step.search, recommend_tradeoff(step.search, weights)); });
            })
       .def("starts", [](Step& step, Size count) { return to_array(step.search.starts(count)); })
       .def(

@@ -15,6 +15,7 @@ struct Situation {
   Size attempt = 0;
   View refused;                 // the first attempt's point
   bool allocates_none = false;  // only searches that allocate nothing may be used
+  double time = NAN;            // at which the point will be measured, if the drift is by time
 };
 
 struct Choice {
@@ -33,7 +34,10 @@ inline std::uint64_t step_seed(const Situation& now) {
 
 Choice choose(Search& search, const Situation& now, const Policy& policy = {});
 
+// In a safe run, the point or one short of it that the models are confident of.
+View keep_safe(Search& search, View point);
+
 // The point that the models believe best.
-View recommend(Search& search);
+View recommend(Search& search, double time = NAN);
 
 }  // namespace quadrabo

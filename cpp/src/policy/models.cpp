@@ -34,6 +34,12 @@ Models::Models(CampaignOptions options)
   if (parts() && options_.objective.features) refuse("given features model only one objective");
   // A cost is weighed against the objective in the user's units, which a warp would bend.
   options_.objective.warp &= !options_.has_cost;
+  if (options_.live) {
+    near_.emplace(*options_.live, options_.objective.dim, options_.limits,
+                  options_.objective.memory);
+    // Under drift the global model only describes the system, and must not grow with the history.
+    if (options_.live->drift != Drift::none) options_.objective.memory = near_->capacity();
+  }
   readings_.reserve(columns() + 1);  // terms refer to the models
   readings_.push_back({Surrogate(options_.objective)});
   for (const Limit& limit : options_.limits) readings_.push_back({hazard_model(limit)});
@@ -71,6 +77,8 @@ void Models::add(const Measurements& rows) {
       rows.values.width != columns()) {
     refuse("the measurements differ in shape from their points");
   }
+  if (near_)
+    near_->add({rows.points, rows.values, rows.sds, rows.failed, rows.times, rows.trusted});
   points_.append(rows.points);
   for (Size row = 0; row < count; ++row) {
     const View values = rows.values[row];
@@ -96,13 +104,17 @@ void Models::add(const Measurements& rows) {
     }
     failures_ += rows.failed[row] != 0;
   }
-  if (failures_ && keeps_rows_ && readings_.size() == columns()) {
+  if (failures_ && keeps_rows_ && !judges_locally() && readings_.size() == columns()) {
     readings_.push_back({hazard_model({})});
   }
 }
 
 void Models::update() {
-  for (Reading& reading : readings_) reading.model.take(data(reading));
+  if (near_) near_->update();
+  for (Size i = 0; i < readings_.size(); ++i) {
+    if (i > 0 && i <= options_.limits.size() && judges_locally()) continue;
+    readings_[i].model.take(data(readings_[i]));
+  }
   if (!keeps_rows_) drop_rows();
 }
 
@@ -156,6 +168,7 @@ double Models::failure_limit() const {
 }
 
 Function Models::hazard() const {
+  if (judges_locally()) return local_hazard();
   if (options_.limits.empty() && readings_.size() == columns()) return {};
   std::vector<Function> terms;
   for (Size i = 1; i <= options_.limits.size(); ++i) {
@@ -178,9 +191,12 @@ std::string Models::take_warning() {
   return found;
 }
 
-// For each model: its rows, the length of its snapshot, and that snapshot.
+// The local models, if there are any. Then for each global one: its rows, the length of its
+// snapshot, and that snapshot.
 Vector Models::snapshot() const {
-  Vector numbers;
+  Serializer io;
+  if (near_) const_cast<Neighbourhood&>(*near_).serialize(io);  // writing changes nothing
+  Vector numbers = io.written();
   for (const Reading& reading : readings_) {
     const Vector own = reading.model.snapshot();
     numbers.insert(numbers.end(), {1.0 * reading.model.size(), 1.0 * own.size()});
@@ -190,6 +206,9 @@ Vector Models::snapshot() const {
 }
 
 void Models::restore(View snapshot) {
+  Serializer io(snapshot);
+  if (near_) near_->serialize(io);
+  snapshot = io.unread();
   for (Reading& reading : readings_) {
     if (snapshot.empty()) break;  // the first failure came later
     const Data all = data(reading);

@@ -1,6 +1,7 @@
 // All the models of one campaign, and the rows that they learn from.
 #pragma once
 
+#include "local/neighbourhood.hpp"
 #include "model/surrogate.hpp"
 #include "policy/archive.hpp"
 #include "policy/elite.hpp"
@@ -22,6 +23,8 @@ struct CampaignOptions {
   // A goal of several readings has one of these. Each reading is modelled as `objective` says.
   std::optional<Formula> formula;
   Vector references;  // per objective of a trade-off: the worst value that matters, or infinity
+
+  std::optional<LiveOptions> live;
 };
 
 struct Measurements {
@@ -29,8 +32,9 @@ struct Measurements {
   // (n, columns): the objective, to be minimised; the limited readings; and the further objectives,
   // or the formula's readings. NaN if not measured.
   Rows values;
-  Rows sds;     // the same shape, or empty; NaN or 0 where none is known
-  View failed;  // (n): 1 or 0
+  Rows sds;             // the same shape, or empty; NaN or 0 where none is known
+  View failed;          // (n): 1 or 0
+  View times, trusted;  // as in Arrivals
 };
 
 class Models {
@@ -53,6 +57,7 @@ class Models {
 
   // The model of a column of the measurements.
   const Surrogate& column(Size index) const { return readings_.at(index).model; }
+  bool has_values(Size index) const { return data(readings_.at(index)).size() > 0; }
   Rows points() const { return points_; }
 
   // The objectives of a trade-off, or the formula's readings; none for a plain objective.
@@ -72,6 +77,13 @@ class Models {
   // Minus the log of the chance of meeting every limit and not failing; empty if that is sure.
   Function hazard() const;
 
+  // Null unless the campaign has a start, or drifts. The rest is in live_models.cpp.
+  const Neighbourhood* near() const { return near_ ? &*near_ : nullptr; }
+  // Whether the limits and failures have local models in place of global ones.
+  bool judges_locally() const;
+  // A column's mean and sd, by the model that knows each point best.
+  void predict(Size column, Rows points, double time, Span mean, Span sd) const;
+
   std::string take_warning();
   Vector snapshot() const;
   // In a new object to which the rows of the snapshot's time have been added, and perhaps more.
@@ -90,6 +102,7 @@ class Models {
   Data data(const Reading& reading) const;
   Surrogate hazard_model(Limit limit) const;
   double failure_limit() const;
+  Function local_hazard() const;
   void drop_rows();
 
   CampaignOptions options_;
@@ -103,6 +116,7 @@ class Models {
   Matrix scores_;  // per row of a trade-off: its objectives if all was met, and else NaN
   Archive archive_;
   Matrix pending_;
+  std::optional<Neighbourhood> near_;
 };
 
 }  // namespace quadrabo

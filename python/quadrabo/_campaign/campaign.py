@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from .._model.beliefs import Beliefs
+from .._model.live import make_live
 from .._model.spec import make_spec
 from .._propose.proposer import Proposer
 from .._record.draft import Draft
@@ -48,9 +49,8 @@ class Parts:
             middle = space.from_unit(np.full(space.dim, 0.5))
             linear.example = repair(linear, middle, self.moves.reach(None), None)
         self.history = History(space, goals, linear, self.moves.x0, owner or os.urandom(16).hex())
-        self.beliefs = Beliefs(
-            self.history, make_spec(space, self.moves.has_cost, options), threads
-        )
+        spec = make_spec(space, self.moves.has_cost, options)
+        self.beliefs = Beliefs(self.history, spec, make_live(self.moves, goals, options), threads)
         budget = None if options.budget is None else checks.integer("budget", options.budget, 1)
         policy = make_policy(options.policy)
         if (
@@ -71,6 +71,7 @@ class Parts:
         if self._salt is None:
             goals = self.history.goals
             described = [vars(self.beliefs.spec), goals.objectives, goals.limits]
+            described += [vars(self.beliefs.live)] if self.beliefs.live.native() else []
             self._salt = zlib.crc32(json.dumps(encoding.encode(described)).encode())
         return self._salt
 

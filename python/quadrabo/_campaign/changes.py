@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._model.live import warn_of_held_knobs
 from .._record.draft import Draft
 from .._record.rows import COMPLETE, READING
 from .._space.changes import SpaceChange
@@ -20,6 +21,8 @@ def change(campaign: Campaign, space: Any, fill: Any, given: dict[str, Any]) -> 
         named = campaign.history.goals.named
         campaign.learn(campaign.record(lambda d: _changed(campaign, d, space, fill, given))[1])
         remarks = _remarks(campaign, named)
+    if space is not None or "safe" in given:
+        warn_of_held_knobs(campaign.moves, campaign.beliefs.live)
     for remark in remarks:
         checks.warn(remark)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._model.live import warn_of_held_knobs
 from .._record.history import Change
 from .._record.rows import Row, blank
 from .._space.space import Space
@@ -47,6 +48,7 @@ def loaded(store: Store, given: dict[str, Any], threads: int) -> Campaign:
 
 def _started(space: Space, given: dict[str, Any], threads: int) -> Parts:
     parts = Parts(space, Options().updated(given), threads)
+    warn_of_held_knobs(parts.moves, parts.beliefs.live)
     if parts.moves.x0 is not None:
         parts.moves.check_bounds("x0", parts.moves.x0)
     return parts

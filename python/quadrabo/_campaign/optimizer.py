@@ -49,7 +49,7 @@ class Optimizer(Questions):
         features: Takes the place of `kernel` and `groups`. With `noise` as well, nothing is
             learned, and the model is exactly that of Mutný and Krause.
         memory: Use only about this many of the latest measurements, and forget the others.
-        x0: Where the knobs stand now. It is measured first.
+        x0: Where the knobs stand now. It is measured first, and the next steps start close to it.
         move_cost: The cost of moving, in units of the objective: a number per unit moved, for all
             knobs or for each; a function `(new, old)`; or "observed", if `tell` will report it.
             The goal is then the lowest sum of values and costs over the whole run.
@@ -73,6 +73,11 @@ class Optimizer(Questions):
             dict of arrays, and returns an array as long. Each reading has its own model. Give it
             again when you reopen a campaign.
         readings: The names of the readings that `formula` takes.
+        safe: Suggest only settings, and straight moves to them, that the models are confident keep
+            every limit and constraint, and do not fail. It needs an `x0` that you know to be safe.
+            It makes violations rare, and is no substitute for an interlock.
+        drift: Follow an optimum that moves, at a rate that is learned: per measurement with
+            "steps", or per second with "time".
     """
 
     def __init__(
@@ -102,6 +107,8 @@ class Optimizer(Questions):
         targets: Mapping[str, float | tuple[float, float]] | None = None,
         formula: Callable[[dict[str, Any]], Any] | None = None,
         readings: Sequence[str] | None = None,
+        safe: bool | None = None,
+        drift: str | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name in NAMES}
         self._campaign = opening.opened(Space(space), given, storage, checks.threads(threads))
@@ -133,37 +140,43 @@ class Optimizer(Questions):
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def ask(self, context: Any = None, *, at: Any = None) -> Trial:
+    def ask(self, context: Any = None, *, at: Any = None, time: float | None = None) -> Trial:
         """The next trial. The knobs are taken to move to its `x`.
 
         Args:
             context: The present values of the space's `Context` variables.
             at: A setting of your own choice, in place of a suggestion. It must keep to the bounds
-                and the step limits.
+                and the step limits. `safe` does not check it.
+            time: With `drift="time"`, the Unix time at which you will measure. The default is now.
 
         Raises:
             SpaceExhausted: With `noise=0`, every setting of a discrete space has been tried.
+            ValueError: With `safe`, `x0` was measured as unsafe, and no trial is known to be safe.
         """
         campaign = self._campaign
         if at is None:
-            return self.ask_batch(1, context)[0]
+            return self.ask_batch(1, context, time=time)[0]
         return self._asked(
             lambda draft: campaign.proposer.accept(draft, at, context, *campaign.position())
         )[0]
 
-    def ask_batch(self, count: int, context: Any = None) -> list[Trial]:
+    def ask_batch(
+        self, count: int, context: Any = None, *, time: float | None = None
+    ) -> list[Trial]:
         """Several distinct trials, in an order that moves the knobs little.
 
         Args:
             count: How many, up to 1,000.
             context: The present values of the space's `Context` variables.
+            time: As for `ask`.
         """
         campaign, count = self._campaign, checks.integer("count", count, 0, MAX_BATCH)
 
         def propose(draft: Draft) -> None:
             measured = reports.context(campaign.space, context)
             campaign.beliefs.expect_pending()
-            campaign.proposer.propose(draft, count, measured, *campaign.position())
+            moment = campaign.beliefs.live.moment(time)
+            campaign.proposer.propose(draft, count, measured, moment, *campaign.position())
 
         return self._asked(propose)
 

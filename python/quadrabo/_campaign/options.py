@@ -42,6 +42,8 @@ class Options:
     targets: Any = None
     formula: Any = None
     readings: Any = None
+    safe: Any = None
+    drift: Any = None
 
     def updated(self, given: Mapping[str, Any]) -> Self:
         for name in given.keys() - NAMES:

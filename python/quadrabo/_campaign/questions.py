@@ -90,7 +90,11 @@ class Questions:
             return make_result(campaign.beliefs)
 
     def recommend(
-        self, context: Any = None, *, weights: Mapping[str, float] | None = None
+        self,
+        context: Any = None,
+        *,
+        weights: Mapping[str, float] | None = None,
+        time: float | None = None,
     ) -> Recommendation:
         """The setting that the model believes best. With noise, trust it over `best()`.
 
@@ -102,25 +106,27 @@ class Questions:
             weights: With several objectives, what one unit of each is worth, by name. The setting
                 then has the best weighted sum, and an objective that is left out counts for
                 nothing. Without weights, it is a compromise from the middle of the front.
+            time: With `drift="time"`, the Unix time to recommend for. The default is now.
         """
         with self._campaign.current() as campaign:
             measured = reports.context(campaign.space, context)
+            time = campaign.beliefs.live.moment(time)
             step = campaign.proposer.destination(campaign.position()[0], measured)
             if not step.model.size:
                 raise ValueError("there is no measurement to recommend from yet")
             search, goals = step.searcher(), campaign.history.goals
             setting = step.setting(
-                search.recommend()
+                search.recommend(time)
                 if weights is None
                 else search.recommend_tradeoff(goals.weights(weights))
             )
-            mean, sd = campaign.beliefs.predict(setting[None])
-            predicted = campaign.beliefs.predict_readings(setting[None])
+            mean, sd = campaign.beliefs.predict(setting[None], time)
+            predicted = campaign.beliefs.predict_readings(setting[None], time)
             readings = {name: float(means[0]) for name, (means, _) in predicted.items()}
             x = campaign.space.to_x(setting)
             return Recommendation(x, float(mean[0]), float(sd[0]), readings)
 
-    def predict(self, xs: Any) -> tuple[Array, Array]:
+    def predict(self, xs: Any, *, time: float | None = None) -> tuple[Array, Array]:
         """The mean and the standard deviation of the objective, without the noise.
 
         With several objectives it is the first. With `targets` or a `formula`, it is worked out
@@ -128,9 +134,11 @@ class Questions:
 
         Args:
             xs: One `x`, a list of them, or for named knobs a dict of columns.
+            time: With `drift="time"`, the Unix time to predict for. The default is now.
         """
         with self._campaign.current() as campaign:
-            return campaign.beliefs.predict(campaign.space.to_settings(xs))
+            beliefs = campaign.beliefs
+            return beliefs.predict(campaign.space.to_settings(xs), beliefs.live.moment(time))
 
     @property
     def groups(self) -> list[list[Any]]:

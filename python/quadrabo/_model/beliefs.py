@@ -14,18 +14,20 @@ from .._record.standing import Standing
 from .._space.space import Points, Settings
 from .._util.checks import Array
 from .follower import Follower, Measurements, Source
+from .live import Live
 from .spec import ModelSpec
 
 # In ranges outside the bounds: what lies further out counts as being there.
 FARTHEST_CONTEXT, FARTHEST_KNOB = 1.0, 9_999.0
 NO_SDS = np.empty((0, 0))
+TRUSTED = ("probe", "summit", "guarded")  # the reasons of trials that the local models vouched for
 
 
 class Beliefs:
     """Models work on the unit cube and minimise: `sign` is -1 for an objective to maximise."""
 
-    def __init__(self, history: History, spec: ModelSpec, threads: int) -> None:
-        self.history, self.spec, self.threads = history, spec, threads
+    def __init__(self, history: History, spec: ModelSpec, live: Live, threads: int) -> None:
+        self.history, self.spec, self.live, self.threads = history, spec, live, threads
         self.sign = history.goals.sign
         self.standing = Standing(history, spec.features is not None)
         farthest = np.where(history.space.is_context, FARTHEST_CONTEXT, FARTHEST_KNOB)
@@ -75,19 +77,23 @@ class Beliefs:
             self._best, self._ranked = best, len(told)
         return self._best
 
-    def predict(self, settings: Settings) -> tuple[Array, Array]:
-        """The mean and the sd of the value."""
-        models = self.models()
-        predict = models.predict_formula if self.history.goals.formula else models.objective.predict
-        mean, sd = predict(self.points(settings), self.threads)
+    def predict(self, settings: Settings, time: float | None = None) -> tuple[Array, Array]:
+        """The mean and the sd of the value, now or at that time."""
+        models, points = self.models(), self.points(settings)
+        if self.history.goals.formula:
+            mean, sd = models.predict_formula(points, self.threads)
+        else:
+            mean, sd = models.predict(0, points, self._when(time), self.threads)
         return self.sign * mean, sd
 
-    def predict_readings(self, settings: Settings) -> dict[str, tuple[Array, Array]]:
+    def predict_readings(
+        self, settings: Settings, time: float | None = None
+    ) -> dict[str, tuple[Array, Array]]:
         """The same of each reading that an option names."""
         models, points, found = self.models(), self.points(settings), {}
         for index, (kind, name, sign) in enumerate(self._columns()):
-            if kind == READING and name not in found and (model := models.column(index)).size:
-                mean, sd = model.predict(points, self.threads)
+            if kind == READING and name not in found and models.has_values(index):
+                mean, sd = models.predict(index, points, self._when(time), self.threads)
                 found[name] = sign * mean, sd
         return {name: found[name] for name in self.history.goals.named if name in found}
 
@@ -126,6 +132,9 @@ class Beliefs:
         if (kept := self.standing.modelled(ids, points)) is not None:
             ids, points = ids[kept], points[kept]
         return ids, self._clipped(points)
+
+    def _when(self, time: float | None) -> float:
+        return self.live.moment(None) if time is None else time
 
     def _clipped(self, points: Points) -> Points:
         if self.history.space.has_blank:
@@ -176,7 +185,9 @@ class Beliefs:
             for name, each in goals.objectives.items()
             if goals.is_tradeoff
         ]
-        return self.spec.build(limits, history.failures > 0, formula, references)
+        return self.spec.build(
+            limits, history.failures > 0, formula, references, self.live.native()
+        )
 
     def _measurements(self, ids: Ids) -> Measurements:
         history, columns = self.history, self._columns()
@@ -188,4 +199,8 @@ class Beliefs:
             values = np.hstack([values, history.table([c[:2] for c in further], ids) * signs])
         if history.has_sds:
             sds = history.table([(SD * (kind == READING), name) for kind, name, _ in columns], ids)
-        return points, values, sds, failed
+        if not (self.live.safe or self.live.drift):
+            return points, values, sds, failed
+        rows = history.rows
+        trusted = rows["asked"][ids] & np.isin(rows["reason"][ids], TRUSTED)
+        return points, values, sds, failed, rows["time"][ids], trusted

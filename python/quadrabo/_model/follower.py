@@ -9,7 +9,8 @@ from .._record.rows import Ids
 from .._util import checks
 from .._util.checks import Array
 
-Measurements = tuple[Array, Array, Array, Array]  # points, values, sds and failures
+# Points, values, sds and failures; and for the local models, times and marks of trust.
+Measurements = tuple[Array, ...]
 Source = Callable[[Ids], Measurements]  # gives those of some trials that have ended
 FOLLOWED = 64  # trials by which the models may lag behind a snapshot, and still not be rebuilt
 

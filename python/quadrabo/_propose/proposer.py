@@ -20,7 +20,7 @@ from .tour import short_tour
 from .untried import SpaceExhausted, Tried, Unused
 
 APART = 1e-4  # points in flight differ by this much of some knob's range
-ATTEMPTS = 200
+ATTEMPTS, SAFE_ATTEMPTS = 200, 8
 
 
 @dataclass
@@ -40,7 +40,13 @@ class Proposer:
     def _whole(self) -> Reach | None:
         """The reach of every step after the first, if the position makes no difference to it."""
         moves, is_own = self.moves, self.policy and self.policy.__module__ != "quadrabo.policies"
-        if moves.limited or moves.has_cost or moves.space.contexts or is_own:
+        if (
+            moves.limited
+            or moves.has_cost
+            or moves.space.contexts
+            or is_own
+            or self.beliefs.live.safe
+        ):
             return None
         return Reach(self.beliefs, moves, None, np.empty(0))
 
@@ -48,11 +54,11 @@ class Proposer:
         whole = self._whole if self.beliefs.history.asks else None
         return whole or Reach(self.beliefs, self.moves, position, context)
 
-    def step(self, reach: Reach, ahead: int = 0) -> Step:
+    def step(self, reach: Reach, ahead: int = 0, time: float = 0.0) -> Step:
         """The step that follows `ahead` more than those already asked for."""
         history = self.beliefs.history
         number, pending = history.asks + ahead + 1, len(history.pending) + ahead
-        return Step(self.beliefs, reach, self.seed, self.budget, number, pending)
+        return Step(self.beliefs, reach, self.seed, self.budget, number, pending, time)
 
     def destination(self, position: Setting | None, context: Array) -> Step:
         """A step with no step limit, except on the knobs that may not move at all."""
@@ -86,10 +92,17 @@ class Proposer:
         draft.ask([space.snap(setting)], ["given"], [-1], start, origin)
 
     def propose(
-        self, draft: Draft, count: int, context: Array, start: Setting | None, origin: int
+        self,
+        draft: Draft,
+        count: int,
+        context: Array,
+        time: float,
+        start: Setting | None,
+        origin: int,
     ) -> None:
         """Drafts the next trials. The knobs stand at `start`, whose code is `origin`."""
         history, position = self.beliefs.history, start
+        in_order = self.beliefs.live.safe  # each move is checked from the setting before it
         flying = len(history.pending)
         taken = np.empty((flying + count, history.space.dim))
         if flying:
@@ -97,7 +110,7 @@ class Proposer:
         pivots: list[int] = []
         reasons: list[str] = []
         for ahead in range(count):
-            step = self.step(self.reach(position, context), ahead)
+            step = self.step(self.reach(position, context), ahead, time)
             if self.policy:
                 if pivots or history.last_asked >= 0:
                     step.last_pivot = (
@@ -115,9 +128,9 @@ class Proposer:
             pivots.append(step.pivot)
             reasons.append(reason)
             # Without a limit, the tour below decides which point follows which.
-            position = setting if self.moves.limited else start
+            position = setting if self.moves.limited or in_order else start
         settings = taken[flying:]
-        if count > 1:
+        if count > 1 and not in_order:
             order = short_tour(self.moves, history, start, settings, pivots)
             settings, reasons = settings[order], [reasons[index] for index in order]
         draft.ask(settings, reasons, pivots, start, origin)
@@ -134,7 +147,8 @@ class Proposer:
         setting = step.setting(first)
         if not (len(taken) or self.tried):
             return setting, reason
-        if ((step.space.steps > 0) | (step.lower == step.upper)).all():
+        safe = self.beliefs.live.safe  # then a repeat is better than a setting that is not checked
+        if not safe and ((step.space.steps > 0) | (step.lower == step.upper)).all():
             unused = Unused(step, taken, self.tried)
             if setting in unused:
                 return setting, reason
@@ -142,7 +156,7 @@ class Proposer:
             if (again := step.setting(point)) in unused:
                 return again, other
             return unused.near(setting, reason != "opening"), "untried"
-        for attempt in range(1, ATTEMPTS if len(taken) else 0):
+        for attempt in range(1, (SAFE_ATTEMPTS if safe else ATTEMPTS) if len(taken) else 0):
             gaps = np.abs(self.beliefs.points(taken) - self.beliefs.points(setting))
             if gaps.max(axis=1).min() >= APART:
                 break

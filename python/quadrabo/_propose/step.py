@@ -22,6 +22,7 @@ class Step:
     budget: int | None
     number: int  # of this ask, from 1
     pending: int  # points that are asked for and not yet measured
+    time: float = 0.0  # at which the point is wanted, if the system drifts by time
     attempt: int = 0
     last_pivot: int = -1  # that of the step before
     pivot: int = -1  # a policy may name the trial that costs are to be measured against
@@ -41,6 +42,7 @@ class Step:
             self.pending,
             self.attempt,
         )
+        self.situation.time = self.time
         self.seed = self.situation.step_seed
 
     @cached_property

@@ -1,0 +1,111 @@
+#include "local/landscape.hpp"
+
+#include <algorithm>
+
+namespace quadrabo {
+namespace {
+
+constexpr Size least_far_rows = 5;
+// The far rows reach in to this part of the greatest distance, where a bowl has a sixth of its
+// height.
+constexpr double far_from = 0.4;
+// Parts of the signal's height: how far one of them may lie from the floor, and their mean
+// distance.
+constexpr double greatest_stray = 0.3, mean_stray = 0.09;
+constexpr double flat_sds =
+    8;  // the range of values that noise explains, when few rows show its size
+constexpr double beyond_floor = 3.5;  // sds of its noise
+constexpr Size noise_rows = 5;
+
+using Ranked = std::vector<std::pair<double, double>>;  // distances and values, the nearest first
+
+Ranked by_distance(const Window& window, View from) {
+  Ranked ranked;
+  for (const Row& row : window) {
+    if (!std::isnan(row.values[0])) ranked.emplace_back(distance(row.point, from), row.values[0]);
+  }
+  std::sort(ranked.begin(), ranked.end());
+  return ranked;
+}
+
+Vector sorted_values(std::span<const Ranked::value_type> rows) {
+  Vector values;
+  for (const auto& [far, value] : rows) values.push_back(value);
+  std::sort(values.begin(), values.end());
+  return values;
+}
+
+double median(View sorted) {
+  return sorted[sorted.size() / 2] / 2 + sorted[(sorted.size() - 1) / 2] / 2;
+}
+
+double mean_distance(View values, double from) {
+  double sum = 0;
+  for (double value : values) sum += std::abs(value - from) / values.size();
+  return sum;
+}
+
+}  // namespace
+
+std::optional<Link> find_floor(const Window& window) {
+  const Row* best = nullptr;
+  for (const Row& row : window) {
+    if (row.values[0] < (best ? best->values[0] : HUGE_VAL)) best = &row;
+  }
+  if (!best) return {};
+  const Ranked ranked = by_distance(window, best->point);
+  if (ranked.size() <= least_far_rows) return {};
+  Size first = ranked.size() - least_far_rows;
+  while (first > 0 && ranked[first].first > far_from * ranked.back().first) --first;
+  // With nothing measured in between, a needle's surroundings are all that can be seen.
+  if (first == 0 || ranked[first].first < square(far_from) * ranked.back().first) {
+    if (ranked[++first].first > 2 * far_from * ranked.back().first) return {};
+  }
+
+  const Vector far = sorted_values(std::span(ranked).subspan(first));
+  const double floor = median(far), height = floor - best->values[0];
+  const double stray = mean_distance(far, floor);
+  const Size spared = far.size() / 10;  // a few may have found another peak, or be wild
+  const double worst = std::max(
+      {floor - far[spared], far[far.size() - 1 - spared] - floor, floor - ranked[first].second});
+  if (far.size() < least_far_rows || !(worst < greatest_stray * height) ||
+      !(stray < mean_stray * height)) {
+    return {};
+  }
+  return Link{Link::floored, floor, -height, std::max(1.5 * stray, 1e-4 * height)};
+}
+
+std::optional<Link> lower_floor(const Window& window, const Link& link) {
+  Vector beyond;
+  for (const Row& row : window) {
+    if (row.values[0] > link.origin + beyond_floor * link.noise) beyond.push_back(row.values[0]);
+  }
+  if (beyond.empty()) return {};
+  std::sort(beyond.begin(), beyond.end());
+  const double drop = beyond[(beyond.size() - 1) * 3 / 4] - link.origin;
+  return Link{Link::floored, link.origin + drop, link.scale - drop, std::max(link.noise, drop / 8)};
+}
+
+bool is_flat(const Window& window, View start) {
+  const Ranked ranked = by_distance(window, start);
+  if (ranked.size() < 2 * noise_rows) return false;
+  const Vector near = sorted_values(std::span(ranked).first(noise_rows));
+  const Vector all = sorted_values(ranked);
+  return all.back() - all.front() <= flat_sds * 1.5 * mean_distance(near, median(near));
+}
+
+std::optional<Link> soaring_link(const Window& window, Size column, double limit, double side) {
+  Vector values;
+  for (const Row& row : window) {
+    if (!std::isnan(row.values[column])) values.push_back(side * row.values[column]);
+  }
+  if (values.size() < noise_rows) return {};
+  std::sort(values.begin(), values.end());
+  const View low = View(values).first(std::max(noise_rows, values.size() / 2));
+  const double noise = 1.5 * mean_distance(low, median(low)), floor = median(low) - noise;
+  const double height = side * limit - floor;
+  if (!(height > 3 * noise && height < HUGE_VAL)) return {};
+  return Link{Link::floored, side * floor, side * height, std::max(noise, 1e-4 * height)};
+}
+
+}  // namespace quadrabo

@@ -1,0 +1,212 @@
+// Decides which readings get a local model, when those are fitted, and whether the system jumped.
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+#include "base/parallel.hpp"
+#include "local/landscape.hpp"
+#include "local/neighbourhood.hpp"
+
+namespace quadrabo {
+namespace {
+
+constexpr Size rows_for_a_model = 3;
+constexpr double fit_growth = 0.1;  // the part of the window that is new when a fit is due
+constexpr double astonishing_sds = 3.5;
+constexpr Size surprises_for_a_jump = 3;  // fewer may be outliers
+constexpr double jump_evidence = 3;       // in log density
+
+// A limit's headroom is its margin over the largest change between neighbouring rows. Those with
+// the least are modelled, and so is any that has less than this.
+constexpr Size watched_limits = 8;
+constexpr double least_headroom = 4;
+
+// A limit is expected to be reached within this distance, until the rows show otherwise.
+constexpr double distance_to_limit = 0.3;
+constexpr double soaring_change = 3, peak_change = 1.5;  // in the logarithm of the signal
+constexpr double outcome_change = 4;
+
+Size count_values(const Window& window, Size column) {
+  return std::count_if(window.begin(), window.end(),
+                       [&](const Row& row) { return !std::isnan(row.values[column]); });
+}
+
+// The root mean square distance from the centre of the rows that show more than the floor.
+double typical_distance(const Window& window, View centre, const Link& link) {
+  double sum = 0, count = 0, nearest = 1;
+  for (const Row& row : window) {
+    const double far = distance(row.point, centre);
+    if (far > 0) nearest = std::min(nearest, far);
+    if (link.kind == Link::floored && !(row.values[0] < link.origin - 2 * link.noise)) continue;
+    sum += square(far), count += far > 0;
+  }
+  return std::max(count ? std::sqrt(sum / count) : nearest / 2, 1e-6);
+}
+
+Vector headrooms(const Window& window, const std::vector<Limit>& limits) {
+  Vector margins(limits.size(), HUGE_VAL), changes(limits.size(), 1e-300);
+  for (Size row = 0; row < window.size(); ++row) {
+    const Row* nearest = &window[0];
+    double least = HUGE_VAL;
+    for (Size earlier = 0; earlier < row; ++earlier) {
+      const double far = distance(window[row].point, window[earlier].point);
+      if (far < least && window[earlier].kept) least = far, nearest = &window[earlier];
+    }
+    for (Size i = 0; i < limits.size(); ++i) {  // fmin and fmax pass over what was not measured
+      const double value = window[row].values[i + 1];
+      margins[i] = std::fmin(margins[i], std::fmin(value - limits[i].low, limits[i].high - value));
+      changes[i] = std::fmax(changes[i], std::abs(value - nearest->values[i + 1]));
+    }
+  }
+  for (Size i = 0; i < limits.size(); ++i) margins[i] /= changes[i];
+  return margins;
+}
+
+}  // namespace
+
+LocalReading Neighbourhood::make_reading(Size column) const {
+  const bool outcome = column > limits_.size();
+  return {column, outcome ? Link::binary : Link::straight, dim_,
+          options_.drift != Drift::none && !outcome, column > 0};
+}
+
+void Neighbourhood::update() {
+  if (state_.arrived.empty()) return;
+  State next = state_;
+  count_surprises(next);
+  const Size arrived = next.arrived.size();
+  for (Row& row : next.arrived) next.window.push_back(std::move(row));
+  next.arrived.clear();
+  const Vector old_centre = (state_.window.empty() ? next.window.back() : home()).point;
+  const Indices kept = rows_to_keep(next.window, capacity_, old_centre, by_age_);
+  Window window;
+  for (Size row : kept) window.push_back(std::move(next.window[row]));
+  next.window = std::move(window);
+
+  next.unfitted += arrived;
+  bool refits = next.unfitted >= fit_growth * next.window.size() || next.window.back().broken;
+  refits |= choose_readings(next, refits);
+  const bool is_new = !state_.readings[0] || (refits && arrived > 1);
+  const Vector centre = is_new ? next.window[find_home({next.window})].point : old_centre;
+  if (refits) next.unfitted = 0;
+  Indices columns;
+  for (Size column = 0; column < next.readings.size(); ++column) {
+    if (next.readings[column]) columns.push_back(column);
+  }
+  const double work = columns.size() * std::pow(next.window.size(), 3) * (refits ? 1 : 0.1);
+  parallel_for(columns.size(), work, [&](Size index) {
+    const Size column = columns[index];
+    refits ? fit(next, column, kept, centre) : next.readings[column]->update(next.window, kept);
+  });
+  if (next.surprises >= surprises_for_a_jump) try_jump(next, centre);
+  next.home = find_home(next);
+  state_ = std::move(next);
+}
+
+void Neighbourhood::count_surprises(State& next) const {
+  const double epoch = instant(0).epoch;
+  for (Row& row : next.arrived) {
+    row.epoch = epoch;
+    if (options_.drift == Drift::none || !reading(0) || std::isnan(row.values[0])) continue;
+    const LocalModel& model = reading(0)->best();
+    const LocalModel::Belief belief(model, row.point, {row.time, epoch});
+    const double variance = square(belief.sd) + model.noise_variance();
+    const Site site = model.link().first_site(row.values[0], row.sds[0]);
+    // The model bends toward the first surprise, so those after it need be only half as great.
+    const double bar = next.surprises ? astonishing_sds / 2 : astonishing_sds;
+    const bool foreseen = square((site.value - belief.mean) / bar) < variance + site.variance;
+    next.surprises = foreseen ? 0 : next.surprises + 1;
+  }
+}
+
+// Returns whether a model is new.
+bool Neighbourhood::choose_readings(State& next, bool refits) const {
+  const Window& window = next.window;
+  auto& readings = next.readings;
+  bool added = false;
+  const auto model = [&](Size column) {
+    if (readings[column] || count_values(window, column) < rows_for_a_model) return;
+    readings[column] = make_reading(column), added = true;
+  };
+  const bool always = options_.safe || options_.drift != Drift::none;
+  if (always && options_.climbs) model(0);
+  if (options_.climbs && !on_peak()) {
+    if (const auto floor = find_floor(window))
+      model(0), readings[0]->add_floor(*floor), added = true;
+  }
+  if (!always && !readings[0]) return false;
+
+  const Vector room = headrooms(window, limits_);
+  Vector sorted = room;
+  std::sort(sorted.begin(), sorted.end());
+  for (Size i = 0; i < limits_.size(); ++i) {
+    const bool among_nearest = sorted.size() <= watched_limits || room[i] < sorted[watched_limits];
+    if (room[i] < least_headroom || (among_nearest && (refits || added))) model(i + 1);
+    if (refits && !among_nearest && room[i] >= 2 * least_headroom) readings[i + 1].reset();
+    const auto [low, high] = limits_[i];
+    if (!readings[i + 1] || readings[i + 1]->has_floor() || !(refits || added)) continue;
+    // A band whose ends are both near holds a value in place, which is nothing like a loss.
+    const double value = window[find_home({window})].values[i + 1];
+    const bool upper = value - low < high - value || std::isinf(low);
+    const auto link = soaring_link(window, i + 1, upper && high < HUGE_VAL ? high : low,
+                                   upper && high < HUGE_VAL ? 1 : -1);
+    if (link) readings[i + 1]->add_floor(*link), added = true;
+  }
+  const auto has_failed = [](const Row& row) { return row.values.back() > 0; };
+  std::any_of(window.begin(), window.end(), has_failed) ? model(limits_.size() + 1)
+                                                        : readings.back().reset();
+  return added;
+}
+
+void Neighbourhood::fit(State& next, Size column, const Indices& kept, View centre) const {
+  const Window& window = next.window;
+  next.readings[column]->fit(window, kept, centre, [&](const Link& link) -> Expectation {
+    const bool floored = link.kind == Link::floored;
+    if (column == 0) return {floored ? peak_change : 0, typical_distance(window, centre, link)};
+    if (link.kind == Link::binary) return {outcome_change, distance_to_limit, true};
+    if (floored) return {soaring_change, distance_to_limit, true};
+    const auto [low, high] = limits_[column - 1];
+    double margin = 0;
+    for (const Row& row : window) {
+      margin = std::fmax(margin, std::fmin(row.values[column] - low, high - row.values[column]));
+    }
+    return {std::min(margin, 1e100), distance_to_limit, true};
+  });
+}
+
+// Starts a new epoch with the run of surprises, if the objective is then explained better.
+void Neighbourhood::try_jump(State& next, View centre) const {
+  Indices all(next.window.size());
+  std::iota(all.begin(), all.end(), 0);
+  const Size count = std::min(std::exchange(next.surprises, 0), all.size() - 1);
+  State jumped = next;
+  for (Size row = all.size() - count; row < all.size(); ++row) ++jumped.window[row].epoch;
+  for (int round = 0; round < 2; ++round) fit(next, 0, all, centre), fit(jumped, 0, all, centre);
+  const auto score = [](const State& state) { return state.readings[0]->best().evidence(); };
+  if (!(score(jumped) > score(next) + jump_evidence)) return;
+  for (Size column = 1; column < jumped.readings.size(); ++column) {
+    if (jumped.readings[column]) fit(jumped, column, all, centre);
+  }
+  next = std::move(jumped);
+}
+
+Size Neighbourhood::find_home(const State& next) const {
+  const Window& window = next.window;
+  const LocalReading* objective =
+      !next.readings.empty() && next.readings[0] ? &*next.readings[0] : nullptr;
+  const bool drifts = options_.drift != Drift::none;
+  const Instant now{drifts ? window.back().time : 0, window.back().epoch};
+  // Under drift, only the latest rows say where the optimum is.
+  const Size first = drifts ? window.size() - std::min(window.size(), 2 * dim_ + 10) : 0;
+  std::tuple<bool, bool, double, Size> best{true, true, HUGE_VAL, window.size() - 1};
+  for (Size index = first; index < window.size(); ++index) {
+    const Row& row = window[index];
+    if (std::isnan(row.values[0])) continue;
+    const double value = objective ? objective->best().mean(row.point, now) : row.values[0];
+    best = std::min(best, {!row.kept, row.broken, value, index});
+  }
+  return std::get<3>(best);
+}
+
+}  // namespace quadrabo

@@ -1,0 +1,191 @@
+// The numbers here were set by trials on problems of the kinds in bench/live, with other seeds.
+#include "policy/live_policy.hpp"
+
+#include <algorithm>
+
+#include "base/check.hpp"
+#include "base/random.hpp"
+#include "local/ladder.hpp"
+#include "local/landscape.hpp"
+
+namespace quadrabo {
+namespace {
+
+constexpr Size full_ladder = 11, budget_per_rung = 4, shortest_ladder = 2;
+constexpr Size blind_steps = 5;     // a safe run's lowest rungs, before its models can judge a step
+constexpr double blind_knobs = 10;  // with more knobs, each moves less in those
+constexpr double drifting_top = 0.2;  // the highest rung where the local models go on from there
+constexpr double same_place = 1e-9;
+
+// In sds. Under drift every step counts, and elsewhere only where the run ends.
+constexpr double still_boldness = 4, drifting_boldness = 2;
+constexpr Size summit_interval = 8;  // one step in this many measures the summit itself
+constexpr double last_part = 0.03;   // of a budget, and so do all of these
+
+// Once a peak promises less than this part of its height, some steps of each round look elsewhere.
+constexpr double spent_promise = 0.01;
+constexpr Size steps_per_round = 30, wide_steps = 12;
+constexpr double no_time_to_look = 0.85;  // from this part of a budget on
+constexpr Size search_rows_per_knob =
+    20;  // for which a run that sees no signal looks outward for one
+
+Vector position_of(const Domain& domain) {
+  Vector position;
+  for (const Axis& axis : domain)
+    position.push_back(axis.lower < axis.upper ? axis.position : axis.lower);
+  return position;
+}
+
+Vector clipped(const Ground& ground, Vector x) {
+  for (Size knob = 0; knob < x.size(); ++knob) x[knob] = ground.domain[knob].snap(x[knob]);
+  return ground.repair ? ground.repair(x) : x;
+}
+
+// As much of the straight way back as one step covers.
+Vector way_back(const Ground& ground, View refuge) {
+  double part = 1;
+  for (Size knob = 0; knob < refuge.size(); ++knob) {
+    const Axis& axis = ground.domain[knob];
+    const double wish = refuge[knob] - axis.position,
+                 room = axis.snap(refuge[knob]) - axis.position;
+    if (axis.lower < axis.upper && room * wish > 0) part = std::min(part, room / wish);
+  }
+  Vector x(refuge.size());
+  for (Size knob = 0; knob < x.size(); ++knob) {
+    x[knob] = std::lerp(ground.domain[knob].position, refuge[knob], part);
+  }
+  return clipped(ground, x);
+}
+
+LiveChoice rung_choice(const LiveStep& step, View start, double size, const char* reason) {
+  return {clipped(step.ground, rung_point(step.ground.domain, start, size, step.seed)), reason};
+}
+
+// One of a safe run's first steps, which no model can judge yet. So they are tiny, leave the
+// coarser discrete knobs alone, and shrink after a violation.
+LiveChoice blind_step(const Neighbourhood& near, const LiveStep& step) {
+  const Domain& domain = step.ground.domain;
+  const bool from_home = !near.window().empty() && near.home().kept &&
+                         std::any_of(near.window().begin(), near.window().end(),
+                                     [](const Row& row) { return row.broken; });
+  const View start = from_home ? near.home().point : near.options().start;
+  double size = lowest_rung / std::max(1.0, std::sqrt(start.size() / blind_knobs));
+  for (const Row& row : near.window()) size /= 1 + row.broken;
+  Vector x = rung_point(domain, start, size, step.seed);
+  for (Size knob = 0; knob < x.size(); ++knob) {
+    if (std::abs(x[knob] - start[knob]) > 2 * size) x[knob] = start[knob];
+  }
+  return {clipped(step.ground, x), "opening"};
+}
+
+std::optional<LiveChoice> safety_duty(const Neighbourhood& near, const LiveStep& step) {
+  const Window& window = near.window();
+  const Vector position = position_of(step.ground.domain);
+  const auto is_kept = [](const Row& row) { return row.kept; };
+  const auto is_start = [&](const Row& row) {
+    return distance(row.point, near.options().start) < lowest_rung;
+  };
+  if (std::none_of(window.begin(), window.end(), is_kept)) {
+    const auto last = std::find_if(window.rbegin(), window.rend(), is_start);
+    if (last != window.rend() && last->broken) {
+      refuse("x0 ", last->values.back() ? "failed" : "broke a limit",
+             " when it was measured, and no trial is known to keep every limit, so a safe run has "
+             "nowhere to start. Give a safe x0 with change, or amend the trial or the limits if "
+             "they are wrong");
+    }
+    if (step.pending) return blind_step(near, step);
+    return LiveChoice{way_back(step.ground, near.options().start), "opening"};
+  }
+  if (step.pending) return {};
+  const Guard guard(near, near.instant(step.time));
+  const Row& last = window.back();
+  if (last.broken && distance(last.point, position) < near.stride() + lowest_rung) {
+    return LiveChoice{way_back(step.ground, guard.refuge(position)->point), "fallback"};
+  }
+  // Knobs that were moved by hand are measured where they stand.
+  if (distance(last.point, position) > same_place && guard.excess(position) > 0) {
+    return LiveChoice{clipped(step.ground, position), "position"};
+  }
+  return {};
+}
+
+std::optional<LiveChoice> ladder_duty(const Neighbourhood& near, const LiveStep& step) {
+  const LiveOptions& options = near.options();
+  const Size index = near.seen() + step.pending;
+  const Vector position = position_of(step.ground.domain);
+  if (index == 0) return LiveChoice{position, "opening"};
+  if (near.on_peak()) return {};
+  const Size length = step.budget
+                          ? std::clamp(step.budget / budget_per_rung, shortest_ladder, full_ladder)
+                          : full_ladder;
+  // Each failure is two rungs down.
+  Size rung = index - 1;
+  for (const Row& row : near.window()) rung -= std::min<Size>(rung, 2 * row.values.back());
+  const double size =
+      rung_size(rung, length, options.drift == Drift::none ? highest_rung : drifting_top);
+  if (options.safe) {
+    if (index > blind_steps && near.window().size() >= 3) return {};
+  } else if (index > length && (options.drift == Drift::none || near.reading(0))) {
+    return {};
+  }
+  const View start = options.start.empty()
+                         ? (near.window().empty() ? position : near.window()[0].point)
+                         : options.start;
+  return options.safe ? blind_step(near, step)
+                      : rung_choice(step, start, std::min(size, highest_rung), "opening");
+}
+
+// A random rung around `start`. Higher ones come as the search goes on.
+LiveChoice look_outward(const LiveStep& step, View start, double lowest) {
+  const double size = lowest * std::pow(highest_rung / lowest, Random(~step.seed).uniform());
+  return rung_choice(step, start, size, "search");
+}
+
+}  // namespace
+
+std::optional<LiveChoice> live_duty(const Neighbourhood& near, const LiveStep& step) {
+  if (near.options().safe) {
+    if (auto duty = safety_duty(near, step)) return duty;
+  } else if (step.has_cost && near.options().drift == Drift::none) {
+    return {};
+  }
+  return ladder_duty(near, step);
+}
+
+std::optional<LiveChoice> live_choice(const Neighbourhood& near, const LiveStep& step) {
+  const LiveOptions& options = near.options();
+  if (!options.climbs || near.window().empty()) return {};
+  const bool drifts = options.drift != Drift::none;
+  if (!options.safe && !near.on_peak() && !options.start.empty() && !step.has_cost &&
+      step.number % 3 && near.seen() < search_rows_per_knob * options.start.size() &&
+      is_flat(near.window(), options.start)) {
+    return look_outward(step, options.start, 3 * lowest_rung);
+  }
+  if (!near.is_modelled()) return {};
+
+  const Climb climb(near, step.ground, near.instant(step.time, step.pending));
+  const bool alone = !step.pending && !step.attempt;
+  const bool ends = step.number <= step.budget && step.number > (1 - last_part) * step.budget;
+  const bool stays = alone && (ends || step.number % summit_interval == 0);
+  const double boldness = drifts ? drifting_boldness : still_boldness;
+  const Vector position = position_of(step.ground.domain);
+  for (const bool from_position : {false, true}) {
+    const Vector summit = climb.summit(from_position);
+    const Vector goal = stays ? summit : climb.probe(summit, boldness, step.seed, !alone);
+    const bool may_look =
+        !options.safe && !drifts && !stays && step.number % steps_per_round < wide_steps &&
+        !(step.number <= step.budget && step.number > no_time_to_look * step.budget);
+    if (may_look && climb.promise(summit, goal) < spent_promise) {
+      if (step.number % 2) return {};
+      return look_outward(step, summit, highest_rung / 4);
+    }
+    Vector point = climb.toward(goal);
+    // If the guard bars the way to the best row, the run climbs on from where it is.
+    if (!options.safe || from_position || distance(point, position) > same_place) {
+      return LiveChoice{std::move(point), stays ? "summit" : "probe"};
+    }
+  }
+  return {};
+}
+
+}  // namespace quadrabo

@@ -1,0 +1,30 @@
+// The steps of a run on a live machine: its local start, its climb, and its safety.
+#pragma once
+
+#include <optional>
+
+#include "local/climb.hpp"
+
+namespace quadrabo {
+
+struct LiveStep {
+  const Ground& ground;
+  std::uint64_t seed;
+  Size number, budget, pending, attempt;  // as in Situation
+  double time;
+  bool has_cost;
+};
+
+struct LiveChoice {
+  Vector point;
+  const char* reason;
+};
+
+// What must come before any policy's choice: the start, the first steps around it, and in a safe
+// run the way back from a violation. Throws std::invalid_argument if a safe run has no way back.
+std::optional<LiveChoice> live_duty(const Neighbourhood& near, const LiveStep& step);
+
+// The local models' choice, unless this step is the global model's.
+std::optional<LiveChoice> live_choice(const Neighbourhood& near, const LiveStep& step);
+
+}  // namespace quadrabo
