@@ -1,6 +1,6 @@
 // A campaign's models.
 #include "convert.hpp"
-#include "local/guard.hpp"
+#include "policy/live_policy.hpp"
 #include "policy/several.hpp"
 
 namespace quadrabo::bindings {
@@ -56,6 +56,8 @@ void bind_model(py::module_& module) {
   bind_surrogate(module);
   module.def("model_margin", model_margin);
   module.attr("longest_safe_stride") = longest_safe_stride;
+  module.attr("trusted_reasons") =
+      std::vector<std::string>(std::begin(trusted_reasons), std::end(trusted_reasons));
   py::class_<LiveOptions>(module, "LiveOptions")
       .def(py::init([](Vector start, bool safe, int drift, bool climbs, double least_stride) {
         return LiveOptions{std::move(start), safe, static_cast<Drift>(drift), climbs, least_stride};

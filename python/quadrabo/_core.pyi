@@ -86,6 +86,7 @@ class LiveOptions:
     ) -> None: ...
 
 longest_safe_stride: float
+trusted_reasons: list[str]
 
 class Models:
     size: int

@@ -54,6 +54,36 @@ void matches_the_class(bool fixed) {
   quadrabo_destroy(tuner);
 }
 
+void a_live_machine_matches_the_class() {
+  const double x0[] = {0.5, 9}, lowest[] = {-HUGE_VAL}, highest[] = {2};
+  quadrabo_tuner* tuner;
+  Vector x(2);
+  EXPECT(!quadrabo_create(2, low, high, 3, &tuner));
+  EXPECT(refused(quadrabo_set_safe(tuner, 1), "needs x0"));
+  EXPECT(refused(quadrabo_set_drift(tuner, 3), "drift is 3"));
+  EXPECT(refused(quadrabo_set_time(tuner, 0), "drift is by time"));
+  EXPECT(refused(quadrabo_set_limits(tuner, SIZE_MAX, lowest, highest), "the most is 256"));
+  EXPECT(refused(quadrabo_set_limits(tuner, 1, highest, lowest), "limit 0"));
+  EXPECT(!quadrabo_set_x0(tuner, x0) && !quadrabo_set_limits(tuner, 1, lowest, highest) &&
+         !quadrabo_set_safe(tuner, 1) && !quadrabo_set_drift(tuner, QUADRABO_DRIFT_TIME));
+  EXPECT(refused(quadrabo_recommend(tuner, x.data()), "no measurement"));
+
+  Tuner twin({.bounds = {{-1, 1}, {0, 10}}, .seed = 3, .x0 = {0.5, 9}},
+             {.limits = {{-HUGE_VAL, 2}}, .safe = true, .drift = Drift::time});
+  for (int step = 0; step < 15; ++step) {
+    twin.set_time(step * step);
+    EXPECT(!quadrabo_set_time(tuner, step * step));
+    EXPECT(!quadrabo_ask(tuner, x.data()) && std::ranges::equal(x, twin.ask()));
+    const double value = x[0] * x[0] + std::cos(x[1] / 2), loss = 1 - x[0];
+    EXPECT(refused(quadrabo_tell(tuner, nullptr, value), "one per limit"));
+    EXPECT(refused(quadrabo_tell_readings(tuner, nullptr, value, nullptr), "readings is NULL"));
+    EXPECT(!quadrabo_tell_readings(tuner, step % 2 ? x.data() : nullptr, value, &loss));
+    twin.tell_readings(value, {&loss, 1});
+  }
+  EXPECT(!quadrabo_recommend(tuner, x.data()) && std::ranges::equal(x, twin.recommend()));
+  quadrabo_destroy(tuner);
+}
+
 void bad_calls_are_refused() {
   quadrabo_tuner* tuner;
   double x[2], value;
@@ -96,6 +126,7 @@ void each_thread_has_its_own_error() {
 int main() {
   matches_the_class(false);
   matches_the_class(true);
+  a_live_machine_matches_the_class();
   bad_calls_are_refused();
   each_thread_has_its_own_error();
   EXPECT(std::string_view(quadrabo_version()) == version());

@@ -103,12 +103,17 @@ void costs_are_in_the_users_units(TunerOptions options) {
   EXPECT(scaled == settings);
 }
 
-void failures_are_avoided(const TunerOptions& options) {
-  Tuner tuner(options);
-  const auto settings = run(tuner, 50, [](View x) { return x[0] > 0.2 ? NAN : bowl(x); });
-  EXPECT(std::count_if(settings.begin() + 25, settings.end(),
-                       [](const Vector& x) { return x[0] > 0.2; }) < 18);
-  EXPECT(tuner.best()->x[0] <= 0.2 && tuner.best()->value < 6.5);
+// Failures fill 45% of the box, with the minimum, so random search has 56 of these 125 steps fail.
+void failures_are_avoided(TunerOptions options) {
+  int failed = 0;
+  for (options.seed = 0; options.seed < 5; ++options.seed) {
+    Tuner tuner(options);
+    const auto settings = run(tuner, 50, [](View x) { return x[0] > 0.2 ? NAN : bowl(x); });
+    failed += std::count_if(settings.begin() + 25, settings.end(),
+                            [](const Vector& x) { return x[0] > 0.2; });
+    EXPECT(tuner.best()->x[0] <= 0.2 && tuner.best()->value < 6.5);
+  }
+  EXPECT(failed <= 40);
 }
 
 void nothing_but_failures(const TunerOptions& options) {

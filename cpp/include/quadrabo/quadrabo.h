@@ -50,12 +50,32 @@ QUADRABO_API quadrabo_status quadrabo_set_noise(quadrabo_tuner* tuner, double sd
 QUADRABO_API quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengthscale,
                                                  const double* variance);
 
+/* Options for a live machine. They are those of MachineOptions in machine.hpp. */
+enum { QUADRABO_DRIFT_NONE = 0, QUADRABO_DRIFT_STEPS = 1, QUADRABO_DRIFT_TIME = 2 };
+/* These two arrays have one entry per limit. */
+QUADRABO_API quadrabo_status quadrabo_set_limits(quadrabo_tuner* tuner, size_t limits,
+                                                 const double* low, const double* high);
+/* Set x0 first. */
+QUADRABO_API quadrabo_status quadrabo_set_safe(quadrabo_tuner* tuner, int safe);
+QUADRABO_API quadrabo_status quadrabo_set_drift(quadrabo_tuner* tuner, int drift);
+
+/* With QUADRABO_DRIFT_TIME, later calls are about this time. NaN goes back to the system's clock.
+   It comes after the options, and may be called at any step. */
+QUADRABO_API quadrabo_status quadrabo_set_time(quadrabo_tuner* tuner, double seconds);
+
 /* Writes the next setting, which the knobs are taken to move to. */
 QUADRABO_API quadrabo_status quadrabo_ask(quadrabo_tuner* tuner, double* x);
 
 /* The measurement at x, where the knobs now stand, or with a NULL x at the last setting asked for.
    A NaN or an infinity says that it failed. */
 QUADRABO_API quadrabo_status quadrabo_tell(quadrabo_tuner* tuner, const double* x, double value);
+
+/* The same with one reading per limit, where NaN means not measured. */
+QUADRABO_API quadrabo_status quadrabo_tell_readings(quadrabo_tuner* tuner, const double* x,
+                                                    double value, const double* readings);
+
+/* Writes the setting that the models believe best now. QUADRABO_INVALID before there is one. */
+QUADRABO_API quadrabo_status quadrabo_recommend(quadrabo_tuner* tuner, double* x);
 
 /* Writes the lowest measurement and its setting. QUADRABO_INVALID before there is one. */
 QUADRABO_API quadrabo_status quadrabo_best(const quadrabo_tuner* tuner, double* x, double* value);

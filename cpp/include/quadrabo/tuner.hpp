@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "quadrabo/features.hpp"
+#include "quadrabo/machine.hpp"
 
 namespace quadrabo {
 
@@ -37,11 +38,13 @@ struct Trial {
 class QUADRABO_API Tuner {
  public:
   explicit Tuner(TunerOptions options);
+  Tuner(TunerOptions options, MachineOptions machine);
   ~Tuner();
   Tuner(Tuner&&) noexcept;
   Tuner& operator=(Tuner&&) noexcept;
 
-  // The next setting, which the knobs are taken to move to. Valid until the next ask.
+  // The next setting, which the knobs are taken to move to. Valid until the next ask. A safe run
+  // whose x0 read as unsafe throws std::invalid_argument.
   View ask();
 
   // The measurement at the last setting asked for. A NaN or an infinity says that it failed.
@@ -49,9 +52,19 @@ class QUADRABO_API Tuner {
   // A measurement at x, where the knobs now stand: a read-back, or a setting that was not asked
   // for.
   void tell(View x, double value);
+  // The same with one reading per limit, where NaN means not measured. An empty x is the last
+  // setting asked for. With limits, the two calls above take only failures.
+  void tell_readings(double value, View readings, View x = {});
 
-  // The lowest measurement within the bounds, or null before there is one. Later tells update it.
+  // With Drift::time, later calls are about this time. NaN goes back to the system's clock.
+  void set_time(double seconds);
+
+  // The lowest measurement within the bounds and limits, or null before there is one. Later tells
+  // update it.
   const Trial* best() const;
+  // The setting that the models believe best now, which may be several steps away. Under noise or
+  // drift it is a better answer than best(). Valid until the next call of this.
+  View recommend();
 
  private:
   struct State;

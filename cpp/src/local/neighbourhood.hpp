@@ -6,10 +6,9 @@
 
 #include "local/local_reading.hpp"
 #include "model/hyper.hpp"
+#include "quadrabo/machine.hpp"
 
 namespace quadrabo {
-
-enum class Drift { none, steps, time };
 
 struct LiveOptions {
   Vector start;  // where the knobs stood at first; may be empty

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "local/climb.hpp"
 
 namespace quadrabo {
+
+// The reasons of the choices that the local models vouch for.
+inline constexpr std::string_view trusted_reasons[] = {"probe", "summit", "guarded"};
 
 struct LiveStep {
   const Ground& ground;

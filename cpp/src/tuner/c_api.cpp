@@ -4,11 +4,12 @@
 #include "base/check.hpp"
 #include "quadrabo/model.hpp"
 #include "quadrabo/quadrabo.h"
-#include "quadrabo/tuner.hpp"
+#include "tuner/options.hpp"
 
 struct quadrabo_tuner {
   quadrabo::TunerOptions options;
-  quadrabo::Tuner tuner{options};
+  quadrabo::MachineOptions machine;
+  quadrabo::Tuner tuner{options, machine};
   bool started = false;
 };
 
@@ -44,13 +45,22 @@ T* given(const char* name, T* pointer) {
 }
 
 // Options are checked by making a tuner of them, which replaces the old one only if that works.
-quadrabo_status set_option(quadrabo_tuner* tuner, const auto& change) noexcept {
+quadrabo_status set_options(quadrabo_tuner* tuner, const auto& change) noexcept {
   return guarded([&] {
     if (given("tuner", tuner)->started) refuse("options must come before the first ask or tell");
     TunerOptions options = tuner->options;
-    change(options);
-    *tuner = quadrabo_tuner{std::move(options)};
+    MachineOptions machine = tuner->machine;
+    change(options, machine);
+    *tuner = quadrabo_tuner{std::move(options), std::move(machine)};
   });
+}
+
+quadrabo_status set_option(quadrabo_tuner* tuner, const auto& change) noexcept {
+  return set_options(tuner, [&](TunerOptions& options, MachineOptions&) { change(options); });
+}
+
+quadrabo_status set_machine(quadrabo_tuner* tuner, const auto& change) noexcept {
+  return set_options(tuner, [&](TunerOptions&, MachineOptions& machine) { change(machine); });
 }
 
 quadrabo_status set_per_knob(quadrabo_tuner* tuner, Vector TunerOptions::* option, const char* name,
@@ -122,6 +132,37 @@ quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengths
   });
 }
 
+quadrabo_status quadrabo_set_limits(quadrabo_tuner* tuner, size_t limits, const double* low,
+                                    const double* high) {
+  return set_machine(tuner, [&](MachineOptions& machine) {
+    check_limit_count(limits);
+    machine.limits.clear();
+    for (Size i = 0; i < limits; ++i) {
+      machine.limits.emplace_back(given("low", low)[i], given("high", high)[i]);
+    }
+  });
+}
+
+quadrabo_status quadrabo_set_safe(quadrabo_tuner* tuner, int safe) {
+  return set_machine(tuner, [&](MachineOptions& machine) { machine.safe = safe; });
+}
+
+quadrabo_status quadrabo_set_drift(quadrabo_tuner* tuner, int drift) {
+  return set_machine(tuner, [&](MachineOptions& machine) {
+    if (drift < QUADRABO_DRIFT_NONE || drift > QUADRABO_DRIFT_TIME) {
+      refuse("drift is ", drift, "; expected QUADRABO_DRIFT_NONE, _STEPS or _TIME");
+    }
+    machine.drift = static_cast<Drift>(drift);
+  });
+}
+
+quadrabo_status quadrabo_set_time(quadrabo_tuner* tuner, double seconds) {
+  return guarded([&] {
+    given("tuner", tuner)->tuner.set_time(seconds);
+    tuner->started = true;
+  });
+}
+
 quadrabo_status quadrabo_ask(quadrabo_tuner* tuner, double* x) {
   return guarded([&] {
     given("x", x);
@@ -135,6 +176,23 @@ quadrabo_status quadrabo_tell(quadrabo_tuner* tuner, const double* x, double val
     given("tuner", tuner);
     x ? tuner->tuner.tell({x, tuner->options.bounds.size()}, value) : tuner->tuner.tell(value);
     tuner->started = true;
+  });
+}
+
+quadrabo_status quadrabo_tell_readings(quadrabo_tuner* tuner, const double* x, double value,
+                                       const double* readings) {
+  return guarded([&] {
+    const Size limits = given("tuner", tuner)->machine.limits.size();
+    tuner->tuner.tell_readings(value, {limits ? given("readings", readings) : nullptr, limits},
+                               {x, x ? tuner->options.bounds.size() : 0});
+    tuner->started = true;
+  });
+}
+
+quadrabo_status quadrabo_recommend(quadrabo_tuner* tuner, double* x) {
+  return guarded([&] {
+    given("x", x);
+    std::ranges::copy(given("tuner", tuner)->tuner.recommend(), x);
   });
 }
 

@@ -2,69 +2,37 @@
 #include "quadrabo/tuner.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 #include "base/check.hpp"
 #include "policy/choose.hpp"
+#include "policy/live_policy.hpp"
+#include "tuner/options.hpp"
 
 namespace quadrabo {
 namespace {
 
 constexpr double farthest_position = 1;  // in ranges beyond a bound; further counts as there
 
-// Makes it one number per knob, from 0 to `most`.
-void per_knob(const char* name, Vector& numbers, Size dim, double absent, double most) {
-  if (numbers.size() <= 1) numbers = Vector(dim, numbers.empty() ? absent : numbers[0]);
-  if (numbers.size() != dim) refuse(name, " has ", numbers.size(), " entries; expected 1 or ", dim);
-  for (Size knob = 0; knob < dim; ++knob) {
-    if (!(numbers[knob] >= 0 && numbers[knob] <= most)) {
-      refuse(name, " of knob ", knob, " is ", numbers[knob], "; expected 0 to ", most);
-    }
-  }
-}
-
-TunerOptions checked(TunerOptions options) {
-  const Size dim = options.bounds.size();
-  if (dim < 1 || dim > max_knobs) refuse("got ", dim, " knobs; expected 1 to ", max_knobs);
-  if (!options.x0.empty() && options.x0.size() != dim) {
-    refuse("x0 has ", options.x0.size(), " entries; expected ", dim);
-  }
-  for (Size knob = 0; knob < dim; ++knob) {
-    const auto [low, high] = options.bounds[knob];
-    if (!(-1e100 <= low && low < high && high <= 1e100)) {
-      refuse("knob ", knob, " has the bounds ", low, " and ", high,
-             "; expected low < high, both up to 1e100 in size");
-    }
-    if (!options.x0.empty() && !(low <= options.x0[knob] && options.x0[knob] <= high)) {
-      refuse("x0 of knob ", knob, " is ", options.x0[knob], "; expected ", low, " to ", high);
-    }
-  }
-  per_knob("move_cost", options.move_cost, dim, 0, 1e100);
-  per_knob("move_charge", options.move_charge, dim, 0, 1e100);
-  per_knob("max_step", options.max_step, dim, HUGE_VAL, HUGE_VAL);
-  if (options.features && options.features->dim() != dim) {
-    refuse("features has ", options.features->dim(), " knobs; expected ", dim);
-  }
-  return options;
-}
-
-bool any_positive(const Vector& numbers) { return std::ranges::max(numbers) > 0; }
-
 }  // namespace
 
 // A setting is in the user's units, and a point in the unit cube.
 struct Tuner::State {
   const TunerOptions options;
+  const MachineOptions machine;
   const Size dim = options.bounds.size();
-  Models models{{.objective = {.dim = dim, .noise = options.noise, .features = options.features},
-                 .has_cost = any_positive(options.move_cost) || any_positive(options.move_charge)}};
+  Models models{campaign_options(options, machine)};
   Region region{.domain = Domain(dim), .placed = !options.x0.empty()};
   Search search{models, region};
 
   Size asks = 0;
   bool pending = false;  // whether `asked` awaits its measurement
+  double trusted = 0;    // 1 if the local models vouched for it
+  double given_time = NAN;
   Vector position = region.placed ? options.x0 : Vector(dim);
-  Vector asked = Vector(dim), point = Vector(dim);
+  Vector asked = Vector(dim), point = Vector(dim), recommended = Vector(dim);
+  Vector values = Vector(1 + machine.limits.size());
   Trial best{Vector(dim), HUGE_VAL};
 
   double width(Size knob) const { return options.bounds[knob].second - options.bounds[knob].first; }
@@ -83,9 +51,17 @@ struct Tuner::State {
     return {std::clamp(x - limit, low, high), std::clamp(x + limit, low, high)};
   }
 
-  View choose_point() {
+  double time() const {
+    if (machine.drift != Drift::time || !std::isnan(given_time)) return given_time;
+    const auto now = std::chrono::system_clock::now().time_since_epoch();
+    return std::chrono::duration<double>(now).count();
+  }
+
+  // For one move, or else for a destination, which only a held knob confines.
+  void set_domain(bool one_move) {
     for (Size knob = 0; knob < dim; ++knob) {
-      const auto [low, high] = reach(knob);
+      const auto [low, high] =
+          one_move || options.max_step[knob] == 0 ? reach(knob) : options.bounds[knob];
       const double at = region.placed ? to_unit(knob, position[knob]) : 0.5;
       region.domain[knob] = {.lower = to_unit(knob, low),
                              .upper = to_unit(knob, high),
@@ -93,31 +69,59 @@ struct Tuner::State {
                              .weight = options.move_cost[knob] * width(knob),
                              .charge = options.move_charge[knob]};
     }
-    const bool fixed = models.objective().is_fixed();
+  }
+
+  double to_setting(Size knob, double unit) const {
+    const auto [low, high] = options.bounds[knob];
+    const bool still = region.placed && unit == region.domain[knob].position;
+    return std::clamp(still ? position[knob] : std::lerp(low, high, unit), low, high);
+  }
+
+  Choice choose_point() {
+    set_domain(true);
+    const bool fixed = models.objective().is_fixed() && machine.limits.empty();
     std::optional<CallScope> one_thread;  // another thread would have buffers of its own to grow
     if (fixed) one_thread.emplace(1);
     const Situation now{.seed = options.seed,
                         .number = asks + 1,
                         .budget = options.budget,
-                        .allocates_none = fixed};
-    return choose(search, now).point;
+                        .allocates_none = fixed,
+                        .time = time()};
+    return choose(search, now);
   }
 
   View ask() {
-    const View chosen = choose_point();
+    const Choice chosen = choose_point();
     for (Size knob = 0; knob < dim; ++knob) {
-      const auto [low, high] = options.bounds[knob];
-      const auto [lowest, highest] = reach(knob);
-      const bool still = region.placed && chosen[knob] == region.domain[knob].position;
-      const double x = still ? position[knob] : std::lerp(low, high, chosen[knob]);
-      position[knob] = asked[knob] = std::clamp(x, lowest, highest);
+      const auto [low, high] = reach(knob);
+      position[knob] = asked[knob] = std::clamp(to_setting(knob, chosen.point[knob]), low, high);
     }
+    trusted = std::count(std::begin(trusted_reasons), std::end(trusted_reasons), chosen.reason);
     ++asks;
     region.placed = pending = true;
     return asked;
   }
 
-  void tell(View x, double value) {
+  View recommend() {
+    if (!models.has_values(0)) refuse("no measurement has succeeded yet");
+    set_domain(false);
+    search.begin(step_seed({.seed = options.seed, .number = asks + 1}));
+    const View found = quadrabo::recommend(search, time());
+    for (Size knob = 0; knob < dim; ++knob) recommended[knob] = to_setting(knob, found[knob]);
+    return recommended;
+  }
+
+  View last_asked() const {
+    if (!pending) refuse("no setting awaits a measurement; ask first, or tell x as well");
+    return asked;
+  }
+
+  void tell(View x, double value, View readings) {
+    const double failed = !std::isfinite(value);
+    if (readings.size() != machine.limits.size() && !(failed && readings.empty())) {
+      refuse("got ", readings.size(), " readings; expected one per limit, which makes ",
+             machine.limits.size());
+    }
     if (x.size() != dim) refuse("x has ", x.size(), " entries; expected ", dim);
     bool inside = true, near = true;
     for (Size knob = 0; knob < dim; ++knob) {
@@ -128,28 +132,47 @@ struct Tuner::State {
       inside &= options.bounds[knob].first <= x[knob] && x[knob] <= options.bounds[knob].second;
       near &= std::abs(point[knob] - 0.5) <= 0.5 + model_margin(options.features != nullptr);
     }
-    const double failed = !std::isfinite(value), measured = failed ? NAN : value;
-    if (near) models.add({one_row(point), {&measured, 1, 1}, {}, {&failed, 1}});
+    values[0] = failed ? NAN : value;
+    bool eligible = inside;
+    for (Size i = 0; i < machine.limits.size(); ++i) {
+      values[i + 1] = readings.empty() ? NAN : readings[i];
+      eligible &= models.options().limits[i].holds(values[i + 1]);
+    }
+    const double when = time(), vouched = pending * trusted;
+    if (near) {
+      models.add({one_row(point), one_row(values), {}, {&failed, 1}, {&when, 1}, {&vouched, 1}});
+    }
     std::ranges::copy(x, position.begin());
-    if (inside && measured < best.value) best.x = position, best.value = value;
+    if (eligible && values[0] < best.value) best.x = position, best.value = value;
     region.placed = true, pending = false;
     models.update();
   }
 };
 
-Tuner::Tuner(TunerOptions options) : state_(new State{checked(std::move(options))}) {}
+Tuner::Tuner(TunerOptions options) : Tuner(std::move(options), {}) {}
+Tuner::Tuner(TunerOptions options, MachineOptions machine)
+    : state_(new State{checked(std::move(options)), std::move(machine)}) {}
 Tuner::~Tuner() = default;
 Tuner::Tuner(Tuner&&) noexcept = default;
 Tuner& Tuner::operator=(Tuner&&) noexcept = default;
 
 View Tuner::ask() { return state_->ask(); }
 
-void Tuner::tell(double value) {
-  if (!state_->pending) refuse("no setting awaits a measurement; ask first, or tell x as well");
-  state_->tell(state_->asked, value);
+void Tuner::tell(double value) { state_->tell(state_->last_asked(), value, {}); }
+
+void Tuner::tell(View x, double value) { state_->tell(x, value, {}); }
+
+void Tuner::tell_readings(double value, View readings, View x) {
+  state_->tell(x.empty() ? state_->last_asked() : x, value, readings);
 }
 
-void Tuner::tell(View x, double value) { state_->tell(x, value); }
+void Tuner::set_time(double seconds) {
+  if (state_->machine.drift != Drift::time) refuse("a time counts only if the drift is by time");
+  if (std::isinf(seconds)) refuse("the time is ", seconds, "; expected a finite number, or NaN");
+  state_->given_time = seconds;
+}
+
+View Tuner::recommend() { return state_->recommend(); }
 
 const Trial* Tuner::best() const { return state_->best.value < HUGE_VAL ? &state_->best : nullptr; }
 

@@ -20,7 +20,6 @@ from .spec import ModelSpec
 # In ranges outside the bounds: what lies further out counts as being there.
 FARTHEST_CONTEXT, FARTHEST_KNOB = 1.0, 9_999.0
 NO_SDS = np.empty((0, 0))
-TRUSTED = ("probe", "summit", "guarded")  # the reasons of trials that the local models vouched for
 
 
 class Beliefs:
@@ -202,5 +201,5 @@ class Beliefs:
         if not (self.live.safe or self.live.drift):
             return points, values, sds, failed
         rows = history.rows
-        trusted = rows["asked"][ids] & np.isin(rows["reason"][ids], TRUSTED)
+        trusted = rows["asked"][ids] & np.isin(rows["reason"][ids], _core.trusted_reasons)
         return points, values, sds, failed, rows["time"][ids], trusted
