@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 from support.pages import ROOT, blocks
 
-if not importlib.util.find_spec("badger"):
-    pytest.skip("Badger is not installed", allow_module_level=True)
+if sys.version_info >= (3, 14) and not importlib.util.find_spec("badger"):
+    pytest.skip("Badger does not install on this Python", allow_module_level=True)
 
 SITE = Path(__file__).parent / "badger_site"
 
@@ -48,6 +48,7 @@ def test_a_routine_tunes_a_simulated_machine_in_badgers_worker(python):
     settings = np.array([data["q1"], data["q2"], data["q3"]]).T
     assert list(settings[0]) == [-1, 0, 0.5] and len(settings) == 45
     assert np.abs(np.diff(settings, axis=0)).max() <= 0.4
+    assert max(data["loss"]) <= 1
     assert list(outcome["recommended"].values()) == pytest.approx([0.5, 0.5, 0], abs=0.15)
     assert outcome["archived"] == pytest.approx(data["size"])
 

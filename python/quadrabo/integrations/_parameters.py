@@ -77,6 +77,9 @@ class Parameters:
                 known.returned |= distribution in known.ranges
                 known.ranges += [distribution] * (distribution not in known.ranges)
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._known
+
     def slots(self) -> dict[str, Slot]:
         """By the knob's name. Past the limit on knobs, the parameters that came first are kept."""
         if self._slots is None:
@@ -94,6 +97,15 @@ def _slots(name: str, known: _Parameter) -> list[Slot]:
         return [Slot(name, None)] * any(map(_can_model, known.ranges))
     ranges = known.ranges if known.returned else [known.latest]
     return [Slot(name, each, known.returned) for each in ranges if _can_model(each)]
+
+
+def number_in(value: Any, distribution: Any) -> float | None:
+    """Optuna's internal number for a value, or None if the distribution does not have it."""
+    try:
+        number = float(distribution.to_internal_repr(value))
+    except ValueError:
+        return None
+    return number if distribution._contains(number) else None
 
 
 def _is_categorical(distribution: Any) -> bool:

@@ -4,6 +4,8 @@ import math
 import statistics
 from bisect import bisect_left
 from collections import deque
+from collections.abc import Mapping
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -15,7 +17,7 @@ from .._record.trial import Trial
 from .._util import checks
 from .._util.extras import require
 from ._constraints import Constraints
-from ._parameters import Parameters, Slot
+from ._parameters import Parameters, Slot, number_in
 from ._quiet import quietly
 
 optuna = require("optuna", extra="optuna")
@@ -34,7 +36,9 @@ class StudyModel:
     no effect.
     """
 
-    def __init__(self, study: Any, seed: int | None, options: dict[str, Any]) -> None:
+    def __init__(
+        self, study: Any, seed: int | None, x0: Mapping[str, Any], options: dict[str, Any]
+    ) -> None:
         # The Study that a sampler is handed can be a pruner's view of some of the trials.
         self._storage, self._study_id = study._storage, study._study_id
         self._name = study.study_name
@@ -43,7 +47,9 @@ class StudyModel:
         self._objectives = {
             f"value {index}": each.name.lower() for index, each in enumerate(study.directions)
         }
-        self._seed, self._options = checks.seed(seed), options
+        self._seed, self._x0, self._options = checks.seed(seed), x0, options
+        if options["drift"]:  # refuses several directions before the first measurement
+            Optimizer([(0, 1)], objectives=self._objectives, drift=options["drift"])
         self._parameters, self._constraints = Parameters(), Constraints()
         self._finished: list[Any] = []
         self._unfinished: list[int] = []  # trial numbers below _next
@@ -81,7 +87,8 @@ class StudyModel:
 
     def sample(self, number: int, space: dict[str, Any]) -> dict[str, Any]:
         """Chooses all of a trial's parameters, and returns those in `space`."""
-        if not (slots := self._parameters.slots()) or self._constraints.is_blind:
+        slots = self._parameters.slots()
+        if not slots or (self._constraints.is_blind and not self._options["safe"]):
             return {}
         if (slots, self._constraints.layout()) != (self._slots, self._layout):
             self._start(number)
@@ -94,20 +101,56 @@ class StudyModel:
         }
 
     def param(self, number: int, name: str, distribution: Any) -> list[Any]:
-        """The value that `sample` chose for this range of a parameter, if it chose one."""
+        """What `sample` chose for this range of a parameter, or else x0 gives. Empty if neither."""
         asked = self._asked.get(number)
-        return [
+        chosen = [
             slot.to_param(asked.x[key], distribution)
             for key, slot in self._slots.items()
             if asked and slot.name == name and slot.serves(distribution)
         ]
+        is_first = name in self._x0 and name not in self._parameters
+        if chosen or not (is_first or self._options["safe"]):
+            return chosen
+        return [distribution.to_external_repr(self._start_of(name, distribution))]
+
+    def _start_of(self, name: str, distribution: Any) -> float:
+        if name not in self._x0:
+            hint = checks.did_you_mean(name, self._x0)
+            raise ValueError(f"safe=True needs every parameter in x0, which lacks {name!r}{hint}")
+        if (number := number_in(self._x0[name], distribution)) is None:
+            raise checks.refuse(f"x0 of {name!r}", self._x0[name], f"a value of {distribution}")
+        return number
+
+    def _start_point(self) -> dict[str, float]:
+        """`x0`. For a knob that it does not settle, what the earliest trials ran with."""
+        for name in self._x0:
+            if name not in self._parameters:
+                checks.warn(f"x0 names {name!r}, which no trial has used so far")
+        start = {}
+        for key, slot in self._slots.items():
+            each = slot.distribution
+            if each is not None and self._options["safe"]:
+                start[key] = self._start_of(slot.name, each)
+                continue
+            each = each or optuna.distributions.FloatDistribution(0, 1)
+            given = slot.distribution is not None and slot.name in self._x0
+            numbers = chain(
+                [number_in(self._x0[slot.name], each)] if given else [],
+                map(slot.to_number, self._finished),
+            )
+            legal = (n for n in numbers if n is not None and each._contains(n))
+            start[key] = next(legal, getattr(each, "low", 0))
+        return start
 
     def _start(self, number: int) -> None:
         # With the trial's number in the seed, a resumed study or a second worker repeats nothing.
         seed = int(np.random.default_rng([self._seed, number]).integers(2**32))
         self._slots, self._layout = self._parameters.slots(), self._constraints.layout()
         knobs = {key: slot.knob() for key, slot in self._slots.items()}
-        self._optimizer = Optimizer(knobs, objectives=self._objectives, seed=seed, **self._options)
+        self._origin = self._start_point() if self._x0 else None
+        self._optimizer = Optimizer(
+            knobs, objectives=self._objectives, seed=seed, x0=self._origin, **self._options
+        )
         self._random = optuna.samplers.RandomSampler(seed)
         self._asked = {}
         self._recent: deque[float] = deque(maxlen=RECENT)
@@ -136,6 +179,9 @@ class StudyModel:
         self._fed = len(self._finished)
         if others:
             self._observe(others)
+            if self._origin and not self._asked:
+                with quietly():
+                    self._optimizer.set_position(others[-1]["x"])
 
     def _observe(self, rows: list[dict[str, Any]]) -> None:
         def columns(part: str) -> dict[str, list[Any]]:
@@ -169,6 +215,8 @@ class StudyModel:
         return {key: number for key, number in numbers.items() if number is not None}
 
     def _filled(self, trial: Any, used: dict[str, float]) -> dict[str, float]:
+        if self._origin and self._options["safe"]:  # random values would pass for safe ground
+            return self._origin | used
         x = dict(used)
         for key, slot in self._slots.items():
             if key not in used:

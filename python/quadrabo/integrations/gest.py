@@ -10,7 +10,7 @@ from .._record.draft import Draft
 from .._record.rows import READING
 from .._util import checks
 from .._util.extras import require
-from . import _first_release, _results, _vocs
+from . import _first_release, _results, _start, _vocs
 from ._quiet import quietly
 from ._results import Result
 
@@ -25,7 +25,8 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     Args:
         vocs: The variables, objectives and constraints. It may be changed between calls.
         **options: Those of `Optimizer`, by variable name, except for the ones that `vocs` decides
-            and an observed cost.
+            and an observed cost. With `safe=True` and no `x0`, the search starts from the latest
+            ingested point that keeps every constraint.
 
     Attributes:
         optimizer: It is there for `recommend`, `predict` and the other questions.
@@ -37,6 +38,7 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     _in_turns = False  # the caller is Xopt, which evaluates a batch before it asks for the next
     _latest_batch = 0  # its first id
     _lost: frozenset[int] = frozenset()  # suggestions that were failed for want of a result
+    _awaits_safe_start = False
 
     def __init__(self, vocs: Any, **options: Any) -> None:
         super().__init__(vocs)
@@ -45,6 +47,8 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         for name in options.keys() & {"direction", "objectives", "limits"}:
             raise ValueError(f"vocs decides the option {name}, so leave it out")
         self.vocs, self._context = vocs, _vocs.contexts(vocs)
+        if options.get("safe") in (True,) and options.get("x0") is None:
+            self._awaits_safe_start = options.pop("safe")
         if stored := _first_release.reopened(vocs, options):
             self.optimizer = stored
         else:
@@ -64,6 +68,8 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         """
         count = 1 if num_points is None else checks.integer("num_points", num_points)
         self._follow_vocs()
+        if self._awaits_safe_start:
+            self._start_safely()
         _vocs.check_reach(self.vocs, self.optimizer)
         if self._in_turns and count:
             self._give_up(before=len(self.optimizer.trials))
@@ -88,6 +94,21 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         """
         if data is not None:
             self._take(data.drop(columns="_id", errors="ignore").to_dict("records"), earlier=True)
+
+    def _start_safely(self) -> None:
+        optimizer, view = self.optimizer, View(self.optimizer)
+        if view.moves.x0 is None:
+            kept = (optimizer.trials[i].x for i in view.eligible()[::-1].tolist())
+            if (x0 := _start.first_legal(self.vocs, kept, safe=True)) is None:
+                raise ValueError(_start.NO_SAFE_START)
+            position = optimizer.position
+            optimizer.change(x0=x0, safe=True)
+            if position is not None:
+                with quietly():
+                    optimizer.set_position(position)
+        elif not view.options.safe:  # a stored campaign has its start
+            optimizer.change(safe=True)
+        self._awaits_safe_start = False
 
     def _take(self, rows: list[Mapping[str, Any]], earlier: bool) -> None:
         self._follow_vocs()

@@ -60,7 +60,13 @@ def method(
         maxfev: The number of calls of `fun`. The default is 50, plus 10 per variable.
         maxiter: The same, since an iteration is one call.
         disp: Whether to print the result.
-        **options: Those of `Optimizer`. Derivatives and `tol` are not used.
+        **options: Those of `Optimizer`. With `safe=True`, `x0` must meet the constraints, and `fun`
+            is called only where the models are confident that they hold. With `drift`, the result
+            is the latest call at the predicted optimum. Derivatives and `tol` are not used.
+
+    Returns:
+        The best point that met the constraints, as `x` and `fun`. With none, `success` is false and
+        `x` is the point of least violation, `maxcv`.
     """
     box = _box(bounds, np.size(x0))
     limits = {"maxfev": maxfev, "maxiter": maxiter, "budget": options.pop("budget", None)}
@@ -74,9 +80,10 @@ def method(
         message = f"Unknown solver options: {', '.join(unknown)}"
         warnings.warn(message, _optimize.OptimizeWarning, stacklevel=3)
     known = {name: option for name, option in options.items() if name in _OPTIONS}
-    linear, inequalities = _split(constraints)
+    linear, inequalities = _split(constraints, known.get("safe"))
     known["linear_constraints"] = [*(known.get("linear_constraints") or ()), *linear]
-    optimizer = Optimizer(box, x0=np.clip(x0, *box.T), budget=budget, **known)
+    start = x0 if known.get("safe") else np.clip(x0, *box.T)  # only x0 is known to be safe
+    optimizer = Optimizer(box, x0=start, budget=budget, **known)
     report = _reporter(callback)
 
     best, rank, status = {}, None, 0
@@ -88,7 +95,8 @@ def method(
 
         violation = float(np.max(levels, initial=0.0))
         failed = math.isnan(value) or math.isnan(violation)
-        if rank is None or (not failed and (failed, violation, value) < rank):
+        outdates = known.get("drift") and trial.reason == "summit" and not violation
+        if rank is None or (not failed and (outdates or (failed, violation, value) < rank)):
             rank = (failed, violation, value)
             best = {"x": trial.x, "fun": value, "maxcv": violation}
         result = _optimize.OptimizeResult(best, x=best["x"].copy(), nfev=count, nit=count)
@@ -124,7 +132,7 @@ def _box(bounds: Any, dim: int) -> Array:
     return np.broadcast_to(box, (dim, 2))
 
 
-def _split(constraints: Any) -> tuple[list[_Linear], list[Callable[[Array], Array]]]:
+def _split(constraints: Any, safe: Any) -> tuple[list[_Linear], list[Callable[[Array], Array]]]:
     """The linear ones, and the rest as functions whose entries are 0 or below where met."""
     if isinstance(constraints, dict | _optimize.LinearConstraint | _optimize.NonlinearConstraint):
         constraints = [constraints]
@@ -149,10 +157,10 @@ def _split(constraints: Any) -> tuple[list[_Linear], list[Callable[[Array], Arra
             raise checks.refuse(f"constraint {index}", each, "one of SciPy's kinds of constraint")
         if np.any(np.equal(low, high)):
             raise ValueError(f"constraint {index} is an equality, which must be a LinearConstraint")
-        if np.any(getattr(each, "keep_feasible", False)):
+        if np.any(getattr(each, "keep_feasible", False)) and not safe:
             raise ValueError(
                 f"constraint {index} has keep_feasible, but a nonlinear constraint is learned from "
-                "points on both sides of it"
+                "points on both sides of it; the option safe=True makes violations rare"
             )
         functions.append(partial(_levels, function, args, low, high))
     return linear, functions

@@ -2,6 +2,7 @@
 
 import copy
 import re
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +15,7 @@ from .._campaign.optimizer import Optimizer  # noqa: E402
 from .._campaign.view import View, together  # noqa: E402
 from .._record.draft import Draft  # noqa: E402
 from .._util import checks  # noqa: E402
-from . import _results, _table, _vocs  # noqa: E402
+from . import _results, _start, _table, _vocs  # noqa: E402
 from ._quiet import quietly  # noqa: E402
 from ._results import Result  # noqa: E402
 
@@ -37,10 +38,16 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     """Bayesian optimisation of many variables on a live, noisy machine.
 
     It follows its `vocs`, its options and its `data`, each of which may change between steps. The
-    variables are taken to stand at the latest row that it was given.
+    variables are taken to stand at the latest row that it was given, and the search starts with
+    small steps from there.
 
     Args:
-        vocs: The variables, the objectives and the constraints.
+        vocs: The variables, one to four objectives, and the constraints.
+        safe: Suggest only points, and straight moves to them, that the models are confident keep
+            every constraint. It needs a row that keeps them, or an `x0` that you know to be safe.
+            It makes violations rare, and is no substitute for an interlock.
+        drift: Follow an optimum that moves, at a rate that is learned: per row with "steps", or
+            per second with "time". The time is the Unix time in the column `timestamp` or `time`.
         max_step: A hard limit on one move: a number for all variables, or a dict by name. 0 holds
             a variable still.
         x0: Where the variables stand before there is any row, as a dict by name.
@@ -60,9 +67,11 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     supports_discrete_variables: bool = _flag()
     supports_contextual_variables: bool = _flag()
 
+    safe: bool = _option("only go where the models are confident that the constraints hold", False)
     # Badger's form shows a union that is written with | as a line of text. Its other widgets would
     # round a step to six decimals, and drop a number where they expect a dict.
     max_step: float | dict[str, float] | None = _option("the longest move: 0.1, or {q1: 0.1}")
+    drift: str | None = _option("follow an optimum that moves: steps, or time")
     x0: dict[str, Any] | None = _option("where the variables stand before there is any row")
     budget: int | None = _option("the number of rows that you plan in all")
     noise: float | None = _option("the sd of a measurement of the objective, if you know it")
@@ -79,6 +88,8 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     _context: dict[str, float] = _pydantic.PrivateAttr(default_factory=dict)
     _standing: dict[str, Any] | None = None  # the variables' values, even if that row is removed
     _awaited: frozenset[int] = frozenset()  # the trials that `suggest` gave out last
+    _begun = False  # it has generated a point, so `_origin` no longer follows the rows
+    _origin: dict[str, Any] | None = None  # where the search started
 
     @_pydantic.field_validator(*_PER_VARIABLE, mode="before")  # type: ignore[untyped-decorator]
     @classmethod
@@ -106,7 +117,8 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         optimizer, context = self._optimizer, _vocs.contexts(self.vocs)
         new = len(table) - (0 if self._taken is None else len(self._taken))
         grown = self._added in (0, new) and _table.extends(table, self._taken)
-        if optimizer is None or not grown or described != self._made_for:
+        starts_anew = new and not self._begun
+        if optimizer is None or not grown or starts_anew or described != self._made_for:
             optimizer, first = None, 0
         elif not new:
             return optimizer
@@ -119,12 +131,18 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
             self._standing = rows[-1]
         self._optimizer = None  # so that a half-fed one is not kept after an error or Ctrl-C
         if optimizer is None:
-            optimizer = self._new_optimizer(results, None if results else self._current(self.x0))
+            self._origin = self._choose_origin(results)
+            optimizer = self._new_optimizer(results, self._origin)
             self._made_for, self._awaited = copy.deepcopy(described), frozenset()
         self._record(optimizer, results)
         self._place(optimizer, reader, context)
         self._optimizer, self._taken, self._context = optimizer, table, context
         self._added = 0
+        if self.drift == "time" and not first and sum(r.time is None for r in results) > 1:
+            checks.warn(
+                'drift="time" takes rows without a time as measured just now; let the evaluator '
+                'return the Unix time as "timestamp"'
+            )
         if causes:
             checks.warn(f"{len(causes)} rows are left out of the model, the first as {causes[0]}")
         return optimizer
@@ -132,14 +150,17 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     def generate(self, n_candidates: int) -> list[dict[str, Any]]:
         """The next points, with the constants and without the contextual variables.
 
-        With a step limit, the first is within it of the latest row, and points that were generated
-        before and never evaluated are forgotten. Otherwise they count as being evaluated still.
+        With a step limit or `safe`, the first move counts from the latest row, and points that were
+        generated before and never evaluated are forgotten. Otherwise they count as being evaluated
+        still.
 
         Args:
             n_candidates: How many.
         """
         count, optimizer = checks.integer("n_candidates", n_candidates), self.optimizer
-        if count and (view := View(optimizer)).moves.limited and view.pending:
+        if self.safe and self._origin is None:
+            raise ValueError(_start.NO_SAFE_START)
+        if count and ((view := View(optimizer)).moves.limited or self.safe) and view.pending:
             with quietly():
                 for trial in view.pending:
                     optimizer.discard(trial)
@@ -148,6 +169,7 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
             self._place(optimizer, _table.Reader(self.vocs, self.x0), self._context)
         _vocs.check_reach(self.vocs, optimizer)
         trials = optimizer.ask_batch(count, self._context or None)
+        self._begun |= bool(trials)
         return [_vocs.point(self.vocs, trial.x) for trial in trials]
 
     def suggest(self, num_points: int | None = None) -> list[dict[str, Any]]:
@@ -188,8 +210,24 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         known = {*self.vocs.constants, *(() if self.data is None else self.data.columns)}
         return {n: each for n, each in option.items() if n in self.vocs.variables or n not in known}
 
+    def _choose_origin(self, results: list[Result]) -> dict[str, Any] | None:
+        x0, kept = self._current(self.x0), None
+        if not results and self._standing is None and x0 is not None:
+            return dict(x0)  # the first point, so the optimiser checks it as it is
+        if self._begun:
+            before = self._made_for[1]
+            if x0 is not None and self.x0 != before["x0"]:
+                kept = x0
+            elif before["safe"] or not self.safe:  # `safe` cannot rely on an unchecked start
+                kept = self._origin
+            if kept is None and not self.safe:
+                return None  # it began with no start, by searching the whole box
+        others = _start.candidates(self.vocs, results, x0, self.safe)
+        return _start.first_legal(self.vocs, chain([kept], others), self.safe)
+
     def _new_optimizer(self, results: list[Result], x0: Any) -> Optimizer:
-        options = {name: self._current(getattr(self, name)) for name in _OPTIONS} | {"x0": x0}
+        options = {name: self._current(getattr(self, name)) for name in _OPTIONS}
+        options |= {"x0": x0, "safe": self.safe and x0 is not None}
         if self.seed is not None and results:  # so that a resumed run repeats no point
             mixed = np.random.default_rng([checks.seed(self.seed), len(results)])
             options["seed"] = int(mixed.integers(2**32))
@@ -223,10 +261,10 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         try:
             x = reader.x(self._standing, context, "the latest row")
         except ValueError as error:
-            if View(optimizer).moves.limited:
+            if self.safe or View(optimizer).moves.limited:
                 raise ValueError(
-                    f"max_step counts from where the variables stand, but {error}; evaluate a "
-                    "point there first"
+                    f"{'a safe move' if self.safe else 'max_step'} counts from where the variables "
+                    f"stand, but {error}; evaluate a point there first"
                 ) from None
         else:
             if x != optimizer.position:

@@ -24,7 +24,12 @@ def main(config, evaluations):
         objectives={"size": "MINIMIZE"},
         constraints={"loss": ["LESS_THAN", 1]},
     )
-    form = get_generator("quadrabo") | {"max_step": "0.4", "seed": "0", "threads": "1"}
+    form = get_generator("quadrabo") | {
+        "safe": True,
+        "max_step": "0.4",
+        "seed": "0",
+        "threads": "1",
+    }
     routine = Routine(
         name="focus",
         creation_ts="2030-01-01-120000",
