@@ -51,5 +51,6 @@ void bind_numerics(py::module_& module);
 void bind_goals(py::module_& module);
 void bind_model(py::module_& module);
 void bind_policy(py::module_& module);
+void bind_answer(py::module_& module);
 
 }  // namespace quadrabo::bindings

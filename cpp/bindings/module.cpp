@@ -9,4 +9,5 @@ PYBIND11_MODULE(QUADRABO_MODULE, module) {
   quadrabo::bindings::bind_goals(module);
   quadrabo::bindings::bind_model(module);
   quadrabo::bindings::bind_policy(module);
+  quadrabo::bindings::bind_answer(module);
 }

@@ -155,6 +155,31 @@ class Search:
     def bound(self, beta: float, cost_weight: float, terms: Sequence[Term]) -> Array: ...
     def minimize(self, terms: Sequence[Term], cost_weight: float, starts: Array) -> Array: ...
 
+class Estimate:
+    mean: float
+    sd: float
+
+class Answer:
+    gains: list[Estimate]
+    chances: list[float]
+    tolerances: list[float]
+    pressed: list[int]
+    skill: float
+    remote: bool
+    drift: float
+    def __init__(
+        self,
+        models: Models,
+        point: Array,
+        start: Array,
+        domain: Domain,
+        weights: Sequence[float],
+        time: float,
+        points: Array,
+        values: Array,
+        threads: int,
+    ) -> None: ...
+
 def lower_confidence_bound(model: Model, beta: float, weight: float) -> Term: ...
 def python_formula(width: int, function: Callable[[Array], Array]) -> Formula: ...
 def nondominated(values: Array) -> list[int]: ...

@@ -36,6 +36,8 @@ class LocalModel {
   void fit(const Window& window, View centre, Expectation expected);
   void serialize(Serializer& io, const Window& window);
 
+  // Each row's latent, noise included, given all the other rows.
+  std::vector<Moments> leave_one_out() const;
   double mean(View x, Instant when) const;
   // The latent at a point, ready for differences from it.
   struct Reference {
@@ -63,8 +65,6 @@ class LocalModel {
  private:
   // Sets factor_ and weights_ from the kernel's matrix and the sites.
   void factorize(const Matrix& prior);
-  // Each row's latent, noise included, given all the other rows.
-  std::vector<Moments> leave_one_out() const;
   // One parallel round of expectation propagation. Returns the score before it.
   double refine_sites(const Window& window, const Matrix& prior);
   void rescale(const Window& window);

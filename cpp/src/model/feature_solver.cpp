@@ -43,6 +43,13 @@ class FeatureSolver final : public Solver {
   Moments predict(View x, Slopes slopes, bool) const override {
     return posterior_.predict(x, slopes);
   }
+  double contrast_variance(View x, View y) const override {
+    Vector at_x(weights().size()), at_y(at_x.size());
+    posterior_.features()->evaluate(x, at_x);
+    posterior_.features()->evaluate(y, at_y);
+    add_scaled(-1, at_y, at_x);
+    return weights().variance(at_x);
+  }
   void add_parts(View x, Span parts) const override {
     for (Size block = 0; block + 1 < parts.size(); ++block) {
       parts[block] += mean_.evaluate_block(block, x);

@@ -78,6 +78,18 @@ class InducingSolver final : public Solver {
     return moments;
   }
 
+  double contrast_variance(View x, View y) const override {
+    const View at_x = features(x);
+    Vector psi(at_x.begin(), at_x.end());
+    add_scaled(-1, features(y), psi);
+    Points other(y.size());
+    other.append(y);
+    to_inducing.evaluate(kernel_, x, other, 1);
+    const double between = to_inducing.values()[0];
+    const double prior = kernel_.variance(x) + kernel_.variance(y) - 2 * between;
+    return weights_.variance(psi) + std::max(0.0, prior - dot(psi, psi));
+  }
+
   void add_parts(View x, Span parts) const override {
     to_inducing.evaluate(kernel_, x, by_knob_, size());
     for (Size part = 0; part < kernel_.parts.size(); ++part)

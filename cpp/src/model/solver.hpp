@@ -19,6 +19,8 @@ class Solver {
   virtual double mean(View x, Span gradient) const = 0;  // adds to `gradient`
   // With `learnable`, the variance leaves out what further measurements could not reduce.
   virtual Moments predict(View x, Slopes slopes, bool learnable) const = 0;
+  // The variance of f(x) - f(y).
+  virtual double contrast_variance(View x, View y) const = 0;
   // Adds each group's mean at x to `parts`, and the remainder's to its last entry.
   virtual void add_parts(View x, Span parts) const = 0;
   virtual const Draw& draw(std::uint64_t seed, double scale) = 0;

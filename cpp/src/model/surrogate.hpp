@@ -36,8 +36,12 @@ class Surrogate {
 
   Moments latent(View x, Slopes slopes = {}) const { return solver_->predict(x, slopes, true); }
   double latent_mean(View x, Span gradient = {}) const { return solver_->mean(x, gradient); }
+  // These include what further measurements could not reduce.
+  double whole_variance(View x) const { return solver_->predict(x, {}, false).variance; }
+  double contrast_variance(View x, View y) const { return solver_->contrast_variance(x, y); }
   double latent_noise() const { return std::sqrt(state_.hyper.noise_variance); }
   double to_latent(double value) const { return state_.hyper.warp.to_latent(value); }
+  double to_value(double latent) const { return state_.hyper.warp.to_value(latent); }
   double unit() const { return state_.hyper.warp.slope(-HUGE_VAL); }
   double information_gain() const { return solver_->weights().information_gain(); }
   Size feature_count() const { return solver_->weights().size(); }

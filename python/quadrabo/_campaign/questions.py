@@ -11,6 +11,7 @@ from .._record import reports
 from .._record.trial import Trial
 from .._space.route import route
 from .._util.checks import Array
+from .answer import make_recommendation
 from .campaign import Campaign
 from .results import Recommendation, Result, make_result, why_no_best
 
@@ -98,6 +99,9 @@ class Questions:
     ) -> Recommendation:
         """The setting that the model believes best. With noise, trust it over `best()`.
 
+        The result also says what the setting gains over the start, how closely each knob must be
+        held, and what is in doubt. Read its `warnings` before you act on it.
+
         It is a destination, which may lie several steps away: `route` gives the way there. A knob
         whose `max_step` is 0 stays where it is.
 
@@ -115,16 +119,10 @@ class Questions:
             if not step.model.size:
                 raise ValueError("there is no measurement to recommend from yet")
             search, goals = step.searcher(), campaign.history.goals
-            setting = step.setting(
-                search.recommend(time)
-                if weights is None
-                else search.recommend_tradeoff(goals.weights(weights))
-            )
-            mean, sd = campaign.beliefs.predict(setting[None], time)
-            predicted = campaign.beliefs.predict_readings(setting[None], time)
-            readings = {name: float(means[0]) for name, (means, _) in predicted.items()}
-            x = campaign.space.to_x(setting)
-            return Recommendation(x, float(mean[0]), float(sd[0]), readings)
+            worth = [] if weights is None else goals.weights(weights)
+            point = search.recommend_tradeoff(worth) if worth else search.recommend(time)
+            setting = step.setting(point)
+            return make_recommendation(campaign.beliefs, setting, step.reach, worth, time)
 
     def predict(self, xs: Any, *, time: float | None = None) -> tuple[Array, Array]:
         """The mean and the standard deviation of the objective, without the noise.

@@ -1,5 +1,6 @@
 """What an optimiser reports."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,19 +15,41 @@ from .._util.checks import Array
 
 @dataclass(frozen=True)
 class Recommendation:
-    """The setting that the model believes best, with the mean and sd of the objective there.
+    """The setting that the model believes best, and how far that can be trusted.
 
-    With several objectives, `mean` and `sd` are the first one's. `readings` has the predicted mean
-    of each reading that an option names.
+    The start is `x0`, or without one, the first trial that has a value. With several objectives,
+    `mean`, `sd`, `gain` and `gain_sd` are the first one's.
+
+    Attributes:
+        x: The setting.
+        mean: The objective that the model expects there.
+        sd: The standard deviation of that, without the noise of a measurement.
+        readings: The predicted mean of each reading that an option names.
+        feasible: The chance that the setting keeps every limit and constraint, from 0 to 1.
+        gain: How much better the objective is there than at the start. Positive is better, in
+            either direction.
+        gain_sd: The standard deviation of the gain. It allows for having picked the best of many
+            settings, and `gain` plus or minus 1.96 `gain_sd` is a 95% interval.
+        tolerances: For each knob, how far it alone may move either way, in its own units, before
+            a tenth of the gain is lost. It is a dict by name or an array, as `x` is. A knob that
+            may be anywhere within its bounds has the distance to the farther one. A `Choice`, a
+            `Context` and a knob that is held still have 0.
+        warnings: Reasons for doubt, as plain sentences. It is empty if none was found.
     """
 
     x: Any
     mean: float
     sd: float
     readings: dict[str, float] = field(default_factory=dict, hash=False)
+    feasible: float = 1.0
+    gain: float = math.nan
+    gain_sd: float = math.nan
+    tolerances: Any = field(default_factory=dict, hash=False)
+    warnings: list[str] = field(default_factory=list, hash=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"readings": {}} | state)  # the first release's had none
+        """The first release's had only `x`, `mean` and `sd`."""
+        vars(self).update(vars(Recommendation(None, math.nan, math.nan)) | state)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class Beliefs:
 
     def models(self) -> _core.Models:
         """Of the objective, of each limited reading and constraint, and of failure."""
-        return self.follow("campaign", self._build, self._measurements)
+        return self.follow("campaign", self._build, self.measurements)
 
     def objective(self) -> _core.Model:
         return self.models().objective
@@ -188,7 +188,7 @@ class Beliefs:
             limits, history.failures > 0, formula, references, self.live.native()
         )
 
-    def _measurements(self, ids: Ids) -> Measurements:
+    def measurements(self, ids: Ids) -> Measurements:
         history, columns = self.history, self._columns()
         ids, points = self.usable(ids)
         values, sds = self.sign * history.rows["value"][ids, None], NO_SDS

@@ -1,0 +1,48 @@
+// What a recommended point gains, how closely it must be held, and what is in doubt about it.
+// docs/answer.md describes the methods.
+#pragma once
+
+#include "policy/outlook.hpp"
+#include "quadrabo/domain.hpp"
+
+namespace quadrabo {
+
+struct Question {
+  View point, start;
+  const Domain& domain;
+  View weights;  // per objective of a trade-off; empty if all count
+  double time = NAN;
+  // Measurements in the order in which they were made: (n, dim), and (n, columns) with NaN for
+  // none.
+  Rows points, values;
+};
+
+// Gains are in the values' units, and distances in those of the unit cube.
+struct Answer {
+  std::vector<Estimate> gains;  // per objective: its value at the start, less that at the point
+  Vector chances;               // per limit: that the point keeps it
+  // Per knob, downward and then upward: how far it may move. Infinite if its bound comes first.
+  Vector tolerances;
+  Indices pressed;  // the knobs that are on a bound, while the objective still improves toward it
+  double skill = NAN;   // as in Outlook
+  bool remote = false;  // whether the point is far from all measurements
+  double drift = 0;     // how much a reading seems to have changed with time alone; 0 if it has not
+};
+
+Answer assess(const Models& models, const Question& question);
+
+// The parts of assess() follow.
+
+// Fills losses (n) at points (n, dim). They are 0 at the centre, and 1 where they are too much.
+using Losses = std::function<void(Rows points, Span losses)>;
+// As Answer::tolerances. A knob that is not `free` has 0.
+Vector find_tolerances(const Losses& losses, View centre, const Domain& domain,
+                       const std::vector<bool>& free);
+
+// `choices` is as in ModelOptions.
+bool is_remote(View point, Rows measured, const Indices& choices);
+
+// How much later `errors` differ from earlier ones, or 0 if chance could explain that.
+double shift_in_time(View errors);
+
+}  // namespace quadrabo

@@ -1,0 +1,94 @@
+// Signs in the measurements that a recommendation should not be trusted.
+#include <algorithm>
+#include <numeric>
+
+#include "base/parallel.hpp"
+#include "policy/answer.hpp"
+
+namespace quadrabo {
+namespace {
+
+// A point is remote if a knob lies so far outside all its measured values. It is remote too if the
+// nearest row is further off than all of these: a distance, one per knob, and a multiple of the
+// spacing of the rows there.
+constexpr double beyond_measured = 0.15;
+constexpr double remote_distance = 0.2, remote_per_knob = 0.07, remote_spacings = 2;
+constexpr Size spacing_rows = 8;
+
+constexpr Size fewest_for_drift = 20;
+// Independent errors pass this once in a thousand times (Anderson and Darling 1952).
+constexpr double drift_threshold = 1.17;
+
+double separation(View a, View b, const Indices& choices) {
+  double sum = 0;
+  for (Size i = 0; i < a.size(); ++i) sum += choices[i] ? a[i] != b[i] : square(a[i] - b[i]);
+  return std::sqrt(sum);
+}
+
+double median_of(View numbers) {
+  Vector sorted(numbers.begin(), numbers.end());
+  std::nth_element(sorted.begin(), sorted.begin() + sorted.size() / 2, sorted.end());
+  return sorted[sorted.size() / 2];
+}
+
+Indices ascending(View keys) {
+  Indices order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](Size a, Size b) { return keys[a] < keys[b]; });
+  return order;
+}
+
+}  // namespace
+
+bool is_remote(View point, Rows measured, const Indices& choices) {
+  if (!measured.count) return true;
+  for (Size knob = 0; knob < point.size(); ++knob) {
+    double low = HUGE_VAL, high = -HUGE_VAL;
+    bool tried = false;
+    for (Size row = 0; row < measured.count; ++row) {
+      const double own = measured[row][knob];
+      low = std::min(low, own), high = std::max(high, own), tried |= own == point[knob];
+    }
+    const double beyond = std::max(low - point[knob], point[knob] - high);
+    if (choices[knob] ? !tried : beyond > beyond_measured) return true;
+  }
+  Vector distances, spacings;
+  for (Size row = 0; row < measured.count; ++row) {
+    distances.push_back(separation(point, measured[row], choices));
+  }
+  const Indices order = ascending(distances);
+  const double nearest = distances[order[0]];
+  if (nearest <= std::max(remote_distance, remote_per_knob * std::sqrt(point.size()))) return false;
+  for (Size rank = 0; rank < std::min(spacing_rows, order.size()); ++rank) {
+    double least = HUGE_VAL;
+    for (Size row = 0; row < measured.count; ++row) {
+      const double gap = separation(measured[order[rank]], measured[row], choices);
+      if (gap > 0) least = std::min(least, gap);
+    }
+    spacings.push_back(least);
+  }
+  return nearest > remote_spacings * median_of(spacings);
+}
+
+// The test of Kwiatkowski et al. (1992) for a level that wanders: the mean square of the running
+// sum. It is taken on ranks, so that an outlier or a change in the noise counts for little.
+double shift_in_time(View errors) {
+  const Size count = errors.size();
+  if (count < fewest_for_drift) return 0;
+  const Indices order = ascending(errors);
+  Vector ranks(count);
+  for (Size place = 0; place < count; ++place) {
+    ranks[order[place]] = ((place + 0.5) / count - 0.5) * std::sqrt(12.0);
+  }
+  double sum = 0, statistic = 0, largest = 0;
+  Size split = 1;
+  for (Size row = 0; row + 1 < count; ++row) {
+    sum += ranks[row];
+    statistic += square(sum / count);
+    if (std::abs(sum) > largest) largest = std::abs(sum), split = row + 1;
+  }
+  if (statistic < drift_threshold) return 0;
+  return median_of(errors.subspan(split)) - median_of(errors.first(split));
+}
+
+}  // namespace quadrabo

@@ -1,0 +1,170 @@
+"""What `recommend` says of its setting: the core's assessment, in the user's units and words."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from .. import _core
+from .._model.beliefs import Beliefs
+from .._propose.reach import Reach
+from .._record.rows import Ids
+from .._space.space import Setting, Space
+from .._util.checks import Array
+from .results import Recommendation, why_no_best
+
+INTERVAL_SDS = 1.96  # of a 95% interval
+JUDGED_ROWS = 5000  # the latest ones
+LEAST_SKILL = 0.5  # the part of the variance that a model must foresee
+LEAST_CHANCE = 0.8  # of keeping the limits
+MOST_NAMED = 5  # knobs or limits in one sentence
+
+
+def start_of(beliefs: Beliefs, setting: Setting) -> tuple[Setting, str]:
+    """The setting that the gain counts from, in the contexts of `setting`, and its name."""
+    history = beliefs.history
+    if history.x0 is not None:
+        start, name = history.x0, "x0"
+    else:
+        ids = np.flatnonzero(~np.isnan(history.rows["value"]))
+        usable = beliefs.usable(ids[:1])[0]
+        first = int((usable if len(usable) else beliefs.usable(ids)[0])[0])
+        start, name = history.rows["setting"][first], f"trial {first}"
+    return np.where(history.space.is_context, setting, start), name
+
+
+def make_recommendation(
+    beliefs: Beliefs, setting: Setting, reach: Reach, weights: Sequence[float], time: float
+) -> Recommendation:
+    space = beliefs.history.space
+    start, start_name = start_of(beliefs, setting)
+    point = beliefs.points(setting)
+    domain = _core.Domain(
+        lower=reach.lower, upper=reach.upper, position=point, levels=space.unit_levels
+    )
+    points, values, *_ = beliefs.measurements(_judged(beliefs))
+    answer = _core.Answer(
+        beliefs.models(), point, beliefs.points(start), domain, weights, time, points, values,
+        beliefs.threads,
+    )  # fmt: skip
+
+    mean, sd = beliefs.predict(setting[None], time)
+    predicted = beliefs.predict_readings(setting[None], time)
+    tolerances = _tolerances(space, setting, reach, np.reshape(answer.tolerances, (-1, 2)))
+    moved = not np.array_equal(point, beliefs.points(start))
+    warnings = [
+        *_about_limits(beliefs, answer),
+        *_about_gain(beliefs, answer, weights, start_name, moved),
+        *_about_model(beliefs, answer),
+        *_about_bounds(space, setting, answer),
+    ]
+    return Recommendation(
+        x=space.to_x(setting),
+        mean=float(mean[0]),
+        sd=float(sd[0]),
+        readings={name: float(means[0]) for name, (means, _) in predicted.items()},
+        feasible=math.prod(answer.chances, start=1.0),
+        gain=answer.gains[0].mean,
+        gain_sd=answer.gains[0].sd,
+        tolerances=(
+            dict(zip(space.keys, tolerances.tolist(), strict=True)) if space.named else tolerances
+        ),
+        warnings=warnings,
+    )
+
+
+def _judged(beliefs: Beliefs) -> Ids:
+    """The latest trials with a value, after the best one if that is older."""
+    told = beliefs.history.told
+    latest = told[~np.isnan(beliefs.history.rows["value"][told])][-JUDGED_ROWS:]
+    return np.concatenate([np.setdiff1d(beliefs.best(), latest), latest])
+
+
+def _tolerances(space: Space, setting: Setting, reach: Reach, reaches: Array) -> Array:
+    """From how far each knob may go down and up in the unit cube, which is (dim, 2)."""
+    point, limited = space.to_unit(setting), np.isfinite(reaches.T)
+    steps = np.where(limited, reaches.T, 0) * [[-1], [1]]
+    moves = np.abs([space.unsnapped(point + step) - space.unsnapped(point) for step in steps])
+    farthest = np.maximum(setting - reach.low, reach.high - setting)
+    return np.asarray(np.where(limited, moves, farthest).min(axis=0))
+
+
+def _about_limits(beliefs: Beliefs, answer: _core.Answer) -> Iterator[str]:
+    history = beliefs.history
+    if not len(beliefs.best()):
+        yield (
+            f"Nothing feasible was seen: {why_no_best(beliefs)}. "
+            "The recommended setting is only the model's guess."
+        )
+    if (chance := math.prod(answer.chances)) < LEAST_CHANCE:
+        names = [f"the limit on {name!r}" for name in history.goals.limits]
+        names += [f"the constraint {name!r}" for name in history.constraints]
+        yield (
+            f"The setting has only a {chance:.0%} chance of keeping every limit. "
+            f"It is most likely to break {names[int(np.argmin(answer.chances))]}."
+        )
+
+
+def _about_gain(
+    beliefs: Beliefs, answer: _core.Answer, weights: Sequence[float], start: str, moved: bool
+) -> Iterator[str]:
+    gains = [gain for j, gain in enumerate(answer.gains) if not weights or weights[j]]
+    if any(gain.mean > INTERVAL_SDS * gain.sd for gain in gains):
+        return
+    gain, margin = gains[0].mean, INTERVAL_SDS * gains[0].sd
+    if not moved:
+        yield f"No gain stands out from the noise, so the start ({start}) itself is recommended."
+    elif len(answer.gains) > 1:
+        yield f"In no objective is there a gain over the start ({start}) that exceeds the noise."
+    elif gain < -margin:
+        yield (
+            f"The setting is worse than the start ({start}), by {-gain:.3g} ± {margin:.2g}. "
+            "That is expected only if the start breaks a limit, a constraint or a bound."
+        )
+    elif math.isnan(gain):
+        yield f"The gain is not known, because the formula has no value at the start ({start})."
+    else:
+        yield (
+            f"The gain over the start ({start}) is within the noise: it is {gain:.3g} ± "
+            f"{margin:.2g}, so the setting may be no better. More measurements would tell."
+        )
+
+
+def _about_model(beliefs: Beliefs, answer: _core.Answer) -> Iterator[str]:
+    if math.isnan(answer.skill):
+        yield "There are too few measurements to check whether the model predicts well."
+    elif answer.skill < LEAST_SKILL:
+        yield (
+            f"The model predicts poorly: it foresaw {answer.skill:.0%} of the variation in the "
+            "latest measurements. Noise, or something that is not among the knobs, makes the rest."
+        )
+    if answer.remote:
+        yield (
+            "The setting is far from all the data, so the model is extrapolating. "
+            "Measure there before you rely on it."
+        )
+    if answer.drift:
+        goals = beliefs.history.goals
+        option = "memory" if goals.is_tradeoff or goals.formula else "drift"
+        yield (
+            f"The system seems to drift: for the same settings, later measurements are "
+            f"{'worse' if answer.drift > 0 else 'better'} than earlier ones, by about "
+            f"{abs(answer.drift):.2g}. The gain may not be the knobs' doing. "
+            f"The option {option} follows a system that changes."
+        )
+
+
+def _about_bounds(space: Space, setting: Setting, answer: _core.Answer) -> Iterator[str]:
+    places = []
+    for knob in answer.pressed[:MOST_NAMED]:
+        axis = space.axes[knob]
+        is_low = setting[knob] - axis.low < axis.high - setting[knob]
+        side, bound = ("lower", axis.low) if is_low else ("upper", axis.high)
+        places.append(f"{axis.label} is at its {side} bound of {bound:g}")
+    if more := len(answer.pressed) - len(places):
+        places.append(f"{more} more are at theirs")
+    if places:
+        yield (
+            f"The optimum sits on a bound: {', '.join(places)}. "
+            "If the system allows it, a wider range may gain more."
+        )
