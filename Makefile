@@ -38,7 +38,7 @@ PYTEST_PARALLEL := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python 
 
 .PHONY: demo test test-quick test-python test-pythons test-newest test-strict test-native \
 	test-package test-subdirectory test-integrations check-clang wheel install-wheel test-wheel \
-	sanitize lint bench-env bench-native clean
+	test-git-install docs sanitize lint bench-env bench-native clean
 .PRECIOUS: $(VENV)/extra-% build/python%/bin/python
 # Targets share one environment, and each build uses every core already.
 .NOTPARALLEL:
@@ -106,6 +106,14 @@ install-wheel: dist/.built $(VENV)/tools
 
 test-wheel: dist/.built $(VENV)/extra-test-integrations
 	$(BIN)/python -m pytest -q tests/packaging/wheel
+
+# It compiles the latest commit from scratch, and leaves out what is not committed.
+test-git-install: $(VENV)/extra-test
+	$(BIN)/python -m pytest -q tests/packaging/git
+
+docs: $(VENV)/extra-docs
+	$(BIN)/mkdocs build
+	@echo "Open build/site/index.html"
 
 lint: $(VENV)/extra-lint
 	$(BIN)/ruff check .

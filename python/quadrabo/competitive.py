@@ -1,8 +1,8 @@
 """Judging a run with movement costs against the best that could have been done.
 
 The competitive ratio is a run's total, objective plus cost, over the offline optimum. Shi, Tan and
-Li bound its limit, if the objective is above 0, f(x) - f(x*) >= growth * cost(x, x*), and the cost
-obeys the triangle inequality up to the factor `eta`. The paper writes lambda for `growth`.
+Li bound its limit, if the objective is above 0, `f(x) - f(x*) >= growth * cost(x, x*)`, and the
+cost obeys the triangle inequality up to the factor `eta`. The paper writes lambda for `growth`.
 """
 
 import math
@@ -21,7 +21,15 @@ _MAX_WORK = 10**10
 
 
 def greedy_bound(growth: float, eta: float = 1.0) -> float:
-    """Of Greedy Search. Infinite unless eta^2 < growth, where the paper proves nothing."""
+    """The bound on the competitive ratio of Greedy Search.
+
+    It is max(1 + eta^2 / growth, eta) / (1 - eta^2 / growth). Unless eta^2 < growth, the paper
+    proves nothing, and the result is infinite.
+
+    Args:
+        growth: A number for which `f(x) - f(x*) >= growth * cost(x, x*)`, with the minimum at `x*`.
+        eta: The factor up to which the cost obeys the triangle inequality. It is 1 for a distance.
+    """
     growth, eta = checks.finite("growth", growth, 0), checks.finite("eta", eta, 1)
     if eta * eta >= growth:
         return math.inf
@@ -29,7 +37,15 @@ def greedy_bound(growth: float, eta: float = 1.0) -> float:
 
 
 def alternating_bound(growth: float, eta: float = 1.0) -> float:
-    """Of Alternating Search. Infinite at growth 0, as for a smooth minimum with a linear cost."""
+    """The bound on the competitive ratio of Alternating Search.
+
+    It is max(1 + 2 eta^3 / growth, 2 eta^2). That is infinite at a growth of 0, as for a smooth
+    minimum with a linear cost.
+
+    Args:
+        growth: A number for which `f(x) - f(x*) >= growth * cost(x, x*)`, with the minimum at `x*`.
+        eta: The factor up to which the cost obeys the triangle inequality. It is 1 for a distance.
+    """
     growth, eta = checks.finite("growth", growth, 0), checks.finite("eta", eta, 1)
     return max(1 + 2 * eta * eta * eta / growth, 2 * eta * eta) if growth else math.inf
 
@@ -41,9 +57,16 @@ def offline_optimum(
     points: ArrayLike,
     steps: int,
 ) -> float:
-    """The least sum of f(x) + move_cost(x, previous x) over `steps` steps from `x0`.
+    """The lowest total of values and costs that someone who knew the function could reach.
 
-    Exact over paths that keep to `points`, (n, dim), and `x0`, by dynamic programming.
+    It is exact over all paths that keep to `points` and `x0`, by dynamic programming.
+
+    Args:
+        f: The objective, as a function of a point.
+        move_cost: The cost of a move, as a function `(new, old)`.
+        x0: Where the path starts.
+        points: Up to 2,000 points that the path may visit, in an array of the shape (n, dim).
+        steps: The number of steps.
     """
     start = np.atleast_1d(checks.array("x0", x0))
     stops = np.vstack([start, checks.points("points", points, len(start))])

@@ -1,22 +1,53 @@
+"""The manual's examples run as they are written. `make docs` checks its links."""
+
 import re
-from pathlib import Path
 
 import pytest
+from support import docstrings
+from support.pages import ROOT, blocks
 
-ROOT = Path(__file__).parents[2]
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/moves.md", "docs/numerics.md"])
-def test_examples_run_as_written(page):
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    assert examples
-    for example in examples:
-        exec(example, {})
+import quadrabo as qb
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
-)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a page's Python blocks as one program, and returns its variables."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(page):
+        examples = blocks(page, "python")
+        assert examples
+        exec("".join(examples), names := {"__name__": "example"})
+        return names
+
+    return run
+
+
+def test_the_readme_tunes_its_machine_within_the_limit(run):
+    optimizer = run("README.md")["opt"]
+    assert optimizer.recommend().x == pytest.approx({"q1": 0.8, "q2": -0.5}, abs=0.05)
+    assert max(trial.readings["loss"] for trial in optimizer.trials) <= 40
+
+
+def test_the_first_run(run, tmp_path):
+    names = run("docs/first-run.md")
+    assert names["answer"].x == pytest.approx({"tilt": 1.2, "pan": -0.7}, abs=0.08)
+    stray = [trial.readings["stray"] for trial in names["optimizer"].trials]
+    assert len(stray) == 61 and max(stray) <= 5
+    assert (tmp_path / "laser.html").stat().st_size > 1000
+
+
+@pytest.mark.parametrize("page", ["moves", "numerics", "runs", "spaces"])
+def test_examples_run_as_written(run, page):
+    run(f"docs/{page}.md")
+
+
+def test_the_reference_has_every_public_name():
+    listed = re.findall(r"^::: (\S+)", (ROOT / "docs" / "api.md").read_text("utf-8"), re.M)
+    names = [name for name, _ in docstrings.public(docstrings.MODULES)]
+    assert [n for n in names if n not in listed and n.rpartition(".")[0] not in listed] == []
+
+
+def test_the_changelog_starts_with_this_version():
+    latest = re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[1]
+    assert latest == qb.__version__

@@ -13,12 +13,20 @@ EFFECT_POINTS = 61
 
 @dataclass(frozen=True)
 class Summary:
-    """`shares` and `remainder_share` split the variance of the fitted function, and add up to 1.
+    """What the model has learned, and how well it predicts. `Optimizer.summary` returns it.
 
-    `noise` is the sd of one measurement. The rest judges the model by the latest measurements, each
-    `predicted` before it was `measured`: `r2` is 1 less their mean squared error over the variance
-    of the campaign's values, and `coverage` is the part of them that fell in the model's 95%
-    intervals. Both are NaN until there are enough.
+    The model is judged by the latest 100 measurements, each of which it predicted before it was
+    told. `r2` and `coverage` are NaN until there are enough of those.
+
+    Attributes:
+        shares: For each group of interacting knobs, its share of the fitted function's variance.
+        remainder_share: The share that no group explains. All shares add up to 1.
+        noise: The standard deviation of one measurement.
+        r2: 1 less the predictions' mean squared error over the variance of the campaign's values.
+            It is near 1 for a model that predicts well, and 0 or below for one that does not.
+        coverage: The part of the measurements that fell within the model's 95% intervals.
+        predicted: The predictions.
+        measured: The measurements, in the same order.
     """
 
     shares: dict[tuple[Any, ...], float]
@@ -32,7 +40,13 @@ class Summary:
 
 @dataclass(frozen=True)
 class Effect:
-    """The objective's mean and sd at some values of one knob, with the others held still."""
+    """The objective along one knob, with the others held still. `Optimizer.effect` returns it.
+
+    Attributes:
+        values: Values of the knob, across its range.
+        mean: The predicted objective at each.
+        sd: The standard deviation of each prediction, without the noise.
+    """
 
     values: list[Any]
     mean: Array

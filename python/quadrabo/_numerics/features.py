@@ -16,22 +16,50 @@ _MAX_DIM = 20_000
 
 
 def gauss_hermite(n: int) -> tuple[Array, Array]:
-    """Nodes and weights for the weight exp(-z^2). Weights too small for a float are 0."""
+    """The Gauss-Hermite rule, for integrals over the real line against exp(-z^2).
+
+    Args:
+        n: The number of nodes, up to 4,096.
+
+    Returns:
+        The nodes and their weights. A weight that is too small for a float is 0.
+    """
     return _core.gauss_hermite(checks.integer("the number of nodes", n, 1))
 
 
 def gauss_legendre(n: int) -> tuple[Array, Array]:
-    """Nodes and weights on [-1, 1]."""
+    """The Gauss-Legendre rule, for integrals over [-1, 1].
+
+    Args:
+        n: The number of nodes, up to 4,096.
+
+    Returns:
+        The nodes and their weights.
+    """
     return _core.gauss_legendre(checks.integer("the number of nodes", n, 1))
 
 
 class FourierFeatures:
-    """Features on the unit cube whose inner product is a sum of one kernel per group.
+    """Sines and cosines on the unit cube, whose inner product approximates a sum of kernels.
 
-    `kernel` is one for all groups or a list with one each, and `groups=None` is one group per knob.
-    The size follows from `tol`, per group and relative to its variance, or from `nodes` per axis.
-    `rule=None` takes whichever of "hermite", "legendre" and "equispaced" is smallest. "random"
-    draws `nodes` frequencies per group from `seed`.
+    The sum has one kernel for each group of knobs. Call the object with points to get their
+    features.
+
+    Args:
+        kernel: One kernel for all groups, or a list with one for each. Each group gets its kernel's
+            whole variance.
+        dim: The number of knobs.
+        groups: Lists of the positions of knobs that interact. They may overlap. The default is one
+            group per knob.
+        tol: The largest error of each group's kernel, relative to its variance. It decides the
+            number of features. The default is 1e-6 for a squared exponential. For a Matérn kernel
+            it is 2e-4, 3e-3 or 6e-2, for a `nu` of 2.5, 1.5 or 0.5, times 3 for each further knob
+            in the group.
+        rule: How the frequencies are chosen: "hermite", "legendre", "equispaced" or "random". The
+            default is whichever of the first three needs the fewest features.
+        nodes: Sets the size in place of `tol`: the number of frequencies per knob, or for the
+            random rule per group.
+        seed: Draws the random rule's frequencies.
     """
 
     def __init__(
@@ -73,14 +101,17 @@ class FourierFeatures:
 
     @property
     def dim(self) -> int:
+        """The number of knobs."""
         return int(self._arguments["dim"])
 
     @property
     def groups(self) -> list[list[int]]:
+        """For each group, the positions of its knobs."""
         return [list(group) for group in self._arguments["groups"]]
 
     @property
     def size(self) -> int:
+        """The number of features, of all groups together."""
         return self._native.size
 
     @property
@@ -93,7 +124,7 @@ class FourierFeatures:
         return self._native.error_bound
 
     def __call__(self, X: ArrayLike) -> Array:
-        """(n, dim) -> (n, size)."""
+        """The features of the points `X`, which has the shape (n, dim), as an (n, size) array."""
         return self._native.evaluate(checks.points("X", X, self.dim), 0)
 
     def __reduce__(self) -> tuple[Any, ...]:

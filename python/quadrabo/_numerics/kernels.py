@@ -24,10 +24,15 @@ def _check(kernel: "Kernel") -> None:
 
 @dataclass(frozen=True)
 class SquaredExponential:
-    """variance * exp(-r^2 / 2), with r in lengthscales.
+    """The kernel of a smooth function: variance * exp(-r^2 / 2), with r in lengthscales.
 
-    A lengthscale is a fraction of a knob's range: one number, or one per knob. With no `variance`,
-    features take 1 and an optimiser learns it.
+    A kernel says how alike a function's values are at two points that lie a distance r apart.
+
+    Args:
+        lengthscale: The distance over which the function changes much, as a fraction of a knob's
+            range. It is one number, or one for each knob.
+        variance: The variance of the function's values. Without it, an optimiser learns it, and
+            `FourierFeatures` takes 1.
     """
 
     lengthscale: float | Sequence[float] = 0.3
@@ -39,7 +44,15 @@ class SquaredExponential:
 
 @dataclass(frozen=True)
 class Matern:
-    """The product over knobs of Matérn kernels; `nu` is 0.5, 1.5 or 2.5. See SquaredExponential."""
+    """The kernel of a rougher function: the product of one Matérn kernel for each knob.
+
+    Args:
+        nu: The smoothness. With 0.5, 1.5 or 2.5, the function has no, one or two derivatives.
+        lengthscale: The distance over which the function changes much, as a fraction of a knob's
+            range. It is one number, or one for each knob.
+        variance: The variance of the function's values. Without it, an optimiser learns it, and
+            `FourierFeatures` takes 1.
+    """
 
     nu: float = 2.5
     lengthscale: float | Sequence[float] = 0.3

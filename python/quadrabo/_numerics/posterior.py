@@ -14,7 +14,15 @@ from .features import FourierFeatures
 
 @dataclass(frozen=True)
 class Minimum:
-    """`lower_bound` is always true. `certified` says that it is within `tol` of `value`."""
+    """What `Path.minimize` found.
+
+    Attributes:
+        x: The best point, in the unit cube.
+        value: The path's value there, plus the cost of moving there.
+        lower_bound: A number that no allowed point's value is below. It always holds.
+        certified: Whether `lower_bound` is within `tol` of `value`, which proves the minimum
+            global.
+    """
 
     x: Array
     value: float
@@ -23,17 +31,17 @@ class Minimum:
 
 
 class Path:
-    """One function from a posterior. Later updates of the posterior do not change it."""
+    """One function that `Posterior.sample` has drawn. Later updates do not change it."""
 
     def __init__(self, native: _core.Path, dim: int, threads: int) -> None:
         self._native, self._dim, self._threads = native, dim, threads
 
     def __call__(self, X: ArrayLike) -> Array:
-        """(n, dim) -> (n,)."""
+        """The values at the points `X`, which has the shape (n, dim), as an (n,) array."""
         return self._native.evaluate(checks.points("X", X, self._dim), False, self._threads)[0]
 
     def gradient(self, X: ArrayLike) -> Array:
-        """(n, dim) -> (n, dim)."""
+        """The gradients at the points `X`. Both have the shape (n, dim)."""
         return self._native.evaluate(checks.points("X", X, self._dim), True, self._threads)[1]
 
     def minimize(
@@ -46,11 +54,17 @@ class Path:
         max_step: ArrayLike | None = None,
         max_work: int = 10**9,
     ) -> Minimum:
-        """The global minimum on the unit cube of the path plus the cost of moving from `x0`.
+        """Finds the global minimum on the unit cube of the path, plus the cost of moving there.
 
-        `move_cost` is per unit moved, `move_charge` is for moving a knob at all, and `max_step`
-        limits the move; each is one number or one per knob. The search gives up the proof after
-        evaluating `max_work` waves for a group.
+        Args:
+            tol: How far the result's value may lie above the true minimum.
+            x0: The point that the move starts from. The next three options need it, and each is one
+                number or one for each knob.
+            move_cost: The cost per unit moved.
+            move_charge: The cost of moving a knob at all.
+            max_step: The longest move of a knob.
+            max_work: The search gives up its proof after evaluating this many waves for one group.
+                The default takes a few seconds.
         """
         if x0 is None and not (move_cost is None and move_charge is None and max_step is None):
             raise ValueError("move_cost, move_charge and max_step need x0, where the move starts")
@@ -75,9 +89,16 @@ class Path:
 
 
 class Posterior:
-    """Bayesian linear regression on `features`, with zero prior mean and Gaussian noise.
+    """What is known of a function after some measurements, as a Gaussian process.
 
-    `noise` is a standard deviation. Below 1e-9 of the prior sd it is raised to that.
+    It is a Bayesian linear regression on the features, with a prior mean of zero. An update and a
+    draw take the same time however many measurements there have been.
+
+    Args:
+        features: They stand for the kernel.
+        noise: The standard deviation of a measurement. It is raised to at least 1e-9 of the
+            function's prior standard deviation.
+        threads: How many threads the core may use. The default is one per core.
     """
 
     def __init__(
@@ -92,33 +113,44 @@ class Posterior:
 
     @property
     def noise(self) -> float:
+        """The standard deviation of a measurement that is in use."""
         return self._native.noise
 
     @property
     def information_gain(self) -> float:
-        """log det(I + K / noise^2) / 2, over all rows so far."""
+        """What all rows so far have told of the function: log det(I + K / noise^2) / 2."""
         with self._lock:
             return self._native.information_gain
 
     def update(self, X: ArrayLike, y: ArrayLike) -> None:
-        """Conditions on one row or many. If it raises, nothing has changed."""
+        """Takes in one measurement or many. If it raises, nothing has changed.
+
+        Args:
+            X: One point, or an array of the shape (n, dim).
+            y: The measured value at each.
+        """
         points = checks.points("X", X, self._dim)
         values = checks.column("y", y, len(points), "X")
         with self._lock:
             self._native.update(points, values, self._threads)
 
     def predict(self, X: ArrayLike) -> tuple[Array, Array]:
-        """The mean and the sd of the function, without the noise; each (n,)."""
+        """The mean and the sd of the function at the points `X`, without the noise; each (n,)."""
         with self._lock:
             return self._native.predict(checks.points("X", X, self._dim), False, self._threads)[:2]
 
     def predict_gradient(self, X: ArrayLike) -> tuple[Array, Array]:
-        """The gradients of the mean and of the sd; each (n, dim)."""
+        """The gradients of the mean and of the sd at the points `X`; each (n, dim)."""
         with self._lock:
             return self._native.predict(checks.points("X", X, self._dim), True, self._threads)[2:]
 
     def sample(self, seed: int | None = None, *, scale: float = 1.0) -> Path:
-        """A draw, with its deviation from the mean times `scale`. So 0 gives the mean."""
+        """Draws one function that fits the measurements.
+
+        Args:
+            seed: Fixes the draw. By default a fresh one is taken.
+            scale: Multiplies the draw's deviation from the mean, so 0 gives the mean itself.
+        """
         with self._lock:
             native = self._native.sample(checks.seed(seed), checks.finite("scale", scale, 0))
         return Path(native, self._dim, self._threads)

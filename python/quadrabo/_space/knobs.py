@@ -7,7 +7,14 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Real:
-    """A number from `low` to `high`; searched in its logarithm with `log`, or on a `step` grid."""
+    """A knob that takes any number in a range. A pair `(low, high)` is short for this.
+
+    Args:
+        low: The lowest value.
+        high: The highest value. If it equals `low`, the knob is fixed.
+        log: Search in the logarithm, which suits a range of several decades. `low` must be above 0.
+        step: Take only the values `low`, `low + step`, and so on.
+    """
 
     low: float
     high: float
@@ -18,7 +25,14 @@ class Real:
 
 @dataclass(frozen=True)
 class Integer:
-    """A whole number from `low` to `high`, both included."""
+    """A knob that takes whole numbers.
+
+    Args:
+        low: The lowest value.
+        high: The highest value, which is included.
+        log: Search in the logarithm, which suits a range of several decades. `low` must be above 0.
+        step: Take only the values `low`, `low + step`, and so on.
+    """
 
     low: int
     high: int
@@ -29,10 +43,13 @@ class Integer:
 
 @dataclass(frozen=True)
 class Levels:
-    """One of some numbers that may be unevenly spaced, such as 1, 2, 5 and 10.
+    """A knob that takes one of some numbers, which may be unevenly spaced, such as 1, 2, 5 and 10.
 
     Unlike choices they have distances, which count for the model, for costs and for step limits.
-    With `log`, the model sees their logarithms.
+
+    Args:
+        values: The numbers.
+        log: Let the model see their logarithms.
     """
 
     values: Sequence[float]
@@ -42,14 +59,25 @@ class Levels:
 
 @dataclass(frozen=True)
 class Choice:
-    """One of some values that have no order."""
+    """A knob that takes one of some values that have no order, such as the names of solvents.
+
+    Args:
+        values: Up to 256 different values.
+    """
 
     values: Sequence[Any]
 
 
 @dataclass(frozen=True)
 class Context:
-    """A quantity that is measured and not set, and that usually lies from `low` to `high`."""
+    """A quantity that you measure and cannot set, such as the room's temperature.
+
+    Give its present value to `ask`. The suggestion is then for that value.
+
+    Args:
+        low: The low end of its usual range.
+        high: The high end of its usual range.
+    """
 
     low: float
     high: float

@@ -35,9 +35,16 @@ _RESOLUTIONS = ((1e-8, 0), (1e-5, 0), (1e-3, 0), (1e-3, 0.05), (1e-3, 0.15), (1e
 class AdditiveGPRegressor(_RegressorMixin, _BaseEstimator):  # type: ignore[misc]
     """A Gaussian process with a part per column and on learned pairs, for any number of rows.
 
-    `groups` fixes the parts, as lists of column positions, and `noise` the sd of a measurement.
-    What is not fixed is learned from a sample of the rows, which `random_state` draws, and is then
-    in `groups_` and `noise_`. The posterior takes all rows.
+    What is not fixed is learned from a sample of the rows. The posterior then takes all rows.
+
+    Args:
+        groups: Fixes the parts, as lists of column positions.
+        noise: Fixes the standard deviation of a measurement.
+        random_state: Draws the sample.
+
+    Attributes:
+        groups_: After `fit`, the parts that are in use.
+        noise_: After `fit`, the standard deviation of a measurement that is in use.
     """
 
     def __init__(
@@ -52,6 +59,12 @@ class AdditiveGPRegressor(_RegressorMixin, _BaseEstimator):  # type: ignore[misc
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learns from a table, and returns the regressor.
+
+        Args:
+            X: One row for each measurement, with up to 500 columns.
+            y: The measured values.
+        """
         X, y = _validation.validate_data(self, X, y, dtype=[np.float64, np.float32], y_numeric=True)
         y = checks.array("y", y)
         low, high = X.min(axis=0).astype(float), X.max(axis=0).astype(float)
@@ -80,7 +93,12 @@ class AdditiveGPRegressor(_RegressorMixin, _BaseEstimator):  # type: ignore[misc
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """The mean, and with `return_std` the sd of the function, without the noise."""
+        """The predicted mean for each row.
+
+        Args:
+            X: Rows with the columns that `fit` got.
+            return_std: Return each prediction's standard deviation too. It leaves out the noise.
+        """
         _validation.check_is_fitted(self, "groups_")
         X = _validation.validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         mean, sd = np.empty(len(X)), np.empty(len(X) if return_std else 0)

@@ -41,7 +41,7 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     variables are taken to stand at the latest row that it was given, and the search starts with
     small steps from there.
 
-    Args:
+    Attributes:
         vocs: The variables, one to four objectives, and the constraints.
         safe: Suggest only points, and straight moves to them, that the models are confident keep
             every constraint. It needs a row that keeps them, or an `x0` that you know to be safe.

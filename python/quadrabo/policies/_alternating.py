@@ -21,12 +21,20 @@ def _epoch(number: int) -> int:
 
 @dataclass(frozen=True)
 class AlternatingSearch(Policy):
-    """Epoch m spends m - 1 steps near a pivot, the best point before it, and one exploring freely.
+    """Alternates between staying near the best point and exploring (Shi, Tan and Li 2023).
 
-    Near the pivot it minimises mean - beta * sd + 2 * eta * cost(x, pivot), where the cost obeys
-    the triangle inequality up to the factor `eta`. An observed cost has a model of its own in each
-    epoch, with a band of `cost_beta` sds. It learns from `tell(pivot_cost=)`, the cost between
-    `trial.x` and `trial.pivot`; without that, the cost is estimated from those of the moves.
+    The run is split into epochs, of which the m-th has m steps. The pivot is the best point before
+    the epoch. The first m - 1 steps minimise mean - beta * sd + 2 * eta * cost(x, pivot), and the
+    last one ignores the cost.
+
+    An observed cost has a model of its own in each epoch. It learns from `tell(pivot_cost=)`, the
+    cost between `trial.x` and `trial.pivot`. Without that, it goes by the costs of the moves.
+
+    Args:
+        beta: How many standard deviations the bound lies below the mean. More explores more. It is
+            a number or a `Schedule`.
+        eta: The factor up to which the cost obeys the triangle inequality. It is 1 for a distance.
+        cost_beta: The same as `beta`, for the model of an observed cost.
     """
 
     beta: float | Schedule = 2.0

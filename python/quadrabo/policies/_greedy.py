@@ -23,9 +23,13 @@ MAX_KNOBS_OBSERVED = 250  # its model of an observed cost has two inputs per kno
 
 @dataclass(frozen=True)
 class GreedySearch(Policy):
-    """Minimises a lower confidence bound on this step's objective plus the cost of its move.
+    """Minimises mean - beta * sd, plus the cost of the move (Shi, Tan and Li 2023).
 
     A stated cost is used exactly. For an observed one, a model of (x, previous x) learns the sum.
+
+    Args:
+        beta: How many standard deviations the bound lies below the mean. More explores more. It is
+            a number or a `Schedule`.
     """
 
     beta: float | Schedule = 2.0

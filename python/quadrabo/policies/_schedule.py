@@ -9,12 +9,16 @@ from .._util import checks
 
 @dataclass(frozen=True)
 class Schedule:
-    """A beta that grows with the information gain g of the measurements so far.
+    """A beta that grows during the run, as the papers' proofs need. It explores far more than 2.
 
-    `form="igp"` is norm_bound + sqrt(2 (g + 1 + log(1 / delta))), as in Shi, Tan and Li, and
-    `form="qff"` is norm_bound + sqrt(g + 2 log(1 / delta)), as in Mutný and Krause. The papers use
-    the largest possible gain, and this uses the realised one. `norm_bound` bounds the objective's
-    norm under the kernel, and `delta` is the chance that the band fails.
+    It grows with g, the information that the measurements so far have given. The papers use the
+    largest possible g, and this uses the realised one.
+
+    Args:
+        norm_bound: A bound on the objective's norm under the kernel.
+        delta: The chance that the objective leaves the confidence band.
+        form: "igp" is norm_bound + sqrt(2 (g + 1 + log(1 / delta))), as in Shi, Tan and Li. "qff"
+            is norm_bound + sqrt(g + 2 log(1 / delta)), as in Mutný and Krause.
     """
 
     norm_bound: float = 1.0

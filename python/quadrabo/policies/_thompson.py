@@ -11,10 +11,12 @@ from ._schedule import Schedule, check_width, width
 
 @dataclass(frozen=True)
 class Thompson(Policy):
-    """Minimises one draw from the posterior, and ignores any movement cost.
+    """Minimises one random function that fits the measurements, and ignores any movement cost.
 
-    `scale` multiplies the draw's deviation from the mean. A Schedule widens it as the paper's proof
-    does: by the larger of beta and sqrt(m + 2 log(1 / delta)), for m features.
+    Args:
+        scale: Multiplies the function's deviation from the mean. More explores more. A `Schedule`
+            widens it as Mutný and Krause's proof does: by the larger of beta and sqrt(m + 2 log(1 /
+            delta)), for m features.
     """
 
     scale: float | Schedule = 1.0

@@ -10,7 +10,14 @@ from ._schedule import Schedule, check_width, width
 
 @dataclass(frozen=True)
 class UCB(Policy):
-    """Minimises mean - beta * sd, and ignores any movement cost."""
+    """Minimises the confidence bound mean - beta * sd, and ignores any movement cost.
+
+    Shi, Tan and Li call this IGP-UCB.
+
+    Args:
+        beta: How many standard deviations the bound lies below the mean. More explores more. It is
+            a number or a `Schedule`.
+    """
 
     beta: float | Schedule = 2.0
     _reason = "bound"

@@ -17,7 +17,7 @@ def lunar_lander(episodes: int = 50) -> Problem:
     """350 minus the mean return of a controller with 12 weights, on terrains 0 to `episodes` - 1.
 
     An episode that is cut off after 1,000 steps counts as a crash. The optimum is not known, and
-    `optimum` is the bound 0.
+    `optimum` is the bound 0. It needs the `control` extra.
     """
     environment = require("gymnasium", extra="control").make("LunarLander-v3").unwrapped
 

@@ -9,7 +9,16 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Problem:
-    """A function to minimise on a box, with the noise and budget it is benchmarked at."""
+    """A function to minimise within bounds, with the noise and the budget of its benchmark.
+
+    Attributes:
+        function: Takes an array with a value for each knob, and returns the objective without
+            noise.
+        bounds: `(low, high)` for each knob.
+        optimum: The lowest value, unless the problem's description says otherwise.
+        budget: The number of measurements that the benchmarks give it.
+        noise: The standard deviation of the noise that `noisy` adds.
+    """
 
     function: Callable[[NDArray[np.float64]], float]
     bounds: list[tuple[float, float]]
@@ -18,6 +27,6 @@ class Problem:
     noise: float = 0.0
 
     def noisy(self, seed: int) -> Callable[[NDArray[np.float64]], float]:
-        """The function plus seeded Gaussian measurement noise."""
+        """The function plus Gaussian measurement noise, which is drawn from `seed`."""
         rng = np.random.default_rng(seed)
         return lambda x: self.function(x) + self.noise * rng.standard_normal()

@@ -21,7 +21,7 @@ def robot_pushing(seed: int = 0) -> Problem:
 
     Knobs 0 to 5 are the first hand's start x and y, target velocity x and y, duration and start
     angle, and 6 to 11 the second's. 12 and 13 are their target spins. The velocities are off by a
-    small error in each call, drawn from `seed`.
+    small error in each call, drawn from `seed`. It needs the `control` extra.
     """
     box2d, rng = require("Box2D", extra="control"), np.random.default_rng(seed)
 

@@ -7,7 +7,7 @@ from ._problem import Problem
 
 
 def styblinski_tang(dim: int = 20) -> Problem:
-    """Separable, with a false minimum on every knob."""
+    """A sum of one term for each of `dim` knobs. Each term has a false minimum."""
 
     def function(x: NDArray[np.float64]) -> float:
         return float(0.5 * np.sum(x**4 - 16 * x**2 + 5 * x))
@@ -16,7 +16,7 @@ def styblinski_tang(dim: int = 20) -> Problem:
 
 
 def michalewicz() -> Problem:
-    """Separable and mostly flat, with narrow wells; 10 knobs."""
+    """A sum of one term for each of 10 knobs. It is mostly flat, with narrow wells."""
     order = np.arange(1, 11)
 
     def function(x: NDArray[np.float64]) -> float:
@@ -26,7 +26,7 @@ def michalewicz() -> Problem:
 
 
 def ackley(dim: int = 10) -> Problem:
-    """A rippled funnel."""
+    """A rippled funnel in `dim` knobs."""
 
     def function(x: NDArray[np.float64]) -> float:
         funnel = 20 * np.exp(-0.2 * np.sqrt(np.mean(x**2)))
@@ -36,7 +36,12 @@ def ackley(dim: int = 10) -> Problem:
 
 
 def rosenbrock(dim: int = 10, shifted: bool = False) -> Problem:
-    """A curved valley that couples neighbours. `shifted` takes it off the box's centre."""
+    """A curved valley, in which each knob interacts with the next.
+
+    Args:
+        dim: The number of knobs.
+        shifted: Moves the valley away from the centre of the bounds.
+    """
     shift = np.linspace(-0.9, 0.7, dim)[np.argsort(np.sin(np.arange(dim) * 7.0))] * shifted
 
     def function(x: NDArray[np.float64]) -> float:

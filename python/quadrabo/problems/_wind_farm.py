@@ -11,7 +11,8 @@ def wind_farm() -> Problem:
     """Minus the power in MW of a 4 x 4 farm, as a function of its yaw angles in degrees.
 
     Knob 4 * column + row is the turbine in that column, counted from upwind. `optimum` is what
-    FLORIS's own serial-refine optimiser reaches, so a run can end slightly beyond it.
+    FLORIS's own serial-refine optimiser reaches, so a run can end slightly beyond it. It needs the
+    `demo` extra.
     """
     farm = require("floris", extra="demo").FlorisModel("defaults")
     column, row = np.divmod(np.arange(16), 4)

@@ -5,7 +5,7 @@ project(consumer LANGUAGES C CXX)
 if(QUADRABO_SOURCE)
   add_subdirectory(${QUADRABO_SOURCE} quadrabo)
 else()
-  find_package(quadrabo 0.1 REQUIRED)
+  find_package(quadrabo 0.1 REQUIRED)  # as a program for the first release does
 endif()
 
 find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)

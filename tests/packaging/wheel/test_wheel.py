@@ -3,18 +3,15 @@
 import importlib.util
 import platform
 import re
-import subprocess
-import sys
 import tarfile
-import venv
 import zipfile
 from pathlib import Path
 
 import pytest
+from support.installs import FIRST_EXAMPLE, install
+from support.pages import ROOT
 
-ROOT = Path(__file__).parents[3]
 LEVELS = ["baseline", "avx2", "avx512"] if platform.machine() == "x86_64" else ["baseline"]
-EXAMPLE = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
 
 THREADED_WORK = """
 import numpy as np
@@ -38,25 +35,7 @@ def wheel():
 
 @pytest.fixture(scope="module")
 def run(wheel, tmp_path_factory):
-    home = tmp_path_factory.mktemp("clean")
-    venv.create(home)
-    python = home / "bin" / "python"
-    pip = [sys.executable, "-m", "pip", "--python", python]
-    subprocess.run([*pip, "install", "--quiet", "--no-compile", wheel], check=True)
-
-    def run(code, **environment):
-        done = subprocess.run(
-            [python, "-c", code],
-            cwd=home,
-            env=environment,
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout.split()
-
-    return run
+    return install(wheel, tmp_path_factory.mktemp("clean"))
 
 
 def test_the_sdist_holds_only_sources():
@@ -86,7 +65,7 @@ def test_the_readme_example_runs(run, level):
     if level and level not in usable[:-1]:
         pytest.skip(f"{level} is no lower than this CPU's best level")
     report = "import quadrabo; print(quadrabo.build_info()['level'])"
-    *printed, loaded = run(EXAMPLE + report, **({"QUADRABO_LEVEL": level} if level else {}))
+    *printed, loaded = run(FIRST_EXAMPLE + report, **({"QUADRABO_LEVEL": level} if level else {}))
     assert printed
     assert loaded == (level or usable[-1])
 

@@ -1,0 +1,74 @@
+# `make docs` builds this. Every warning, such as that of a broken link, is an error.
+site_name: quadrabo
+site_description: Bayesian optimisation of many knobs on a live, noisy system
+site_dir: build/site
+strict: true
+use_directory_urls: false  # so that the site can be read from a folder, with no server
+hooks: [tools/site_hooks.py]
+
+validation:
+  omitted_files: info
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+nav:
+  - Home: index.md
+  - First run: first-run.md
+  - Guides:
+      - Knobs and spaces: spaces.md
+      - A campaign, start to finish: campaigns.md
+      - Whole runs and workers: runs.md
+      - Movement costs: moves.md
+      - Other libraries: integrations.md
+      - C++ and C: embedding.md
+  - Reference:
+      - Python: api.md
+      - The command: cli.md
+      - Storage: storage.md
+      - Limits: limits.md
+      - Glossary: glossary.md
+  - Method:
+      - The model: model.md
+      - The numerical layer: numerics.md
+  - Measurements:
+      - Sample efficiency: benchmarks.md
+      - Speed: speed.md
+      - The paper's experiments: paper.md
+  - Changelog: changelog.md
+  - Development: development.md
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy, navigation.footer, navigation.sections]
+
+markdown_extensions:
+  - pymdownx.superfences
+  - tables
+  - toc:
+      permalink: true
+      toc_depth: 4
+      # The anchors that GitHub makes, so that a link works there too.
+      slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } }
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [python]
+          options:
+            allow_inspection: false  # it reads the source, so the site needs no compiler
+            docstring_options: { warn_missing_types: false }
+            filters: ["!^_", "^__call__$", "!^model_post_init$"]
+            heading_level: 3
+            inherited_members: true
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_labels: false
+            show_root_full_path: false
+            show_root_heading: true
+            show_source: false
