@@ -61,6 +61,7 @@ plugins:
           options:
             allow_inspection: false  # it reads the source, so the site needs no compiler
             docstring_options: { warn_missing_types: false }
+            docstring_section_style: list
             filters: ["!^_", "^__call__$", "!^model_post_init$"]
             heading_level: 3
             inherited_members: true
@@ -69,6 +70,5 @@ plugins:
             separate_signature: true
             show_bases: false
             show_labels: false
-            show_root_full_path: false
             show_root_heading: true
             show_source: false
