@@ -22,6 +22,7 @@ nav:
       - Movement costs: moves.md
       - Other libraries: integrations.md
       - C++ and C: embedding.md
+  - Troubleshooting: troubleshooting.md
   - Reference:
       - Python: api.md
       - The command: cli.md

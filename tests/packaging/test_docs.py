@@ -1,5 +1,6 @@
 """The manual's examples run as they are written. `make docs` checks its links."""
 
+import ast
 import re
 
 import pytest
@@ -32,6 +33,7 @@ def test_the_readme_tunes_its_machine_within_the_limit(run):
 def test_the_first_run(run, tmp_path):
     names = run("docs/first-run.md")
     assert names["answer"].x == pytest.approx({"tilt": 1.2, "pan": -0.7}, abs=0.08)
+    assert not names["answer"].warnings
     stray = [trial.readings["stray"] for trial in names["optimizer"].trials]
     assert len(stray) == 61 and max(stray) <= 5
     assert (tmp_path / "laser.html").stat().st_size > 1000
@@ -51,3 +53,15 @@ def test_the_reference_has_every_public_name():
 def test_the_changelog_starts_with_this_version():
     latest = re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.M)[1]
     assert latest == qb.__version__
+
+
+def test_the_messages_that_troubleshooting_quotes_are_the_products():
+    said = ""
+    for path in (ROOT / "python" / "quadrabo").rglob("*.py"):
+        nodes = ast.walk(ast.parse(path.read_text("utf-8")))
+        said += "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+    for path in (ROOT / "cpp" / "src").rglob("*.cpp"):
+        said += re.sub(r'"\s+"', "", path.read_text("utf-8"))
+    page = (ROOT / "docs" / "troubleshooting.md").read_text("utf-8")
+    quoted = re.findall(r"^\| (?:[^|`]*see )?`([^`]+)` \|", page, re.M)
+    assert len(quoted) > 10 and [words for words in quoted if words not in said] == []
