@@ -21,6 +21,16 @@ Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, 
                  std::move(live)});
 }
 
+bool allows_move(const Models& models, const Array& start, const Array& end, double time) {
+  const View from = view(start), to = view(end);
+  if (from.size() != models.dim() || to.size() != models.dim()) {
+    throw py::value_error("a point has the wrong length");
+  }
+  const Neighbourhood* near = models.near();
+  if (!near || near->window().empty()) return false;
+  return released(1, [&] { return Guard(*near, near->instant(time)).allows(from, to); });
+}
+
 void bind_surrogate(py::module_& module) {
   py::class_<Surrogate>(module, "Model")
       .def_property_readonly("size", &Surrogate::size)
@@ -70,6 +80,7 @@ void bind_model(py::module_& module) {
       .def_property_readonly("objective", py::overload_cast<>(&Models::objective))
       .def("column", &Models::column, py::return_value_policy::reference_internal)
       .def("has_values", &Models::has_values)
+      .def("allows_move", allows_move)
       .def("set_pending", [](Models& self, const Array& points) { self.set_pending(rows(points)); })
       .def("predict_formula",
            [](const Models& self, const Array& points, int threads) {

@@ -2,6 +2,7 @@
 
 from . import _core, policies
 from ._campaign import old_pickles as _old_pickles
+from ._campaign.confirmation import Confirmation
 from ._campaign.optimizer import Optimizer
 from ._campaign.results import Recommendation, Result
 from ._campaign.run import maximize, minimize
@@ -17,10 +18,10 @@ from ._util.build_info import build_info
 __version__ = _core.version()
 
 __all__ = [
-    "Choice", "Context", "Effect", "FourierFeatures", "Integer", "Levels", "Matern", "Minimum",
-    "Optimizer", "Path", "Posterior", "Real", "Recommendation", "Result", "SpaceExhausted",
-    "SquaredExponential", "Summary", "Trial", "build_info", "gauss_hermite", "gauss_legendre",
-    "maximize", "minimize", "policies",
+    "Choice", "Confirmation", "Context", "Effect", "FourierFeatures", "Integer", "Levels", "Matern",
+    "Minimum", "Optimizer", "Path", "Posterior", "Real", "Recommendation", "Result",
+    "SpaceExhausted", "SquaredExponential", "Summary", "Trial", "build_info", "gauss_hermite",
+    "gauss_legendre", "maximize", "minimize", "policies",
 ]  # fmt: skip
 
 for _name in set(__all__) - {"policies"}:  # pickles then name this module, and not a private one

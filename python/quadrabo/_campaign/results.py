@@ -11,6 +11,7 @@ from .._model.beliefs import Beliefs
 from .._record.rows import COMPLETE, FAILED
 from .._record.trial import Trial, Trials
 from .._util.checks import Array
+from .confirmation import Confirmation
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Result:
 
     With several objectives, all of that goes by the first, and `front` is the answer: the feasible
     trials that no other dominates.
+
+    `confirmation` is the outcome of the option `confirm` of `minimize`, or else None.
     """
 
     x: Any
@@ -71,6 +74,7 @@ class Result:
     costs: Array = field(repr=False)
     _sign: float = field(repr=False)
     front: Sequence[Trial] = field(default=(), repr=False)
+    confirmation: Confirmation | None = field(default=None, repr=False)
 
     @property
     def totals(self) -> Array:

@@ -1,8 +1,12 @@
 """Whole runs in one call."""
 
 import os
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,8 +16,10 @@ from .._record.trial import Trial
 from .._space.space import SpaceLike
 from .._util import checks
 from .._util.extras import require
+from .clock import Clock
+from .course import MAX_REPEATS, Course, checked_turns
 from .optimizer import MAX_BATCH, Optimizer
-from .options import Options
+from .options import NAMES
 from .results import Result, make_result, why_no_best
 from .workers import Catch, Run
 
@@ -24,23 +30,47 @@ if TYPE_CHECKING:
 def minimize(
     f: Callable[[Any], Any],
     space: SpaceLike,
-    budget: int,
+    budget: int | None = None,
     *,
     catch: Catch = (),
     executor: "Executor | None" = None,
     workers: int | None = None,
     progress: bool = False,
+    repeats: int = 1,
+    time_limit: float | timedelta | None = None,
+    confirm: int | bool = False,
+    move: bool = False,
     **options: Any,
 ) -> Result:
-    """Calls `f(x)` `budget` times, and returns the lowest value found. Takes Optimizer's options.
+    """Searches for the `x` at which `f(x)` is lowest, and returns the best trial and all others.
 
-    `f` may return a dict of readings. `objectives` then decides each direction, and with several
-    of them the answer is the result's `front`.
-
-    With move_cost="observed", `f` returns (value, cost). An exception in `f` of a type in `catch`
-    makes a failed trial. Any other, Ctrl-C too, propagates with the trials so far as its `result`.
-    `workers` evaluations are in flight at once, on `executor` or else on threads. With `storage`,
-    the trials already in the file count toward the budget.
+    Args:
+        f: Sets the knobs to `x`, measures, and returns what `Optimizer.tell` takes: a number, or a
+            dict of readings. With `objectives`, that option decides each direction, and with
+            several of them the answer is the result's `front`. With `move_cost="observed"`, `f`
+            returns `(value, cost)`.
+        space: The knobs, as for `Optimizer`.
+        budget: The number of trials of the search. With `storage`, those already in the file
+            count. It may be left out if there is a `time_limit`.
+        catch: The types of exception in `f` that make a failed trial. Any other, Ctrl-C too,
+            propagates, and has the trials so far as its attribute `result`.
+        executor: A `concurrent.futures.Executor` that runs `f`. Without one, several workers are
+            threads.
+        workers: How many trials are measured at once. The default is 1, or with an executor the
+            number of CPUs.
+        progress: Shows a progress bar, which needs the `progress` extra.
+        repeats: How often `f` is called for each trial. The trial gets each reading's mean, and as
+            its sd that of the mean, from the scatter. One failed call fails the trial. With
+            `safe`, a call that breaks a limit ends the trial, and that reading is kept as it is.
+        time_limit: The seconds that the whole call may take. No trial is begun that is not expected
+            to end in time, and room is left for `confirm` and `move`. `f` is never interrupted.
+        confirm: After the search, measures the recommendation and the start in turns, this many
+            times each, or 5 times for True. The start is `x0`, or else the first trial. The outcome
+            is the result's `confirmation`. The way between the two keeps to `max_step` and `safe`,
+            and each step on it is a trial. These come on top of the budget, and end at the start.
+        move: Ends the run by taking the knobs to the recommendation in the same way, so that the
+            last trial is there. With `confirm`, it does so only if the gain is confirmed.
+        **options: Those of `Optimizer`, except `direction`.
     """
     return _run("minimize", **locals())
 
@@ -48,15 +78,19 @@ def minimize(
 def maximize(
     f: Callable[[Any], Any],
     space: SpaceLike,
-    budget: int,
+    budget: int | None = None,
     *,
     catch: Catch = (),
     executor: "Executor | None" = None,
     workers: int | None = None,
     progress: bool = False,
+    repeats: int = 1,
+    time_limit: float | timedelta | None = None,
+    confirm: int | bool = False,
+    move: bool = False,
     **options: Any,
 ) -> Result:
-    """The mirror of `minimize`."""
+    """The mirror of `minimize`, which explains the arguments."""
     return _run("maximize", **locals())
 
 
@@ -78,11 +112,20 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
     kinds = tuple(catch) if isinstance(catch, tuple | list) else (catch,)
     if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
         raise checks.refuse("catch", catch, "a type of exception, or a tuple of them")
-    Options().updated(dict.fromkeys(options.keys() - {"storage", "threads"}))  # names a slip
+    for name in options.keys() - {*NAMES, "storage", "threads"}:
+        hint = checks.did_you_mean(name, [*NAMES, *run, "storage", "threads"])
+        raise ValueError(f"there is no option {name!r}{hint}")
     if workers is None:
         workers = 1 if executor is None else os.cpu_count() or 1
     workers = checks.integer("workers", workers, 1, MAX_BATCH)
-    budget = checks.integer("budget", run["budget"], 1)
+    clock, budget = Clock(run["time_limit"]), run["budget"]
+    if budget is None and run["time_limit"] is None:
+        raise ValueError("the run would never end; give it a budget, a time_limit or both")
+    budget = None if budget is None else checks.integer("budget", budget, 1)
+    repeats = checks.integer("repeats", run["repeats"], 1, MAX_REPEATS)
+    turns = checked_turns("confirm", run["confirm"])
+    if not isinstance(run["move"], bool | np.bool_):
+        raise checks.refuse("move", run["move"], "True or False")
     bars = require("tqdm", extra="progress") if run["progress"] else None
 
     with ExitStack() as stack:
@@ -100,20 +143,24 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
         if options.get("objectives") is None:
             options = options | {"direction": direction}
         optimizer = Optimizer(space, budget=budget, **options)
-        loop = _CheckedRun(optimizer, f, budget, kinds)
+        course = Course(optimizer, clock, repeats, turns, bool(run["move"]))
+        loop = _CheckedRun(optimizer, f, budget or sys.maxsize, kinds, course)
         if bars:
-            loop.bar = stack.enter_context(bars.tqdm(total=budget, initial=min(loop.ended, budget)))
+            done = min(loop.ended, loop.budget)
+            loop.bar = stack.enter_context(bars.tqdm(total=budget, initial=done))
         try:
             if executor is None:
                 loop.in_turn()
             else:
                 loop.in_parallel(executor, workers)
+            course.finish(partial(loop.take, executor))
         except BaseException as error:
-            vars(error)["result"] = make_result(
-                optimizer._campaign.beliefs
-            )  # the file may be the cause
+            result = make_result(optimizer._campaign.beliefs)  # the file may be the cause
+            vars(error)["result"] = replace(result, confirmation=course.confirmation())
             raise
-    result = optimizer.result()
+    result = replace(optimizer.result(), confirmation=course.confirmation())
+    if course.obstacle:
+        checks.warn(course.complaint())
     if result.value is None and not np.isnan(result.objectives).all():
         checks.warn(why_no_best(optimizer._campaign.beliefs))
     return result

@@ -11,6 +11,7 @@ from .._util.checks import Array
 from . import corrections
 from .optimizer import Optimizer
 from .results import Recommendation, why_no_best
+from .walk import violation
 
 
 def together(optimizer: Optimizer, edit: Callable[[Draft], None]) -> None:
@@ -56,6 +57,7 @@ class View:
             self.sign, self.direction = self.goals.sign, self.goals.direction
             self.budget = campaign.proposer.budget
             self.asks, self.pending = history.asks, list(history.pending.values())
+            self.position_trial = campaign.position()[1]  # negative if it is no trial's
             self.rows, self.events = history.rows.view(), tuple(history.events)
             self._keys, self.constraint_names = history.keys, tuple(history.constraints)
         self.rows.flags.writeable = False
@@ -90,6 +92,14 @@ class View:
     def why_not(self, trial_id: int) -> str | None:
         """Why a trial cannot be the best, as in "it is pending"; None if it can."""
         return self._beliefs.standing.why_not(trial_id)
+
+    def violation(self, trial_id: int) -> str | None:
+        """As in "breaks the limit on 'loss'" or "has failed". None if the trial did neither."""
+        return violation(self._optimizer._campaign, trial_id)
+
+    def has_best(self) -> bool:
+        with self._optimizer._campaign.lock:
+            return len(self._beliefs.best()) > 0
 
     def why_no_best(self) -> str:
         return why_no_best(self._beliefs)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from copy import copy
 from functools import partial
 from itertools import islice
 from queue import SimpleQueue
@@ -12,7 +12,11 @@ from typing import TYPE_CHECKING, Any
 from .._propose.untried import SpaceExhausted
 from .._record.trial import Trial
 from .._util import checks
+from .course import Course
+from .leftovers import resumes
 from .optimizer import Optimizer
+from .repeats import Repeats, Reply
+from .walk import Ask
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -21,28 +25,42 @@ Kinds = tuple[type[BaseException], ...]
 Catch = type[BaseException] | Kinds
 
 
-@dataclass
-class Failure:
-    reason: str
-
-
-def _attempt(f: Callable[[Any], Any], catch: Kinds, x: Any) -> Any:
+def _reply(f: Callable[[Any], Any], catch: Kinds, observed: bool, x: Any) -> Reply:
     """Runs in the worker, the only place that can tell an error of `f` from the executor's."""
     try:
-        return f(x)
+        outcome = f(x)
     except catch as error:
-        return Failure(_described(error))
+        return _failure(error)
+    if not observed:
+        return {"value": outcome}
+    if not (isinstance(outcome, tuple) and len(outcome) == 2):
+        raise checks.refuse("the result of f", outcome, "(value, cost), as that is observed")
+    return {"value": outcome[0], "cost": outcome[1]}
+
+
+def _replies(reply: Callable[[Any], Reply], repeats: Repeats, x: Any) -> list[Reply]:
+    if repeats.count == 1:
+        return [reply(x)]
+    # `f` may alter its argument, and may return the same dict or array each time.
+    return repeats.collect(lambda _: {key: copy(item) for key, item in reply(copy(x)).items()})
 
 
 class Run:
     def __init__(
-        self, optimizer: Optimizer, f: Callable[[Any], Any], budget: int, catch: Kinds
+        self,
+        optimizer: Optimizer,
+        f: Callable[[Any], Any],
+        budget: int,
+        catch: Kinds,
+        course: Course,
     ) -> None:
-        self.optimizer, self.budget = optimizer, budget
-        self.f = partial(_attempt, f, catch) if catch else f
+        self.optimizer, self.budget, self.course = optimizer, budget, course
+        reply = partial(_reply, f, catch, optimizer._campaign.moves.observed)
+        self.f = partial(_replies, reply, course.repeats)
         # An executor's own error fails a trial only if it is named, as Dask's KilledWorker may be.
         self.catch = tuple(k for k in catch if k.__module__ != "builtins" or k is TimeoutError)
         self.bar: Any = None
+        self._began: dict[int, float] = {}  # by trial, on the course's clock
 
     @property
     def ended(self) -> int:
@@ -52,6 +70,14 @@ class Run:
     def in_turn(self) -> None:
         for trial in self._trials():
             self._tell(trial, partial(self.f, trial.x))
+
+    def take(self, executor: "Executor | None", ask: Ask) -> Trial:
+        """One trial, with no other in flight."""
+        began, trial = self.course.clock.elapsed, ask(None)
+        self._began[trial.id] = began
+        measure = partial(self.f, trial.x)
+        self._tell(trial, measure if executor is None else executor.submit(measure).result)
+        return trial
 
     def in_parallel(self, executor: "Executor", workers: int) -> None:
         """After an error, what has begun is waited for and told. After Ctrl-C, what has ended."""
@@ -91,15 +117,18 @@ class Run:
 
     def _trials(self) -> Iterator[Trial]:
         """Those that an earlier run left pending, and then new ones."""
-        history = self.optimizer._campaign.history
-        for trial in list(history.pending.values())[: max(self.budget - self.ended, 0)]:
-            if trial.state == "pending":
+        campaign, course = self.optimizer._campaign, self.course
+        for trial in list(campaign.history.pending.values())[: max(self.budget - self.ended, 0)]:
+            if course.has_time() and resumes(self.optimizer, trial):
+                self._began[trial.id] = course.clock.elapsed
                 yield trial
-        while history.asks < self.budget:
+        while campaign.history.asks < self.budget and course.has_time():
             try:
-                yield self.optimizer.ask()
+                began, trial = course.clock.elapsed, self.optimizer.ask()
             except SpaceExhausted:
                 return
+            self._began[trial.id] = began
+            yield trial
 
     def _salvage(self, flying: dict["Future[Any]", Trial]) -> None:
         """Takes out the futures that are done, and tells those that have an outcome."""
@@ -109,27 +138,21 @@ class Run:
                     self._tell(flying[future], future.result)
             del flying[future]
 
-    def _tell(self, trial: Trial, evaluate: Callable[[], Any]) -> None:
-        observed = self.optimizer._campaign.moves.observed
-        reason = None
+    def _tell(self, trial: Trial, evaluate: Callable[[], list[Reply]]) -> None:
         try:
-            outcome = evaluate()
+            replies = evaluate()
         except self.catch as error:
-            outcome = Failure(_described(error))
-        if isinstance(outcome, Failure):
-            reason = outcome.reason
-            outcome = (None, None) if observed else None
-        if observed and not (isinstance(outcome, tuple) and len(outcome) == 2):
-            raise checks.refuse("the result of f", outcome, "(value, cost), as that is observed")
-        value, cost = outcome if observed else (outcome, None)
+            replies = [_failure(error)]
         try:
-            self.optimizer.tell(trial, value, cost=cost, reason=reason)
+            self.optimizer.tell(trial, **self.course.merged(replies))
         except ValueError:
             if trial.state == "pending":  # and not ended by another run that shares the file
                 raise
+        self.course.clock.count(self._began.pop(trial.id))
         if self.bar is not None:
             self.bar.update(min(self.ended, self.budget) - self.bar.n)
 
 
-def _described(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:1000].encode(errors="replace").decode()
+def _failure(error: BaseException) -> Reply:
+    cause = f"{type(error).__name__}: {error}"[:1000].encode(errors="replace").decode()
+    return {"value": None, "reason": cause}

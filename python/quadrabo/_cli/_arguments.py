@@ -4,12 +4,14 @@ import argparse
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 from .. import __version__
+from .._campaign.course import TURNS
 from .._record.rows import STATES
 from .._util.checks import did_you_mean
-from . import _changing, _commands, _files, _listing, _telling
+from . import _answer, _changing, _commands, _files, _listing, _telling
 from ._output import Answer
 
 _NEGATIVE = re.compile(r"-([.,]?\d|inf(inity)?$|nan$)", re.I)
@@ -28,7 +30,13 @@ class _Grammar:
         )
         self.parser.add_argument("--version", action="version", version=f"quadrabo {__version__}")
         self.commands = self.parser.add_subparsers(metavar="COMMAND", required=True)
-        for part in (_campaign_commands, _trial_commands, _file_commands, _run_command):
+        for part in (
+            _campaign_commands,
+            _trial_commands,
+            _answer_commands,
+            _file_commands,
+            _run_commands,
+        ):
             part(self)
 
     def command(self, name: str, handler: Callable[[Any], Answer], purpose: str) -> Add:
@@ -85,22 +93,49 @@ def _campaign_commands(grammar: _Grammar) -> None:
 
     add = grammar.command("change apply", _changing.change, "apply an edited description")
     add("description", **toml)
-    add("-n", "--dry-run", action="store_true", help="say what would differ, and change nothing")
-    _pairs(add, "--fill", "the value that an added knob has had so far")
+    _change_options(add)
+
+    add = grammar.command("set", _changing.set_keys, "change single keys of the description")
+    purpose = "such as safe=true or targets.x=0.4; with no value, the key is removed"
+    add("words", nargs="+", metavar="KEY=VALUE", help=purpose)
+    _change_options(add)
 
     grammar.command("status", _commands.status, "print the campaign's state and its pending trials")
-
-    add = grammar.command(
-        "best", _commands.best, "print the best trial and the recommended setting"
-    )
-    _pairs(add, "--context", "a context's value, if not that of the last trial")
 
     add = grammar.command("position", _commands.position, "print or set where the knobs stand")
     add("words", nargs="*", default=[], metavar="NAME=VALUE", help="a knob that was moved by hand")
 
-    add = grammar.command("route", _commands.route, "print the steps that lead to a setting")
+
+def _change_options(add: Add) -> None:
+    add("-n", "--dry-run", action="store_true", help="say what would differ, and change nothing")
+    _pairs(add, "--fill", "the value that an added knob has had so far")
+
+
+def _answer_commands(grammar: _Grammar) -> None:
+    add = grammar.command("best", _answer.best, "print the best trial and the recommended setting")
+    add("objective", nargs="?", help="one of several objectives (default: each of them)")
+    _recommending(add)
+
+    purpose = "print the recommended setting, with its gain, its tolerances and any doubts"
+    _recommending(grammar.command("recommend", _answer.recommend, purpose))
+
+    grammar.command("front", _answer.front, "print the trials that no other beats in all respects")
+
+    add = grammar.command("route", _answer.route, "print the steps that lead to a setting")
     purpose = "where a knob is to go (default: the recommended setting)"
     add("words", nargs="*", default=[], metavar="NAME=VALUE", help=purpose)
+    _recommending(add)
+
+
+def _recommending(add: Add) -> None:
+    _pairs(add, "--context", "a context's value, if not that of the last trial")
+    _weights(add)
+    add("--time", help='with drift = "time", the moment to recommend for (default: now)')
+
+
+def _weights(add: Add) -> None:
+    purpose = "with several objectives, what one unit of an objective is worth"
+    add("--weights", action="extend", nargs="+", default=[], metavar="NAME=WEIGHT", help=purpose)
 
 
 def _trial_commands(grammar: _Grammar) -> None:
@@ -110,6 +145,7 @@ def _trial_commands(grammar: _Grammar) -> None:
     purpose = "a setting of your own; a knob that it leaves out stays where it stands"
     add("--at", action="extend", nargs="+", default=[], metavar="NAME=VALUE", help=purpose)
     _pairs(add, "--context", "a context's present value")
+    add("--time", help='with drift = "time", the moment at which you will measure (default: now)')
 
     _measurement(grammar.command("tell", _telling.tell, "record a trial's measurement"))
     _measurement(grammar.command("amend", _telling.amend, "correct a trial, or bring it back"))
@@ -168,18 +204,47 @@ def _file_commands(grammar: _Grammar) -> None:
     _pairs(add, "--context", "a context's value, if not that of the last trial")
 
 
-def _run_command(grammar: _Grammar) -> None:
-    add = grammar.command("run", _run, "measure trials with a program until the budget is spent")
+def _run_commands(grammar: _Grammar) -> None:
+    purpose = "measure trials with a program until the budget or the time is spent"
+    add = grammar.command("run", partial(_with_program, "run"), purpose)
     add("--budget", type=int, help="the trials to reach in all (default: the campaign's budget)")
-    add("--timeout", type=float, metavar="SECONDS", help="fail a trial that takes longer")
+    purpose = f"then measure the recommendation and the start in turns, N times each (N: {TURNS})"
+    add("--confirm", type=int, nargs="?", const=TURNS, default=0, metavar="N", help=purpose)
+    add("--refit", choices=["inline", "background"], help="whether a trial waits for a model's fit")
+    _closing(add)
+    _program(add)
+
+    purpose = "measure the recommendation and the start in turns, and say if the gain is real"
+    add = grammar.command("confirm", partial(_with_program, "confirm"), purpose)
+    add("--turns", type=int, default=TURNS, metavar="N", help=f"at each (default: {TURNS})")
+    _closing(add)
+    _program(add)
+
+    purpose = "take the knobs to the recommendation, in measured steps that keep to the limits"
+    add = grammar.command("move", partial(_with_program, "move"), purpose)
+    add("--to-start", action="store_true", help="go back to x0, or else to the first trial")
+    _program(add)
+
+
+def _closing(add: Add) -> None:
+    add("--time-limit", metavar="TIME", help="end within this time, such as 90s, 15m or 1h30m")
+    purpose = "end at the recommendation; after confirming, only if the gain is confirmed"
+    add("--move", action="store_true", help=purpose)
+
+
+def _program(add: Add) -> None:
+    purpose = "call the program N times per trial, for a mean and its standard deviation"
+    add("--repeats", type=int, default=1, metavar="N", help=purpose)
+    add("--timeout", metavar="TIME", help="fail a trial if one call takes longer, such as 60 or 2m")
     add(
         "--max-failures",
         type=int,
         metavar="N",
         help="stop after this many failures in a row (default: 10, or 3 until the first answer)",
     )
-    add("-q", "--quiet", action="store_true", help="show no progress bar")
+    add("-q", "--quiet", action="store_true", help="show no progress")
     _pairs(add, "--context", "a context's value for the first trial")
+    _weights(add)
     add(
         "program",
         nargs=argparse.REMAINDER,
@@ -188,13 +253,14 @@ def _run_command(grammar: _Grammar) -> None:
     )
 
 
-def _run(arguments: argparse.Namespace) -> Answer:
+def _with_program(command: str, arguments: argparse.Namespace) -> Answer:
     try:
         import fcntl  # noqa: F401
     except ImportError:
         raise ImportError(
-            "run needs fcntl, which only POSIX systems have; use ask and tell"
+            f"{command} needs fcntl, which only POSIX systems have; use ask and tell"
         ) from None
-    from ._runner import run
+    from . import _runner
 
-    return run(arguments)
+    answer: Answer = getattr(_runner, command)(arguments)
+    return answer

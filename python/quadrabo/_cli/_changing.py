@@ -12,16 +12,14 @@ from .._campaign.view import View
 from .._space.labels import knob_names
 from .._space.space import Space
 from .._util import checks
-from . import _description, _inputs, _toml
+from . import _description, _editing, _inputs, _toml
 from ._description import OPTIONS, Description
 from ._output import Answer
 
 
 def describe(arguments: Namespace) -> Answer:
     view = View(_inputs.load(arguments.campaign))
-    options, knobs = _options_data(view.options.given()), _toml.knobs_data(view.space)
-    if view.space.named:
-        options = {name: _without(view.space.removed, name, data) for name, data in options.items()}
+    options, knobs = _described(view)
     for name, knob in knobs.items() if not arguments.json else ():
         choices = knob.get("values", ()) if isinstance(knob, dict) else ()
         if not all(isinstance(choice, str | int | float) for choice in choices):
@@ -35,18 +33,36 @@ def describe(arguments: Namespace) -> Answer:
     return Answer(options | {"knobs": knobs}, lines)
 
 
+def _described(view: View) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The data of the options, and of the knobs."""
+    options = _options_data(view.options.given())
+    if view.space.named:
+        options = {name: _without(view.space.removed, name, data) for name, data in options.items()}
+    return options, _toml.knobs_data(view.space)
+
+
 def change(arguments: Namespace) -> Answer:
     optimizer = _inputs.load(arguments.campaign)
     try:
-        new = _description.read(arguments.description)
-        changes, differences = _compared(View(optimizer), new, arguments.fill)
-        if changes and arguments.dry_run:
-            with tempfile.TemporaryDirectory() as folder:
-                Optimizer.load(_copied(arguments.campaign, folder)).change(**changes)
-        elif changes:
-            optimizer.change(**changes)
+        return _applied(optimizer, _description.read(arguments.description), arguments)
     except ValueError as error:
         raise ValueError(f"{arguments.description}: {error}") from None
+
+
+def set_keys(arguments: Namespace) -> Answer:
+    optimizer = _inputs.load(arguments.campaign)
+    options, knobs = _described(View(optimizer))
+    data = _editing.edited(options | {"knobs": knobs}, arguments.words)
+    return _applied(optimizer, _description.built(data), arguments)
+
+
+def _applied(optimizer: Optimizer, new: Description, arguments: Namespace) -> Answer:
+    changes, differences = _compared(View(optimizer), new, arguments.fill)
+    if changes and arguments.dry_run:
+        with tempfile.TemporaryDirectory() as folder:
+            _inputs.load(_copied(arguments.campaign, folder)).change(**changes)
+    elif changes:
+        optimizer.change(**changes)
     if changes.get("x0") is not None:
         checks.warn("x0 differs, so the knobs are taken to stand there; see quadrabo position")
     applied = bool(changes) and not arguments.dry_run
@@ -55,13 +71,13 @@ def change(arguments: Namespace) -> Answer:
     return Answer({"applied": applied, "differences": differences}, lines)
 
 
-def _copied(campaign: str, folder: str) -> Path:
+def _copied(campaign: str, folder: str) -> str:
     import sqlite3
 
     path = Path(folder, Path(campaign).name)
     with closing(sqlite3.connect(campaign)) as source, closing(sqlite3.connect(path)) as copy:
         source.backup(copy)
-    return path
+    return str(path)
 
 
 def _options_data(options: dict[str, Any]) -> dict[str, Any]:
@@ -102,7 +118,8 @@ def _compared(view: View, new: Description, words: list[str]) -> tuple[dict[str,
         old, now = (_without(gone, name, each.get(name)) for each in (before, after))
         if name == "x0" and old is not None and now is not None:
             old, now = _starts(space, old, now, fill)
-        if old != now:
+        # The first objective is the one that a trial's value goes by.
+        if old != now or (name == "objectives" and list(old or ()) != list(now or ())):
             changes[name] = options.get(name)
             differences.append({"option": name, "old": before.get(name), "new": after.get(name)})
     return changes, differences

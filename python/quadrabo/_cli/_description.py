@@ -20,7 +20,7 @@ MAX_TEXT = 2**22  # characters
 MAX_DOTS = 16  # in one key; tomllib's time and memory grow with their square
 KNOBS = {"real": Real, "integer": Integer, "levels": Levels, "choice": Choice, "context": Context}
 KERNELS = {"squared_exponential": SquaredExponential, "matern": Matern}
-OPTIONS = [name for name in NAMES if name not in ("features", "formula")]  # these two are code
+OPTIONS = [name for name in NAMES if name not in ("features", "formula", "readings")]  # code
 SWITCHES = ["log"] + [
     name
     for name, parameter in inspect.signature(Optimizer.__init__).parameters.items()
@@ -37,7 +37,21 @@ class Description(NamedTuple):
 
 
 def read(path: str) -> Description:
-    options = _parsed(path)
+    with open(path, encoding="utf-8-sig") as stream:
+        try:
+            text = stream.read(MAX_TEXT + 1)
+        except UnicodeError:
+            raise ValueError("it is not UTF-8 text, which TOML must be; save it as UTF-8") from None
+    return built(parsed(text))
+
+
+def built(data: dict[str, Any]) -> Description:
+    options = dict(data)
+    if options.keys() & {"formula", "readings"}:
+        raise ValueError(
+            "a formula and its readings are for Python; here, use targets, or let your program "
+            "work out the value"
+        )
     _check_keys("the description", options, ["knobs", "fill", *OPTIONS])
     knobs, fill = options.pop("knobs", None), options.pop("fill", {})
     if not isinstance(knobs, dict):
@@ -50,23 +64,20 @@ def read(path: str) -> Description:
         "policy": _policy,
         "kernel": _kernel,
         "limits": _limits,
+        "targets": _targets,
     }
     options |= {name: build(options[name]) for name, build in builders.items() if name in options}
     return Description({name: _knob(name, entry) for name, entry in knobs.items()}, options, fill)
 
 
-def _parsed(path: str) -> dict[str, Any]:
+def parsed(text: str) -> dict[str, Any]:
     try:
-        with open(path, encoding="utf-8-sig") as stream:
-            text = stream.read(MAX_TEXT + 1)
         if len(text) > MAX_TEXT:
             raise ValueError(f"it is longer than the limit of {MAX_TEXT:,} characters")
         if dots := _MANY_DOTS.search(text):
             line = text.count("\n", 0, dots.start()) + 1
             raise ValueError(f"line {line} has a name with more than the limit of {MAX_DOTS} dots")
         return tomllib.loads(text)
-    except UnicodeError:
-        raise ValueError("it is not UTF-8 text, which TOML must be; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"it is not valid TOML: {error}") from None
 
@@ -85,6 +96,21 @@ def _limits(entry: Any) -> dict[str, Any]:
             raise refuse(label, ends, "two numbers [low, high], or one side, as in { high = 80 }")
         limits[name] = tuple(ends)
     return limits
+
+
+def _targets(entry: Any) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        raise refuse("targets", entry, "a table such as { x = 0.3 }")
+    targets = {}
+    for name, aim in entry.items():
+        label = f"the target of {name!r}"
+        if isinstance(aim, dict):
+            _check_keys(label, aim, ["target", "weight"])
+        pair = [aim.get("target"), aim.get("weight", 1)] if isinstance(aim, dict) else aim
+        if not (_is_pair(pair) or type(aim) in (int, float)):
+            raise refuse(label, aim, "a number, or a table such as { target = 0, weight = 2 }")
+        targets[name] = tuple(pair) if _is_pair(pair) else aim
+    return targets
 
 
 def _is_pair(entry: Any) -> bool:

@@ -1,15 +1,19 @@
 """From the words of a command line to a campaign and its values."""
 
 import math
+import re
 from pathlib import Path
 from typing import Any
 
 from .._campaign.optimizer import Optimizer
+from .._campaign.view import View
 from .._space.axis import Axis
 from .._space.labels import fold, knob_names
 from .._space.space import Space
 from .._util.checks import did_you_mean, refuse
-from ..tables._cells import FAILURES, MISSING, Choices, Numbers, Verbatim
+from ..tables._cells import FAILURES, MISSING, Choices, Numbers, Verbatim, read_time
+
+SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 def load(path: str) -> Optimizer:
@@ -49,6 +53,31 @@ def measurement(name: str, text: str) -> float:
 def reading(name: str, text: str) -> float | None:
     """The same, but None for one that was not measured."""
     return None if fold(text) in MISSING - FAILURES - {""} else measurement(name, text)
+
+
+def moment(text: str | None) -> float | None:
+    return None if text is None else read_time(text, "--time")
+
+
+def seconds(flag: str, text: str | None) -> float | None:
+    """Of a duration such as 90, 90s, 15min or 1h30m."""
+    if text is None:
+        return None
+    parts = re.findall(r"([-+\d.,]+(?:e[-+]?\d+)?)([a-z]*)", plain := fold(text).replace(" ", ""))
+    units = [unit or ("s" if len(parts) == 1 else "?") for _, unit in parts]
+    if parts and "".join(map("".join, parts)) == plain and set(units) <= SECONDS.keys():
+        total = sum(number(flag, n) * SECONDS[u] for (n, _), u in zip(parts, units, strict=True))
+        if 0 < total < math.inf:
+            return total
+    raise refuse(flag, text, "a time above 0, in seconds or as in 90s, 15m or 1h30m")
+
+
+def weights(view: View, words: list[str]) -> dict[str, float] | None:
+    texts = pairs("--weights", words)
+    given = {name: number(f"the weight of {name!r}", text) for name, text in texts.items()}
+    if given:
+        view.goals.weights(given)  # a slip is named before a run starts, and not at its end
+    return given or None
 
 
 def knob_value(axis: Axis, text: str) -> Any:

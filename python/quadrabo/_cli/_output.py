@@ -22,6 +22,7 @@ class Exit(IntEnum):
     NO_RESULT = 3
     EXHAUSTED = 4
     FAILING = 5
+    BLOCKED = 6
 
 
 class Stop(BaseException):

@@ -39,7 +39,11 @@ class Program:
         self._command(dict.fromkeys(knob_names(space), ""))
 
     def measure(
-        self, space: Space, trial: Trial, deferred: Callable[[], AbstractContextManager[None]]
+        self,
+        space: Space,
+        trial: Trial,
+        repeat: int,
+        deferred: Callable[[], AbstractContextManager[None]],
     ) -> str:
         """The last line that the program printed.
 
@@ -49,6 +53,7 @@ class Program:
             given = stack.enter_context(tempfile.TemporaryFile())
             given.write(to_json(trial_data(space, trial)).encode() + b"\n")
             given.seek(0)
+            numbers = {"QUADRABO_TRIAL": str(trial.id), "QUADRABO_REPEAT": str(repeat)}
             process = None
             try:
                 with deferred():
@@ -58,7 +63,7 @@ class Program:
                         self._command(value_texts(space, trial.x)),
                         stdin=given,
                         stdout=subprocess.PIPE,
-                        env=os.environ | {"QUADRABO_TRIAL": str(trial.id)},
+                        env=os.environ | numbers,
                         process_group=terminal.group,
                     )
                     assert process.stdout

@@ -1,129 +1,141 @@
-"""`quadrabo run`: ask, call the user's program, tell, and again."""
+"""The commands that measure with the user's program: `run`, `confirm` and `move`."""
 
 from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from .. import SpaceExhausted
+from .._campaign.clock import Clock
+from .._campaign.course import MAX_REPEATS, Course, checked_turns
+from .._campaign.leftovers import resumes
 from .._campaign.optimizer import Optimizer
-from .._campaign.view import View, together
-from .._record.draft import Draft
+from .._campaign.view import View
 from .._record.trial import Trial
 from .._util import checks
-from . import _inputs, _replies
+from . import _inputs
 from ._bar import Bar
-from ._claims import Claims, claims_on
-from ._commands import state_of
-from ._output import Answer, Exit, Stop, many, note
+from ._claims import claims_on
+from ._ending import ending
+from ._measurer import Measurer
+from ._output import Answer, Exit, Stop, many, note, show
 from ._program import Program
 from ._signals import Signals
 
-PATIENCE = 10  # failures in a row that stop a run
-FIRST_PATIENCE = 3  # the same, for a program that has never answered
-
 
 def run(arguments: Namespace) -> Answer:
+    clock = Clock(_inputs.seconds("--time-limit", arguments.time_limit))
     optimizer = _inputs.load(arguments.campaign)
-    view, patience = View(optimizer), arguments.max_failures
+    view = View(optimizer)
     budget = view.budget if arguments.budget is None else arguments.budget
-    if budget is None:
-        raise ValueError("the campaign has no budget; give the number of trials with --budget")
-    checks.integer("--budget", budget, 1)
-    if patience is not None:
-        checks.integer("--max-failures", patience, 1)
-    if arguments.timeout is not None:
-        checks.positive("--timeout", arguments.timeout)
-    if budget != view.budget:  # the policy plans for it
-        optimizer = Optimizer.load(arguments.campaign, budget=budget)
-    program = Program(arguments.program, view.space, arguments.timeout)
-    context = _inputs.context(view.space, arguments.context, view.latest_context())
-    if view.asks >= budget and not view.pending:
+    if budget is None and arguments.time_limit is None:
+        raise ValueError(
+            "the campaign has no budget; give the number of trials with --budget, or a --time-limit"
+        )
+    if budget is not None:
+        checks.integer("--budget", budget, 1)
+    options = {"budget": budget, "refit": arguments.refit}  # the policy plans for the budget
+    options = {n: v for n, v in options.items() if v and v != getattr(view.options, n, None)}
+    if options:
+        optimizer = Optimizer.load(arguments.campaign, **options)
+    turns = checked_turns("--confirm", arguments.confirm)
+    job = _Job(arguments, optimizer, clock, turns, arguments.move)
+    if budget and view.asks >= budget and not view.pending:
         note(f"the budget of {many(budget, 'trial')} is spent; to go on, give a larger --budget")
-        return state_of(optimizer)
-
-    streak: list[int] = []
-    with (
-        claims_on(arguments.campaign) as claims,
-        Signals() as signals,
-        Bar(optimizer, budget, arguments.quiet) as bar,
-    ):
-        proven, start = claims.has_answered(program.words), optimizer.position
-        while trial := _next_trial(optimizer, claims, budget, context):
-            if _measure(optimizer, program, trial, signals) and not proven:
-                claims.note_answer(program.words)
-                proven = True
-            claims.release(trial.id)
-            bar.advance()
-            context = context and {key: trial.x[key] for key in context}
-            streak = [*streak, trial.id] if trial.state == "failed" else []
-            if len(streak) >= (patience or (PATIENCE if proven else FIRST_PATIENCE)):
-                message = f"stopped after {many(len(streak), 'failed trial')} in a row"
-                if not proven:
-                    with signals.deferred():
-                        message += _take_back(optimizer, streak, start)
-                raise Stop(message, Exit.FAILING)
-    return state_of(optimizer)
+        return job.done(lambda measurer: "budget")
+    return job.done(lambda measurer: _search(job, measurer, budget))
 
 
-def _next_trial(optimizer: Optimizer, claims: Claims, budget: int, context: Any) -> Trial | None:
-    """A pending one that no other run is measuring, or else a new one while the budget lasts."""
-    with claims.turn():
-        view = View(optimizer)
-        for trial in view.pending:
+def confirm(arguments: Namespace) -> Answer:
+    clock = Clock(_inputs.seconds("--time-limit", arguments.time_limit))
+    turns = checked_turns("--turns", checks.integer("--turns", arguments.turns, 2))
+    job = _Job(arguments, _inputs.load(arguments.campaign), clock, turns, arguments.move)
+    return job.done(lambda measurer: "done")
+
+
+def move(arguments: Namespace) -> Answer:
+    optimizer = _inputs.load(arguments.campaign)
+    job = _Job(arguments, optimizer, Clock(None), 0, not arguments.to_start)
+
+    def go_back(measurer: Measurer) -> str:
+        job.course.return_to_start(measurer.take)
+        return "done"
+
+    return job.done(go_back if arguments.to_start else lambda measurer: "done")
+
+
+class _Job:
+    """Making one checks all the arguments, so that a slip is found before any knob moves."""
+
+    def __init__(
+        self, arguments: Namespace, optimizer: Optimizer, clock: Clock, turns: int, moves: bool
+    ) -> None:
+        self.arguments, self.optimizer, view = arguments, optimizer, View(optimizer)
+        if arguments.max_failures is not None:
+            checks.integer("--max-failures", arguments.max_failures, 1)
+        timeout = _inputs.seconds("--timeout", arguments.timeout)
+        repeats = checks.integer("--repeats", arguments.repeats, 1, MAX_REPEATS)
+        self.program = Program(arguments.program, view.space, timeout)
+        self.context = _inputs.context(view.space, arguments.context, view.latest_context())
+        self.weights = _inputs.weights(view, arguments.weights)
+        self.course = Course(optimizer, clock, repeats, turns, moves)
+
+    def done(self, first_part: Callable[[Measurer], str]) -> Answer:
+        """`first_part` returns why it ended. However all this ends, the ending is printed."""
+        arguments, course = self.arguments, self.course
+        with claims_on(arguments.campaign) as claims, Signals() as signals:
+            measurer = Measurer(self.optimizer, course, self.program, claims, signals)
+            measurer.context, measurer.patience = self.context, arguments.max_failures
+            try:
+                with measurer.forgiving():
+                    cause = first_part(measurer)
+                    measurer.reports_steps = not arguments.quiet
+                    course.finish(measurer.take, measurer.context, self.weights)
+                    if course.obstacle:
+                        raise Stop(course.complaint(), Exit.BLOCKED)
+            except (Stop, Exception) as error:
+                with suppress(Exception):  # the first error is the one to report
+                    show(self._ending(measurer, _cause(error)), arguments.json)
+                raise
+            return self._ending(measurer, cause)
+
+    def _ending(self, measurer: Measurer, cause: str) -> Answer:
+        return ending(
+            self.optimizer, self.course, cause, measurer.latest, measurer.context, self.weights
+        )
+
+
+def _cause(error: BaseException) -> str:
+    causes: dict[int, str] = {Exit.FAILING: "failures", Exit.BLOCKED: "blocked"}
+    return causes.get(error.code, "interrupted") if isinstance(error, Stop) else "error"
+
+
+def _search(job: _Job, measurer: Measurer, budget: int | None) -> str:
+    optimizer, course = job.optimizer, job.course
+
+    def next_trial(context: Any) -> Trial:
+        """A pending one that no other run is measuring, or else a new one."""
+        for trial in View(optimizer).pending:
             # Its owner may have told it and let go since the file was read.
-            if claims.take(trial.id) and optimizer.trials[trial.id].state == "pending":
+            if measurer.claims.take(trial.id) and resumes(optimizer, trial):
                 return trial
-        if view.asks >= budget:
-            return None
+        if budget and View(optimizer).asks >= budget:
+            raise _BudgetSpent
+        return optimizer.ask(context)
+
+    with Bar(optimizer, budget, course.clock, job.arguments.quiet) as bar:
         try:
-            trial = optimizer.ask(context)
+            while course.has_time():
+                measurer.take(next_trial)
+                bar.advance()
+        except _BudgetSpent:
+            return "budget"
         except SpaceExhausted as error:
             note(f"finished early: {error}")
-            return None
-        claims.take(trial.id)
-        return trial
+            return "exhausted"
+    view = View(optimizer)
+    return "budget" if budget and view.asks >= budget and not view.pending else "time"
 
 
-def _measure(optimizer: Optimizer, program: Program, trial: Trial, signals: Signals) -> bool:
-    """Returns whether the program answered, if only to say that the trial failed."""
-    line, answered = "", True
-    try:
-        try:
-            line = program.measure(View(optimizer).space, trial, signals.deferred)
-            told = _replies.told(line, View(optimizer), trial)
-        except _replies.Failure as failure:
-            note(f"trial {trial.id} failed: {failure}")
-            told, answered = {"value": None, "reason": str(failure)}, False
-        with signals.deferred():
-            if (state := optimizer.trials[trial.id].state) == "pending":
-                optimizer.tell(trial, **told)
-            else:
-                note(
-                    f"trial {trial.id} was made {state} meanwhile, so this is not recorded: {line}"
-                )
-    except ValueError as error:
-        raise ValueError(
-            f"the program's result for trial {trial.id} is refused: {error}"
-            + f"; it printed {line[:1000]}" * bool(line)
-        ) from None
-    return answered
-
-
-def _take_back(optimizer: Optimizer, ids: list[int], start: Any) -> str:
-    """Discards the trials of a program that does not work. Returns the rest of the message."""
-    moved_back = False
-
-    def edit(draft: Draft) -> None:
-        nonlocal moved_back
-        history = draft.history
-        for trial_id in ids:
-            draft.discard(trial_id, f"the program never answered: {draft.row(trial_id).failure}")
-        # Unless another has moved them since, the knobs most likely never left their start.
-        if moved_back := start is not None and history.latest in ids:
-            position = history.space.remembered(start, history.space.low)
-            draft.add_event("position", position=history.space.listed(position))
-
-    together(optimizer, edit)
-    rest = "; the program has never answered, so they are discarded and their budget is free"
-    if moved_back:
-        rest += "; the knobs are taken to stand where they did before, so check quadrabo position"
-    return rest
+class _BudgetSpent(Exception):
+    pass

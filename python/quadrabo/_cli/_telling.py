@@ -9,7 +9,6 @@ from .._record.draft import Draft
 from .._record.rows import READING
 from .._record.trial import Trial
 from .._util import checks
-from ..tables._cells import read_time
 from . import _inputs
 from ._output import Answer, trial_data
 from ._replies import with_objective
@@ -92,7 +91,7 @@ def _told(arguments: Namespace, view: View, trial: Trial) -> dict[str, Any]:
         or None,
         "sd": {n: _inputs.reading(f"the sd of {n!r}", t) for n, t in sds.items()} or None,
         "note": arguments.note,
-        "time": None if arguments.time is None else read_time(arguments.time, "--time"),
+        "time": _inputs.moment(arguments.time),
         "reason": arguments.reason,
     }
 

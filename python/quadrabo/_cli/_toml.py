@@ -41,6 +41,8 @@ def _knob_data(axis: Axis) -> Any:
 
 
 def option_data(name: str, option: Any) -> Any:
+    if name == "targets" and option is not None:
+        return {reading: _target_data(aim) for reading, aim in plain(option).items()}
     if name != "limits" or option is None:
         return plain(option)
     return {
@@ -52,6 +54,11 @@ def option_data(name: str, option: Any) -> Any:
         or [-math.inf, math.inf]
         for reading, ends in option.items()
     }
+
+
+def _target_data(aim: Any) -> Any:
+    target, weight = aim if isinstance(aim, list) else (aim, 1)
+    return target if weight == 1 else {"target": target, "weight": weight}
 
 
 def plain(item: Any) -> Any:

@@ -1,0 +1,214 @@
+"""How a run measures and how it ends, the same for `minimize` and for the command."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._record.trial import Trial
+from .._space.linear import READ_BACK
+from .._space.space import Setting
+from .._util import checks
+from .answer import start_of
+from .clock import Clock
+from .confirmation import Confirmation, judge
+from .optimizer import Optimizer
+from .repeats import Repeats, Reply
+from .results import Recommendation, why_no_best
+from .walk import Blocked, Take, Unsure, Walk, is_vouched_for, steps_to, violation
+
+MAX_REPEATS, MAX_TURNS = 10_000, 1000
+TURNS = 5  # of a confirmation, unless a number is given
+ATTEMPTS = 3  # at a recommendation, which the steps toward it may show to be too bold
+# A safe walk starts with short steps, and settles at about half of the longest stride.
+FIRST_SAFE_STEPS, SAFE_STEP = 6, _core.longest_safe_stride / 2
+# Kept free for working out the recommendation: this part of a time limit, up to so many seconds.
+SPARE_PART, SPARE_SECONDS = 0.05, 5.0
+
+
+def checked_turns(name: str, confirm: Any) -> int:
+    if isinstance(confirm, bool | np.bool_):
+        return TURNS * bool(confirm)
+    if (turns := checks.integer(name, confirm, 0, MAX_TURNS)) == 1:
+        raise checks.refuse(name, confirm, "2 or more turns, since one shows nothing of the noise")
+    return turns
+
+
+class Course:
+    """After the search come `turns` at the recommendation and the start, and if `moves`, a move.
+
+    Attributes:
+        advice: The recommendation that was confirmed or moved to; None if there was none.
+        moved: Whether the knobs were left there on request.
+        obstacle: Why the confirmation or the move could not be finished, or else empty.
+    """
+
+    def __init__(
+        self, optimizer: Optimizer, clock: Clock, repeats: int, turns: int, moves: bool
+    ) -> None:
+        self._optimizer, self._campaign, self.clock = optimizer, optimizer._campaign, clock
+        self._count, self.turns, self.moves = repeats, turns, moves
+        self.advice: Recommendation | None = None
+        self.moved, self.obstacle = False, ""
+        self._ends: tuple[Setting, Setting] | None = None  # the recommendation, and the start
+        self._visits: tuple[list[Trial], list[Trial]] = ([], [])
+        self._walk: Walk | None = None
+        if turns and (x0 := self._campaign.moves.x0) is not None:
+            try:
+                self._start(x0)
+            except Blocked as error:
+                raise ValueError(f"the result could not be confirmed: {error}") from None
+
+    @property
+    def repeats(self) -> Repeats:
+        goals, safe = self._campaign.history.goals, self._campaign.beliefs.live.safe
+        return Repeats(self._count, goals.sources, goals.limits, safe)
+
+    def merged(self, replies: list[Reply]) -> Reply:
+        return (
+            replies[0]
+            if len(replies) == 1
+            else self.repeats.merged(self._campaign.history, replies)
+        )
+
+    def has_time(self) -> bool:
+        """For one more trial of the search, and for all that is to follow it."""
+        if self.clock.limit == math.inf or not (self.turns or self.moves):
+            return self.clock.has_time(1)
+        spare = min(SPARE_PART * self.clock.limit, SPARE_SECONDS)
+        return self.clock.has_time(1 + self._closing_trials(), spare)
+
+    def finish(self, take: Take, context: Any = None, weights: Any = None) -> None:
+        if not (self.turns or self.moves):
+            return
+        self._walk = walk = Walk(self._optimizer, take)
+        try:
+            goal, trial = self._approach(walk, context, weights)
+            if self.turns:
+                if not self._confirm(walk, goal, trial) or not self.moves:
+                    return
+                trial = walk.to(goal, "move")
+            if fault := violation(self._campaign, trial.id):
+                raise Blocked(f"trial {trial.id}, at the recommendation, {fault}")
+            self.moved = True
+        except Blocked as error:
+            self.obstacle = str(error)
+
+    def return_to_start(self, take: Take) -> None:
+        try:
+            with self._campaign.current() as campaign:
+                here = campaign.position()[0]
+                if campaign.moves.x0 is None and not len(campaign.beliefs.best()):
+                    raise Blocked("there is no start, since the campaign has no x0 and no result")
+                start = self._start(campaign.space.low if here is None else here)
+            trial = Walk(self._optimizer, take).to(start, "move")
+            if fault := violation(self._campaign, trial.id):
+                raise Blocked(f"trial {trial.id}, at the start, {fault}")
+        except Blocked as error:
+            self.obstacle = str(error)
+
+    def complaint(self) -> str:
+        """For an `obstacle`."""
+        if len(self._visits[1]) < self.turns:
+            return f"the confirmation could not be finished: {self.obstacle}"
+        return f"the move could not be finished: {self.obstacle}"
+
+    def confirmation(self) -> Confirmation | None:
+        """By the measurements so far. None if it has not begun."""
+        if self._ends is None:
+            return None
+        campaign, (at_x, at_start) = self._campaign, self._visits
+        x, start = map(campaign.space.to_x, self._ends)
+        if np.array_equal(*self._ends):
+            verdict = "Not confirmed: the start itself is recommended, so there is no gain."
+            return Confirmation(x, start, False, verdict, 0.0, 0.0, (0.0, 0.0), list(at_x))
+        faults = [f"trial {t.id} {fault}" for t in at_x if (fault := violation(campaign, t.id))]
+        cut = (self.obstacle or "the run was stopped") * (len(at_start) < self.turns)
+        return judge(campaign.history.goals, x, start, self._visits, faults, cut)
+
+    def way(self, here: Any, x: Any) -> tuple[list[Any], bool]:
+        """The route from one `x` to another, and whether it is as safe as the campaign asks."""
+        with self._campaign.current() as campaign:
+            space, goal = campaign.space, campaign.space.to_setting(x)
+            if here is None:
+                return [x], True
+            start = np.where(space.is_context, goal, space.to_setting(here))
+            steps = steps_to(campaign, start, goal)
+            known = self._walk is not None and self._walk.leads_safely_to(goal)
+            safe = (
+                not campaign.beliefs.live.safe or known or is_vouched_for(campaign, [start, *steps])
+            )
+            return [space.to_x(setting) for setting in steps], safe
+
+    def _approach(self, walk: Walk, context: Any, weights: Any) -> tuple[Setting, Trial]:
+        """Goes to the recommendation. Returns it, and the trial there."""
+        with self._campaign.current() as campaign:
+            if not len(campaign.beliefs.best()):
+                raise Blocked(why_no_best(campaign.beliefs))
+        attempts = ATTEMPTS
+        while True:
+            self.advice = self._optimizer.recommend(context, weights=weights)
+            goal = campaign.space.to_setting(self.advice.x)
+            if self.turns:
+                self._ends = goal, self._start(goal)
+            try:
+                return goal, walk.to(goal, "confirm" if self.turns else "move")
+            except Unsure:
+                if not (attempts := attempts - 1):
+                    raise
+
+    def _confirm(self, walk: Walk, goal: Setting, first: Trial) -> bool:
+        """It ends at the start, so that the knobs are left at a new setting only on request."""
+        assert self._ends
+        (at_x, at_start), start = self._visits, self._ends[1]
+        at_x.append(first)
+        if np.array_equal(goal, start):
+            return False
+        at_start.append(walk.to(start, "confirm"))
+        leg = len(self.way(*map(self._campaign.space.to_x, self._ends))[0])
+        while len(at_start) < self.turns:
+            if not self.clock.has_time(leg * (2 + self.moves)):
+                raise Blocked("the time limit was reached")
+            at_x.append(walk.to(goal, "confirm"))
+            at_start.append(walk.to(start, "confirm"))
+        confirmation = self.confirmation()
+        return confirmation is not None and confirmation.confirmed
+
+    def _start(self, other: Setting) -> Setting:
+        """As a legal setting. A knob that cannot move is as in `other`."""
+        with self._campaign.current() as campaign:
+            space, (start, name) = campaign.space, start_of(campaign.beliefs, other)
+            slack = READ_BACK * (space.high - space.low) * ~space.is_choice
+            near = (space.low - slack <= start) & (start <= space.high + slack)
+            start = np.where(near, space.snap(start.clip(space.low, space.high)), start)
+            start = np.where(campaign.moves.max_step == 0, other, start)
+            start = np.where(space.is_context, other, np.where(space.is_fixed, space.low, start))
+            try:
+                campaign.proposer.check_legal(f"the start, {name},", start)
+            except ValueError as error:
+                raise Blocked(f"{error}; give the campaign a legal x0") from None
+            return start
+
+    def _closing_trials(self) -> float:
+        """How many the confirmation and the move should take, if the best trial is recommended."""
+        with self._campaign.current() as campaign:
+            best, here = campaign.beliefs.best(), campaign.position()[0]
+            if not len(best) or here is None:
+                return 2 * self.turns + self.moves
+            goal = campaign.history.rows["setting"][best[0]]
+            start, live = start_of(campaign.beliefs, goal)[0], campaign.beliefs.live
+            limits = np.where(campaign.moves.max_step > 0, campaign.moves.max_step, np.inf)
+
+            def steps(one: Setting, other: Setting, careful: bool) -> float:
+                count = math.ceil((campaign.moves.distances(one, other) / limits).max())
+                length = math.dist(*campaign.beliefs.points(np.array([one, other])))
+                return max(count, 1, careful * (FIRST_SAFE_STEPS + length / SAFE_STEP))
+
+            def leg(careful: bool) -> float:
+                """The recommendation may lie a little further out than the best trial."""
+                longest = max(steps(start, goal, careful), steps(start, here, careful))
+                return longest + campaign.moves.limited
+
+            later = (2 * self.turns - 2 + self.moves) * leg(live.safe and bool(live.drift))
+            return steps(here, goal, live.safe) + (leg(live.safe) + later) * bool(self.turns)

@@ -1,0 +1,113 @@
+"""What is printed however a run ends: where the knobs stand, and the way to the recommendation."""
+
+from typing import Any
+
+from .._campaign.confirmation import Confirmation
+from .._campaign.course import Course
+from .._campaign.optimizer import Optimizer
+from .._campaign.view import View
+from .._campaign.walk import Blocked
+from .._record.trial import Trial
+from .._space.space import Space
+from ._answer import advice_answer
+from ._commands import state_of
+from ._output import Answer, many, x_data, x_words
+
+STEPS_SHOWN = 20
+CAUSES = {
+    "time": "the time limit is reached",
+    "budget": "the budget is spent",
+    "exhausted": "every setting has been tried",
+}
+
+
+def ending(
+    optimizer: Optimizer,
+    course: Course,
+    cause: str,
+    latest: Trial | None,
+    context: Any,
+    weights: Any,
+) -> Answer:
+    """`latest` is the last trial that the program was given. A later one may only be planned."""
+    state, view = state_of(optimizer), View(optimizer)
+    latest = latest and optimizer.trials[latest.id]
+    space, here = view.space, latest.x if latest else optimizer.position
+    data = state.data | {
+        "ended": cause,
+        "position": None if here is None else x_data(space, here),
+        "position_doubt": _doubt(view, latest),
+        "moved": course.moved,
+        "recommended": None,
+        "confirmation": None,
+        "route": None,
+        "route_is_safe": None,
+    }
+    lines = [f"ended: {CAUSES[cause]}"] if cause in CAUSES else []
+    lines += state.lines
+
+    advice = course.advice
+    if advice is None and view.has_best():
+        advice = optimizer.recommend(context, weights=weights)
+    if advice:
+        shown = advice_answer(view, advice)
+        data["recommended"] = shown.data
+        lines += shown.lines
+    if confirmation := course.confirmation():
+        data["confirmation"] = _confirmation_data(space, confirmation)
+        lines.append(f"measured in turns with the start: {confirmation.verdict}")
+
+    if here is None:
+        lines.append("the position of the knobs is not known yet")
+    else:
+        lines += ["the knobs stand at:", f"  {x_words(space, here)}"]
+        lines += [f"warning: {data['position_doubt']}"] * bool(data["position_doubt"])
+    if not advice:
+        lines.append("there is no recommendation yet, and so no route")
+    elif course.moved:
+        data["route"] = []
+        lines.append("that is the recommendation, to which they were moved")
+    else:
+        try:
+            steps, safe = course.way(here, advice.x)
+        except Blocked as error:
+            return Answer(data, [*lines, f"there is no route to the recommendation: {error}"])
+        data["route"] = [x_data(space, x) for x in steps]
+        data["route_is_safe"] = safe if view.options.safe else None
+        lines += _route_lines(space, steps, safe)
+    return Answer(data, lines)
+
+
+def _doubt(view: View, latest: Trial | None) -> str | None:
+    if latest is None:
+        waiting = [trial.id for trial in view.pending if trial.id == view.position_trial]
+        return f"trial {waiting[0]} is pending, so they may not be there" if waiting else None
+    if latest.state != "complete":
+        fate = {"pending": "was cut short", "failed": "failed"}.get(latest.state, "was discarded")
+        return f"trial {latest.id} {fate}, so they may not have got there"
+    fault = view.violation(latest.id)
+    return fault and f"that is the setting of trial {latest.id}, which {fault}"
+
+
+def _confirmation_data(space: Space, confirmation: Confirmation) -> dict[str, Any]:
+    return vars(confirmation) | {
+        "x": x_data(space, confirmation.x),
+        "start": x_data(space, confirmation.start),
+        "at_x": [trial.id for trial in confirmation.at_x],
+        "at_start": [trial.id for trial in confirmation.at_start],
+    }
+
+
+def _route_lines(space: Space, steps: list[Any], safe: bool) -> list[str]:
+    if not steps:
+        return ["that is the recommendation"]
+    lines = [f"route to the recommendation, in {many(len(steps), 'step')}:"]
+    lines += [f"  {x_words(space, x)}" for x in steps[:STEPS_SHOWN]]
+    if len(steps) > STEPS_SHOWN:
+        lines.append(f"  and {len(steps) - STEPS_SHOWN} more, which quadrabo route prints")
+    if not safe:
+        lines.append(
+            "warning: the models are not confident that these steps keep every limit; "
+            "quadrabo move takes shorter ones, and checks each"
+        )
+    return [*lines, "the knobs were not moved there; quadrabo move -- PROGRAM does that"]
