@@ -75,7 +75,7 @@ def optuna(sampler: str, meter: Meter, seed: int) -> None:
 
 
 def botorch_step(problem: Tradeoff, points: Array, values: Array) -> Array:
-    """A fit and a search, with the settings of BoTorch's tutorial on several objectives."""
+    """A fit and a search from 10 of 512 starts, as in BoTorch's tutorial on several objectives."""
     import torch
     from botorch.acquisition.multi_objective import IdentityMCMultiOutputObjective
     from botorch.acquisition.multi_objective.logei import qLogNoisyExpectedHypervolumeImprovement
@@ -97,7 +97,7 @@ def botorch_step(problem: Tradeoff, points: Array, values: Array) -> Array:
             prune_baseline=True,
         )
         bounds = torch.tensor([[0.0], [1.0]], dtype=x.dtype).expand(2, problem.dim)
-        options = {"batch_limit": 5, "maxiter": 200}
+        options = {"init_batch_limit": 32, "maxiter": 200}
         found, _ = optimize_acqf(gain, bounds, 1, 10, 512, options=options)
     return np.array(found[0].tolist())
 
@@ -134,4 +134,5 @@ def run(job: tuple[str, str, int], most_seconds: float) -> dict[str, Any]:
         inside = (levels <= 0).all() and (y < meter.problem.reference).all()
         if inside and not any((earlier[1:] <= y).all() for earlier in gains):
             gains.append([step, *(float(f"{value:.6g}") for value in y)])
-    return {"evaluations": len(meter.values), "seconds": round(meter.seconds, 1), "gains": gains}
+    spent = {"seconds": round(meter.seconds, 1), "most_seconds": most_seconds}
+    return {"evaluations": len(meter.values), **spent, "gains": gains}

@@ -49,12 +49,16 @@ Function lower_confidence_bound(const Surrogate& model, double beta, double weig
   });
 }
 
+std::pair<double, double> log_chance(double z) {
+  const double log_p =
+      z > far_tail ? std::log(probability(z)) : log_density(z) - std::log(-z) - 1 / square(z);
+  return {log_p, z > far_tail ? std::exp(log_density(z) - log_p) : -z - 1 / z};
+}
+
 Function log_feasibility(const Surrogate& model, double limit, double side) {
   return of_moments(model, [side, bound = model.to_latent(limit)](double mean, double sd) {
     const double z = side * (bound - mean) / sd;
-    const double log_p =
-        z > far_tail ? std::log(probability(z)) : log_density(z) - std::log(-z) - 1 / square(z);
-    const double slope = z > far_tail ? std::exp(log_density(z) - log_p) : -z - 1 / z;
+    const auto [log_p, slope] = log_chance(z);
     return Term{-log_p, side * slope / sd, slope * z / sd};
   });
 }

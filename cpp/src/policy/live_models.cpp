@@ -26,7 +26,8 @@ Function Models::local_hazard() const {
 }
 
 void Models::predict(Size index, Rows points, double time, Span mean, Span sd) const {
-  column(index).predict(points, mean, sd);
+  const bool from_plane = bank_ && !is_needed(index) && bank_->predict(index - 1, points, mean, sd);
+  if (!from_plane) column(index).predict(points, mean, sd);
   if (!near_ || index > options_.limits.size() || near_->window().empty()) return;
   const LocalReading* reading = near_->reading(index);
   const Instant when = near_->instant(time);

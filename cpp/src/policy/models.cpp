@@ -40,6 +40,9 @@ Models::Models(CampaignOptions options)
     // Under drift the global model only describes the system, and must not grow with the history.
     if (options_.live->drift != Drift::none) options_.objective.memory = near_->capacity();
   }
+  if (options_.limits.size() > few_limits && !judges_locally()) {
+    bank_.emplace(options_.limits, options_.objective.memory);
+  }
   readings_.reserve(columns() + 1);  // terms refer to the models
   readings_.push_back({Surrogate(options_.objective)});
   for (const Limit& limit : options_.limits) readings_.push_back({hazard_model(limit)});
@@ -109,11 +112,26 @@ void Models::add(const Measurements& rows) {
   }
 }
 
+bool Models::is_needed(Size column) const {
+  if (column == 0 || column > options_.limits.size()) return true;
+  return !judges_locally() && (!bank_ || bank_->needs_model(column - 1));
+}
+
+void Models::update_bank() {
+  std::vector<Data> limited;
+  for (Size i = 1; i <= options_.limits.size(); ++i) limited.push_back(data(readings_[i]));
+  bank_->update(limited);
+  for (Size i = 1; i <= options_.limits.size(); ++i) {
+    Surrogate& model = readings_[i].model;
+    if (!is_needed(i) && model.size()) model = hazard_model(model.limit());
+  }
+}
+
 void Models::update() {
   if (near_) near_->update();
+  if (bank_) update_bank();
   for (Size i = 0; i < readings_.size(); ++i) {
-    if (i > 0 && i <= options_.limits.size() && judges_locally()) continue;
-    readings_[i].model.take(data(readings_[i]));
+    if (is_needed(i)) readings_[i].model.take(data(readings_[i]));
   }
   if (!keeps_rows_) drop_rows();
 }
@@ -171,7 +189,9 @@ Function Models::hazard() const {
   if (judges_locally()) return local_hazard();
   if (options_.limits.empty() && readings_.size() == columns()) return {};
   std::vector<Function> terms;
+  if (bank_) terms.push_back(bank_->hazard());
   for (Size i = 1; i <= options_.limits.size(); ++i) {
+    if (!is_needed(i)) continue;
     const Surrogate& model = readings_[i].model;
     const auto [low, high] = model.limit();
     if (std::isfinite(low)) terms.push_back(log_feasibility(model, low, -1));
@@ -191,11 +211,12 @@ std::string Models::take_warning() {
   return found;
 }
 
-// The local models, if there are any. Then for each global one: its rows, the length of its
-// snapshot, and that snapshot.
+// The local models and the bank, if there are any. Then for each global one: its rows, the length
+// of its snapshot, and that snapshot.
 Vector Models::snapshot() const {
   Serializer io;
   if (near_) const_cast<Neighbourhood&>(*near_).serialize(io);  // writing changes nothing
+  if (bank_) const_cast<LimitBank&>(*bank_).serialize(io);
   Vector numbers = io.written();
   for (const Reading& reading : readings_) {
     const Vector own = reading.model.snapshot();
@@ -208,6 +229,7 @@ Vector Models::snapshot() const {
 void Models::restore(View snapshot) {
   Serializer io(snapshot);
   if (near_) near_->serialize(io);
+  if (bank_) bank_->serialize(io);
   snapshot = io.unread();
   for (Reading& reading : readings_) {
     if (snapshot.empty()) break;  // the first failure came later

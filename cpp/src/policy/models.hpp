@@ -6,6 +6,7 @@
 #include "policy/archive.hpp"
 #include "policy/elite.hpp"
 #include "policy/formula.hpp"
+#include "policy/limit_bank.hpp"
 
 namespace quadrabo {
 
@@ -55,7 +56,7 @@ class Models {
   const Surrogate& objective() const { return readings_[0].model; }
   Data objective_data() const { return data(readings_[0]); }
 
-  // The model of a column of the measurements.
+  // The model of a column of the measurements. A limit's has no rows while it is not needed.
   const Surrogate& column(Size index) const { return readings_.at(index).model; }
   bool has_values(Size index) const { return data(readings_.at(index)).size() > 0; }
   Rows points() const { return points_; }
@@ -101,6 +102,8 @@ class Models {
   Size part_column(Size index) const;
   Data data(const Reading& reading) const;
   Surrogate hazard_model(Limit limit) const;
+  bool is_needed(Size column) const;
+  void update_bank();
   double failure_limit() const;
   Function local_hazard() const;
   void drop_rows();
@@ -117,6 +120,7 @@ class Models {
   Archive archive_;
   Matrix pending_;
   std::optional<Neighbourhood> near_;
+  std::optional<LimitBank> bank_;
 };
 
 }  // namespace quadrabo

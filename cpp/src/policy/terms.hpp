@@ -10,6 +10,9 @@ Function lower_confidence_bound(const Surrogate& model, double beta, double weig
 // `side` is 1 for an upper limit, and -1 for a lower one.
 Function log_feasibility(const Surrogate& model, double limit, double side = 1);
 
+// The log of the chance that a standard normal number is below z, and its derivative.
+std::pair<double, double> log_chance(double z);
+
 // The map between a model's units and those of its reading.
 Warp warp_of(const Surrogate& model);
 

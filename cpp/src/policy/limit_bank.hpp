@@ -1,0 +1,57 @@
+// Many limited readings at the cost of a few. Each has a plane, which takes every row at once. Only
+// a reading that is near its limit, and that its plane does not explain, needs a model of its own.
+#pragma once
+
+#include "local/window.hpp"
+#include "model/data.hpp"
+#include "model/hyper.hpp"
+#include "policy/plane.hpp"
+
+namespace quadrabo {
+
+// Up to this many limits, each has a model of its own, and there is no bank.
+inline constexpr Size few_limits = 3;
+
+class LimitBank {
+ public:
+  // With a `memory`, the planes follow only so many of each reading's latest rows.
+  LimitBank(const std::vector<Limit>& limits, Size memory);
+
+  // Takes all the rows of each reading. If it is interrupted, the next call finishes it.
+  void update(const std::vector<Data>& readings);
+  // The planes follow from the rows, so this holds only the verdicts.
+  void serialize(Serializer& io);
+
+  bool needs_model(Size index) const { return entries_[index].verdict == own_model; }
+
+  // Minus the log of the chance that all readings without a model of their own keep their limits.
+  Function hazard() const;
+  // Of such a reading. False if it has no rows.
+  bool predict(Size index, Rows points, Span mean, Span sd) const;
+
+ private:
+  enum Verdict : Size {
+    rough,     // the plane will do for now, and what it misses counts as doubt
+    straight,  // the plane misses only noise
+    own_model,
+  };
+  struct Entry {
+    Limit limit;
+    Size verdict = rough, rows = 0;
+    double lowest = HUGE_VAL, highest = -HUGE_VAL;  // of all its values
+    std::shared_ptr<const Plane> plane;
+
+    bool is_near() const;
+    bool was_broken() const { return lowest < limit.low || highest > limit.high; }
+    double doubt(double leverage) const;  // the sd, in the plane's units
+  };
+
+  Verdict judge(const Entry& entry, const Data& data, bool review) const;
+  Size first_row(const Data& data) const;
+  Indices sample(const Data& data) const;
+
+  Size memory_, reviewed_ = 0;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace quadrabo
