@@ -37,6 +37,8 @@ def _own_gaps(name, item):
         yield f"{name} has no docstring"
         return
     arguments, explained = _arguments(item), set(ENTRY.findall(text))
+    if twin := re.search(r"same arguments as `(\w+)`", text):
+        explained |= set(ENTRY.findall(inspect.getdoc(item.__globals__[twin[1]])))
     if len(arguments) <= FEW:
         explained |= set(re.findall(r"`(\w+)`", text))
     yield from (f"{name} does not explain {each}" for each in arguments if each not in explained)

@@ -55,16 +55,20 @@ class Recommendation:
 
 @dataclass(frozen=True)
 class Result:
-    """`x` and `value` are the best trial's, or None if no trial is complete and feasible.
+    """The outcome of a run, which `minimize`, `maximize` and `Optimizer.result` return.
 
-    The arrays have one entry per trial that was asked for and has ended. A failed trial's objective
-    and total are NaN; its cost still counts in the sums. A total is the objective plus the cost,
-    or when maximising, minus the cost.
+    The arrays have one entry for each trial that was asked for and has ended. With several
+    objectives, all but `front` go by the first.
 
-    With several objectives, all of that goes by the first, and `front` is the answer: the feasible
-    trials that no other dominates.
-
-    `confirmation` is the outcome of the option `confirm` of `minimize`, or else None.
+    Attributes:
+        x: The best trial's setting, or None if no trial is complete and feasible.
+        value: Its measured objective, or None likewise.
+        trials: All trials, in the order of their ids.
+        objectives: The measured objective of each step, with NaN for a failed trial.
+        costs: The cost of each step's move, failed trials included.
+        front: The feasible trials that no other dominates. With several objectives, this is the
+            answer.
+        confirmation: The outcome of the option `confirm` of `minimize`, or else None.
     """
 
     x: Any
@@ -78,18 +82,22 @@ class Result:
 
     @property
     def totals(self) -> Array:
+        """Each step's objective plus its cost, or when maximising, minus its cost."""
         return self.objectives + self._sign * self.costs
 
     @property
     def objective_sum(self) -> float:
+        """The sum of `objectives`, without the failed trials."""
         return float(np.nansum(self.objectives))
 
     @property
     def cost_sum(self) -> float:
+        """The sum of `costs`."""
         return float(self.costs.sum())
 
     @property
     def total(self) -> float:
+        """`objective_sum` plus `cost_sum`, or when maximising, minus it."""
         return self.objective_sum + self._sign * self.cost_sum
 
 

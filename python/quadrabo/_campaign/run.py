@@ -90,7 +90,10 @@ def maximize(
     move: bool = False,
     **options: Any,
 ) -> Result:
-    """The mirror of `minimize`, which explains the arguments."""
+    """Searches for the `x` at which `f(x)` is highest.
+
+    It takes the same arguments as `minimize`, which explains them.
+    """
     return _run("maximize", **locals())
 
 
