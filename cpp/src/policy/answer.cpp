@@ -3,105 +3,49 @@
 #include <algorithm>
 
 #include "base/check.hpp"
-#include "base/parallel.hpp"
-#include "policy/several.hpp"
 
 namespace quadrabo {
 namespace {
 
 constexpr double tolerated_part = 0.1;  // of the gain
 constexpr double clear_sds = 1.96;
-constexpr Size contrast_samples = 256;
 // A knob presses on a bound if it is so close to it, and a step of this length inward clearly loses
 // at least this part of the gain.
 constexpr double on_bound = 0.002, inward_step = 0.1, pressing_part = 0.002;
-constexpr Size drift_rows = 300;     // the latest ones
+constexpr Size latest_rows = 300;
 constexpr double drift_part = 0.01;  // of the gain: a smaller shift does not matter
 
-// One objective: a column of the measurements, or a formula of several.
-class Goal {
- public:
-  Goal(const Models& models, const Question& question, Size objective)
-      : models_(models), centre_(question.point), formula_(models.options().formula) {
-    const Size first = models.options().limits.size() + bool(formula_);
-    for (Size i = 0; i < (formula_ ? formula_->width() : 1); ++i) {
-      const Size column = formula_ ? first + i : objective ? first + objective : 0;
-      outlooks_.emplace_back(models, column, question.point, question.time);
-    }
-    at_centre_ = at(centre_);
-  }
+// What the model is wrong about is likelier to be picked than to be measured. So the part of the
+// gain that no measured point is expected to reach counts as an error, up to so many sds of the
+// value.
+constexpr double unmeasured_sds = 2;
+// So does the difference between a local model's gain and the global one's, up to so many of its
+// sds.
+constexpr double disagreement_sds = 2;
 
-  const std::vector<Outlook>& outlooks() const { return outlooks_; }
+Rows latest_of(Rows rows) {
+  const Size count = std::min(rows.count, latest_rows);
+  return rows.slice(rows.count - count, count);
+}
 
-  // The value at x, less that at the centre.
-  Estimate rise(View x) const {
-    if (std::ranges::equal(x, centre_)) return {};
-    const Estimate there = at(x), here = at_centre_;
-    const double apart = 2 * (1 - correlation(x));
-    return {there.mean - here.mean,
-            std::hypot(there.sd - here.sd, std::sqrt(apart * there.sd) * std::sqrt(here.sd))};
-  }
-
-  // A smooth estimate of the value at points (n, dim).
-  Vector curve(Rows points) const {
-    Matrix readings(points.count, outlooks_.size());
-    const double cost = 2.0 * points.width * std::min<Size>(models_.size(), 1000) * readings.cols();
-    parallel_rows(points.count, cost, [&](Size row) {
-      for (Size i = 0; i < readings.cols(); ++i) readings[row][i] = outlooks_[i].curve(points[row]);
-    });
-    if (!formula_) return {readings.data(), readings.data() + points.count};
-    Vector values(points.count);
-    formula_->evaluate(readings, values);
-    return values;
-  }
-
- private:
-  Estimate at(View x) const {
-    if (!formula_) return outlooks_[0].at(x);
-    Estimate value;
-    predict_formula(models_, one_row(x), {&value.mean, 1}, {&value.sd, 1});
-    return value;
-  }
-
-  // A formula's is that of its values on joint draws of the readings at both points.
-  double correlation(View x) const {
-    if (!formula_) return outlooks_[0].correlation(x);
-    const Size width = outlooks_.size();
-    const Matrix normals = Formula::normals(contrast_samples, 2 * width);
-    Matrix readings(2 * contrast_samples, width);
-    for (Size i = 0; i < width; ++i) {
-      const Estimate here = outlooks_[i].at(centre_), there = outlooks_[i].at(x);
-      const double shared = outlooks_[i].correlation(x), own = std::sqrt(1 - square(shared));
-      for (Size s = 0; s < contrast_samples; ++s) {
-        const double first = normals[s][i], second = shared * first + own * normals[s][width + i];
-        readings[2 * s][i] = here.mean + here.sd * first;
-        readings[2 * s + 1][i] = there.mean + there.sd * second;
-      }
-    }
-    Vector values(readings.rows());
-    formula_->evaluate(readings, values);
-    double count = 0, a = 0, b = 0, aa = 0, bb = 0, ab = 0;  // Welford's running sums
-    for (Size s = 0; s < contrast_samples; ++s) {
-      const double u = values[2 * s], v = values[2 * s + 1], du = u - a, dv = v - b;
-      if (!std::isfinite(u + v)) continue;
-      ++count, a += du / count, b += dv / count;
-      aa += du * (u - a), bb += dv * (v - b), ab += du * (v - b);
-    }
-    const double found = ab / std::sqrt(aa) / std::sqrt(bb);
-    return std::isfinite(found) ? std::clamp(found, -1.0, 1.0) : 0;
-  }
-
-  const Models& models_;
-  View centre_;
-  const std::optional<Formula>& formula_;
-  std::vector<Outlook> outlooks_;
-  Estimate at_centre_;
-};
+// `expected` is the goal's curve at the latest rows.
+Estimate gain_of(const Goal& goal, const Question& question, View expected) {
+  Estimate gain = goal.rise(question.start);
+  if (!(gain.sd > 0) || goal.is_given()) return gain;
+  double lowest = HUGE_VAL;
+  for (double value : expected) lowest = std::fmin(lowest, value);
+  const double unmeasured = std::max(0.0, lowest - goal.curve(one_row(question.point))[0]);
+  const double disagreement = std::abs(goal.disagreement(question.start));
+  gain.sd = std::hypot(gain.sd, std::min(unmeasured, unmeasured_sds * goal.centre_sd()),
+                       std::min(disagreement, disagreement_sds * gain.sd));
+  return gain;
+}
 
 // An objective that is to be held on to, and the size of its gain.
 struct Stake {
   const Goal* goal;
   double size;
+  Size index;
 };
 
 // The objectives that count and that clearly gain; or if none does, the first that counts.
@@ -110,7 +54,7 @@ std::vector<Stake> stakes_of(const std::vector<Goal>& goals, const std::vector<E
   std::vector<Stake> clear, counted;
   for (Size j = 0; j < goals.size(); ++j) {
     if (!weights.empty() && weights[j] == 0) continue;
-    counted.push_back({&goals[j], std::max(std::abs(gains[j].mean), gains[j].sd)});
+    counted.push_back({&goals[j], std::max(std::abs(gains[j].mean), gains[j].sd), j});
     if (gains[j].mean > clear_sds * gains[j].sd) clear.push_back(counted.back());
   }
   if (counted.empty()) refuse("some objective needs a weight");
@@ -172,15 +116,13 @@ double skill_of(const std::vector<Stake>& stakes, const Question& question) {
   return worst;
 }
 
-double drift_of(const Stake& stake, const Models& models, const Question& question) {
+double drift_of(const Stake& stake, const Models& models, const Question& question, View expected) {
   if (models.near() && models.near()->options().drift != Drift::none) return 0;
-  const Size count = std::min(question.points.count, drift_rows);
-  const Size first = question.points.count - count;
   const Size column = models.options().formula ? 0 : stake.goal->outlooks()[0].column();
-  const Vector expected = stake.goal->curve(question.points.slice(first, count));
+  const Rows measured = latest_of(question.values);
   Vector values, errors;
-  for (Size row = 0; row < count; ++row) {
-    const double value = question.values[first + row][column];
+  for (Size row = 0; row < measured.count; ++row) {
+    const double value = measured[row][column];
     if (!std::isfinite(value - expected[row])) continue;
     values.push_back(value), errors.push_back(value - expected[row]);
   }
@@ -212,8 +154,11 @@ Answer assess(const Models& models, const Question& question) {
   const CampaignOptions& options = models.options();
   Answer answer;
   std::vector<Goal> goals;
+  std::vector<Vector> expected;
   for (Size j = 0; j < std::max<Size>(options.references.size(), 1); ++j) {
-    answer.gains.push_back(goals.emplace_back(models, question, j).rise(question.start));
+    const Goal& goal = goals.emplace_back(models, j, question.point, question.time);
+    expected.push_back(goal.curve(latest_of(question.points)));
+    answer.gains.push_back(gain_of(goal, question, expected.back()));
   }
   for (Size i = 0; i < options.limits.size(); ++i) {
     const Outlook outlook(models, i + 1, question.point, question.time);
@@ -232,7 +177,7 @@ Answer assess(const Models& models, const Question& question) {
   answer.skill = skill_of(stakes, question);
   answer.remote = is_remote(question.point, question.points, choices);
   for (const Stake& stake : stakes) {
-    if (answer.drift == 0) answer.drift = drift_of(stake, models, question);
+    if (answer.drift == 0) answer.drift = drift_of(stake, models, question, expected[stake.index]);
   }
   return answer;
 }

@@ -2,7 +2,7 @@
 // docs/answer.md describes the methods.
 #pragma once
 
-#include "policy/outlook.hpp"
+#include "policy/goal.hpp"
 #include "quadrabo/domain.hpp"
 
 namespace quadrabo {

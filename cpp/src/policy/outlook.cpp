@@ -9,6 +9,15 @@ constexpr Size fewest_judged = 4, most_judged = 50;  // forecasts
 // Of the rows. Earlier forecasts came from a model that knew much less than today's.
 constexpr double judged_part = 0.4;
 
+// A fit picks the hyperparameters that suit these rows best, and takes some noise for signal. So
+// the variance is multiplied by 1 + this * knobs / rows. It was set on other problems than
+// bench/answer's.
+constexpr double fit_doubt = 7;
+
+double fit_widening(Size knobs, Size rows) {
+  return std::sqrt(1 + fit_doubt * knobs / std::max(rows, knobs));
+}
+
 double chance_between(double low, double high, Estimate value) {
   if (!(value.sd > 0)) return low <= value.mean && value.mean <= high;
   const auto below = [&](double end) {
@@ -40,20 +49,42 @@ Outlook::Outlook(const Models& models, Size column, View centre, double time)
       when_(models.near() ? models.near()->instant(time) : Instant()),
       local_(local_at(centre)) {}
 
-Estimate Outlook::at(View x) const {
+bool Outlook::is_given() const {
+  const ModelOptions& options = models_.column(column_).options();
+  return !local_ && options.noise && options.groups[0].variance != learned;
+}
+
+Estimate Outlook::predicted(View x) const {
   Estimate value;
   models_.predict(column_, one_row(x), time_, {&value.mean, 1}, {&value.sd, 1});
   return value;
 }
 
+double Outlook::global_mean(View x) const {
+  Estimate value;
+  models_.column(column_).predict(one_row(x), {&value.mean, 1}, {&value.sd, 1});
+  return value.mean;
+}
+
 const LocalModel* Outlook::local_at(View x) const {
   const Neighbourhood* near = models_.near();
   if (!near || column_ > near->limits().size() || !near->reading(column_)) return nullptr;
-  Estimate global;
-  models_.column(column_).predict(one_row(x), {&global.mean, 1}, {&global.sd, 1});
-  const Estimate chosen = at(x);
-  const bool same = chosen.mean == global.mean && chosen.sd == global.sd;
-  return same ? nullptr : &near->reading(column_)->best();
+  return predicted(x).mean == global_mean(x) ? nullptr : &near->reading(column_)->best();
+}
+
+Estimate Outlook::at(View x) const {
+  Estimate value = predicted(x);
+  const Surrogate& model = models_.column(column_);
+  if (local_at(x)) {
+    value.sd *= fit_widening(models_.dim(), models_.near()->window().size());
+  } else if (value.mean == global_mean(x)) {
+    const double mean = model.latent_mean(x), sd = std::sqrt(model.whole_variance(x));
+    value.sd = (model.to_value(mean + sd) - model.to_value(mean - sd)) / 2;
+    const ModelOptions& options = model.options();
+    const Size rows = options.memory ? std::min(options.memory, model.size()) : model.size();
+    if (!is_given()) value.sd *= fit_widening(models_.dim(), rows);
+  }
+  return value;
 }
 
 // From var(a - b) = var(a) + var(b) - 2 cov(a, b), for the latent functions.
@@ -88,7 +119,8 @@ double Outlook::chance(const Limit& limit) const {
   const LocalModel::Belief belief(*local_, centre_, when_);
   const Link& link = local_->link();
   const auto latent = [&](double end) { return std::isinf(end) ? end : link.to_latent(end); };
-  return chance_between(latent(limit.low), latent(limit.high), {belief.mean, belief.sd});
+  const double sd = belief.sd * fit_widening(models_.dim(), models_.near()->window().size());
+  return chance_between(latent(limit.low), latent(limit.high), {belief.mean, sd});
 }
 
 double Outlook::skill(View values) const {

@@ -18,8 +18,14 @@ class Outlook {
   Outlook(const Models& models, Size column, View centre, double time);
 
   Size column() const { return column_; }
-  // As Models::predict gives it.
+  // Whether the user gave the kernel and the noise, so that the posterior is exact.
+  bool is_given() const;
+  // The mean is that of Models::predict. Its sd is sized for the next measurement, wherever that
+  // lies, and is too wide where the rows are dense. This one is the posterior's, widened for having
+  // fitted the model to the same rows.
   Estimate at(View x) const;
+  // What the global model expects, even where a local one answers.
+  double global_mean(View x) const;
   // Between the errors of at(x) and at(centre). It is 0 if different models answer for them.
   double correlation(View x) const;
   // The median of the value.
@@ -31,6 +37,7 @@ class Outlook {
   double skill(View values) const;
 
  private:
+  Estimate predicted(View x) const;
   const LocalModel* local_at(View x) const;
   double local_skill() const;
 
