@@ -5,6 +5,7 @@ option(QUADRABO_PYTHON "Build the Python modules in place of the shared library"
 option(QUADRABO_TESTS "Build the native tests" OFF)
 option(QUADRABO_BENCH "Build the microbenchmarks, which need Google Benchmark" OFF)
 option(QUADRABO_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(QUADRABO_SANITIZE_THREADS "Build with ThreadSanitizer, and without OpenMP" OFF)
 set(QUADRABO_LEVELS "host" CACHE STRING
     "Instruction sets of the Python modules: host, all, or a list of baseline, avx2, avx512, native")
 
@@ -17,7 +18,15 @@ find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/c
 if(Eigen3_VERSION VERSION_LESS 3.4)
   message(FATAL_ERROR "quadrabo needs Eigen 3.4 or later, and found ${Eigen3_VERSION}")
 endif()
-find_package(OpenMP COMPONENTS CXX)
+find_package(Threads REQUIRED)
+
+if(QUADRABO_SANITIZE_THREADS)
+  # It cannot see the synchronisation inside libgomp, and would report races that are none.
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+else()
+  find_package(OpenMP COMPONENTS CXX)
+endif()
 
 if(QUADRABO_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)

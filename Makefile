@@ -38,7 +38,7 @@ PYTEST_PARALLEL := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python 
 
 .PHONY: demo test test-quick test-python test-pythons test-newest test-strict test-native \
 	test-package test-subdirectory test-integrations check-clang wheel install-wheel test-wheel \
-	test-git-install docs sanitize lint bench-env bench-native clean
+	test-git-install docs sanitize sanitize-threads lint bench-env bench-native clean
 .PRECIOUS: $(VENV)/extra-% build/python%/bin/python
 # Targets share one environment, and each build uses every core already.
 .NOTPARALLEL:
@@ -96,6 +96,11 @@ sanitize: $(VENV)/tools
 	$(call build,sanitize,-DQUADRABO_TESTS=ON -DQUADRABO_SANITIZE=ON -DCMAKE_BUILD_TYPE=Debug \
 		-DCMAKE_CXX_FLAGS_DEBUG="-Og -g1 -D_GLIBCXX_ASSERTIONS")
 	$(call ctest,sanitize)
+
+sanitize-threads: $(VENV)/tools
+	$(call build,threads,-DQUADRABO_TESTS=ON -DQUADRABO_SANITIZE_THREADS=ON -DCMAKE_BUILD_TYPE=Debug \
+		-DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1") --target test_background
+	$(call ctest,threads) -R background
 
 wheel: dist/.built
 

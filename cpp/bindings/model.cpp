@@ -112,6 +112,15 @@ void bind_model(py::module_& module) {
              released(threads, [&] { self.update(); });
              return self.take_warning();
            })
+      .def("fit_in_background", &Models::fit_in_background)
+      .def_property_readonly("is_fitting", &Models::is_fitting)
+      .def("drop_fits", &Models::drop_fits)
+      .def("inherit", &Models::inherit)
+      .def("adopt_fits",
+           [](Models& self, int threads) {
+             const bool adopted = released(threads, [&] { return self.adopt_fits(); });
+             return std::pair(adopted, self.take_warning());
+           })
       .def("snapshot", [](const Models& self) { return to_array(self.snapshot()); })
       .def("restore", [](Models& self, const Array& snapshot, int threads) {
         released(threads, [&, numbers = view(snapshot)] { self.restore(numbers); });

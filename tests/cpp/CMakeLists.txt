@@ -1,5 +1,3 @@
-find_package(Threads REQUIRED)
-
 file(GLOB tests CONFIGURE_DEPENDS test_*.cpp)
 foreach(source IN LISTS tests)
   get_filename_component(name ${source} NAME_WE)

@@ -58,6 +58,8 @@ QUADRABO_API quadrabo_status quadrabo_set_limits(quadrabo_tuner* tuner, size_t l
 /* Set x0 first. */
 QUADRABO_API quadrabo_status quadrabo_set_safe(quadrabo_tuner* tuner, int safe);
 QUADRABO_API quadrabo_status quadrabo_set_drift(quadrabo_tuner* tuner, int drift);
+enum { QUADRABO_REFIT_INLINE = 0, QUADRABO_REFIT_BACKGROUND = 1 };
+QUADRABO_API quadrabo_status quadrabo_set_refit(quadrabo_tuner* tuner, int refit);
 
 /* With QUADRABO_DRIFT_TIME, later calls are about this time. NaN goes back to the system's clock.
    It comes after the options, and may be called at any step. */

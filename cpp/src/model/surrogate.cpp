@@ -177,13 +177,21 @@ void Surrogate::refit(const Data& data) {
   ModelState next = state_;
   next.built = data.size();
   next.first = options_.memory ? next.built - std::min(next.built, options_.memory) : 0;
-  const char* warning = is_fixed() ? nullptr : learn(options_, limit_, data, state_.built, next);
+  const Size known = awaits_fit() ? 0 : state_.built;
+  const char* warning = is_fixed() ? nullptr : learn(options_, limit_, data, known, next);
+  rebuild(data, std::move(next));
+  if (warning) warning_ = warning;
+}
+
+void Surrogate::rebuild(const Data& data, ModelState next) {
   solver_ = build_solver(options_, next, data);
   variance_ = variance_at_fit(next, data);
   state_ = std::move(next);
   size_ = data.size();
-  if (warning) warning_ = warning;
 }
+
+bool Surrogate::is_due(Size rows) const { return refit_is_due(options_, state_, rows, 1); }
+bool Surrogate::comes_in_bulk(Size rows) const { return is_bulk(rows - size_, rows); }
 
 std::string Surrogate::take_warning() { return std::exchange(warning_, {}); }
 

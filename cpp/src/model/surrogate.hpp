@@ -1,6 +1,7 @@
 // The learning model of one reading, without its rows. quadrabo/model.hpp describes the queries.
 #pragma once
 
+#include "base/worker.hpp"
 #include "model/fit/learn.hpp"
 #include "model/solver.hpp"
 
@@ -30,6 +31,15 @@ class Surrogate {
   // Takes the rows from size() on, and refits when that is due. If it is interrupted, it holds a
   // prefix of them.
   void take(const Data& data);
+
+  // The same with the refit left to a worker, if there is one. These are in background.cpp.
+  void take(const Data& data, Worker* worker);
+  // Becomes the model that a finished fit has made, and says whether there was one.
+  bool adopt_fit(const Data& data, Worker& worker);
+  bool is_fitting() const { return fitting_.fit != nullptr; }
+  void drop_fit() { fitting_ = {}; }
+  // Before any row: takes another model's hyperparameters, to use until its own are fitted.
+  void inherit(const Surrogate& other);
 
   void predict(Rows points, Span mean, Span sd) const;
   double noise() const;
@@ -66,6 +76,20 @@ class Surrogate {
   void restore(const Data& data, View snapshot);
 
  private:
+  struct Background;
+  struct Fitting {
+    std::shared_ptr<Background> fit;
+    std::shared_ptr<Worker::Ticket> ticket;
+    Size posted = 0;  // the rows that it has been given
+  };
+
+  bool comes_in_bulk(Size rows) const;  // those up to `rows` that it has not taken
+  bool is_due(Size rows) const;
+  bool awaits_fit() const { return !is_fixed() && state_.fits == 0; }  // after rescale()
+  void catch_up(const Data& data, Size rows);
+  void start_fit(const Data& data, Size batch, Worker& worker);
+  void rescale(const Data& data);
+  void rebuild(const Data& data, ModelState next);
   void refit(const Data& data);
   void absorb(const Data& data);  // its next row
   double widening() const;
@@ -77,6 +101,7 @@ class Surrogate {
   std::shared_ptr<Solver> solver_;
   double variance_ = 0;  // of the rows at the last fit, in squared spreads of the warp
   std::string warning_;
+  Fitting fitting_;
 };
 
 }  // namespace quadrabo

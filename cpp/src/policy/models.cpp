@@ -131,7 +131,7 @@ void Models::update() {
   if (near_) near_->update();
   if (bank_) update_bank();
   for (Size i = 0; i < readings_.size(); ++i) {
-    if (is_needed(i)) readings_[i].model.take(data(readings_[i]));
+    if (is_needed(i)) readings_[i].model.take(data(readings_[i]), worker_.get());
   }
   if (!keeps_rows_) drop_rows();
 }

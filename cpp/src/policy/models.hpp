@@ -52,6 +52,15 @@ class Models {
   // If this is interrupted, the next call finishes it.
   void update();
 
+  // From now on, update() leaves the global models' fits to another thread. A finished one takes
+  // effect only in adopt_fits(), which says whether any did. These are in background_models.cpp.
+  void fit_in_background();
+  bool adopt_fits();
+  bool is_fitting() const;  // or holds a fit that is yet to be adopted
+  void drop_fits();
+  // Before any row: takes the hyperparameters of the models that these replace, until a fit comes.
+  void inherit(const Models& other);
+
   Surrogate& objective() { return readings_[0].model; }
   const Surrogate& objective() const { return readings_[0].model; }
   Data objective_data() const { return data(readings_[0]); }
@@ -121,6 +130,7 @@ class Models {
   Matrix pending_;
   std::optional<Neighbourhood> near_;
   std::optional<LimitBank> bank_;
+  std::shared_ptr<Worker> worker_;
 };
 
 }  // namespace quadrabo

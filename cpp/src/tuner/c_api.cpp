@@ -156,6 +156,15 @@ quadrabo_status quadrabo_set_drift(quadrabo_tuner* tuner, int drift) {
   });
 }
 
+quadrabo_status quadrabo_set_refit(quadrabo_tuner* tuner, int refit) {
+  return set_machine(tuner, [&](MachineOptions& machine) {
+    if (refit != QUADRABO_REFIT_INLINE && refit != QUADRABO_REFIT_BACKGROUND) {
+      refuse("refit is ", refit, "; expected QUADRABO_REFIT_INLINE or _BACKGROUND");
+    }
+    machine.refit = static_cast<Refit>(refit);
+  });
+}
+
 quadrabo_status quadrabo_set_time(quadrabo_tuner* tuner, double seconds) {
   return guarded([&] {
     given("tuner", tuner)->tuner.set_time(seconds);

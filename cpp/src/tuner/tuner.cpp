@@ -91,6 +91,7 @@ struct Tuner::State {
   }
 
   View ask() {
+    models.adopt_fits();
     const Choice chosen = choose_point();
     for (Size knob = 0; knob < dim; ++knob) {
       const auto [low, high] = reach(knob);
@@ -104,6 +105,7 @@ struct Tuner::State {
 
   View recommend() {
     if (!models.has_values(0)) refuse("no measurement has succeeded yet");
+    models.adopt_fits();
     set_domain(false);
     search.begin(step_seed({.seed = options.seed, .number = asks + 1}));
     const View found = quadrabo::recommend(search, time());
@@ -145,13 +147,16 @@ struct Tuner::State {
     std::ranges::copy(x, position.begin());
     if (eligible && values[0] < best.value) best.x = position, best.value = value;
     region.placed = true, pending = false;
+    models.adopt_fits();
     models.update();
   }
 };
 
 Tuner::Tuner(TunerOptions options) : Tuner(std::move(options), {}) {}
 Tuner::Tuner(TunerOptions options, MachineOptions machine)
-    : state_(new State{checked(std::move(options)), std::move(machine)}) {}
+    : state_(new State{checked(std::move(options)), std::move(machine)}) {
+  if (state_->machine.refit == Refit::background) state_->models.fit_in_background();
+}
 Tuner::~Tuner() = default;
 Tuner::Tuner(Tuner&&) noexcept = default;
 Tuner& Tuner::operator=(Tuner&&) noexcept = default;

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._model.beliefs import Beliefs
 from .._model.live import make_live
+from .._model.refit import in_background
 from .._model.spec import make_spec
 from .._propose.proposer import Proposer
 from .._record.draft import Draft
@@ -50,7 +51,8 @@ class Parts:
             linear.example = repair(linear, middle, self.moves.reach(None), None)
         self.history = History(space, goals, linear, self.moves.x0, owner or os.urandom(16).hex())
         spec = make_spec(space, self.moves.has_cost, options)
-        self.beliefs = Beliefs(self.history, spec, make_live(self.moves, goals, options), threads)
+        live, background = make_live(self.moves, goals, options), in_background(options.refit)
+        self.beliefs = Beliefs(self.history, spec, live, threads, background)
         budget = None if options.budget is None else checks.integer("budget", options.budget, 1)
         policy = make_policy(options.policy)
         if (
@@ -96,20 +98,29 @@ class Campaign(Parts):
     """A change reaches the file first, and memory only once it is committed.
 
     With it go the models as they stood just before it, so whoever reads the file next takes in
-    that same change as one batch, and ends with the same models bit for bit.
+    that same change as one batch, and ends with the same models bit for bit. A fit from the
+    background therefore takes effect only at the start of a call, and goes to the file with it.
     """
 
     def __init__(self, parts: Parts, store: Store | None = None) -> None:
         self.store, self.lock = store, Lock()
         # Options that were given on reopening, and their event. They go with the next change.
         self.unsaved: tuple[Event, ...] = ()
-        self.become(parts)
-
-    def become(self, parts: Parts) -> None:
+        self._calls = 0  # under way. There are several if the user's code calls back
+        self._has_written = False  # one that only reads leaves the file alone
+        self._fit_is_unsaved = False
         vars(self).update(vars(parts))
+
+    def become(self, parts: Parts, **others: Any) -> None:
+        old = self.beliefs
+        vars(self).update(vars(parts), **others)
+        self.beliefs.succeed(old)
 
     def close(self) -> None:
         with self.lock:
+            if self.store and not self.store.closed:
+                self._save_fit()
+            self.beliefs.drop_fits()
             if self.store:
                 self.store.closed = True
 
@@ -120,7 +131,14 @@ class Campaign(Parts):
             if self.store and not self.store.closed:
                 with self.store.transaction(writing=False) as link:
                     self._catch_up(self.store, link)
-            yield self
+            if self.beliefs.background and not (self.store and self.store.closed):
+                self._adopt_fits()
+                self._save_fit()
+            self._calls += 1
+            try:
+                yield self
+            finally:
+                self._calls -= 1
 
     def position(self) -> tuple[Setting | None, int]:
         """Where the knobs stand, and the same as a row's origin."""
@@ -145,25 +163,46 @@ class Campaign(Parts):
                 stored = self._catch_up(self.store, link)
                 draft, change, parts = self._drafted(edit)
                 change = self._write(link, stored, change, parts)
+            self._has_written, self._fit_is_unsaved = True, False
         if len(change.ids) or change.events:
             (parts or self).history.apply(change)
-            vars(self).update(vars(parts) if parts else {}, unsaved=())
+            if parts:
+                self.become(parts, unsaved=())
+            self.unsaved = ()
         return draft, change
 
     def learn(self, change: Change) -> None:
         """Refits follow the tells and not the questions, so that asking changes no later result."""
         self.beliefs.models()
         refitted = len(self.history.rows) if change.events else len(change.ids)
-        if self.store and refitted >= BULK:
+        if refitted >= BULK or (change.events and self.beliefs.background):
+            self._save_models()
+
+    def _save_models(self) -> None:
+        if self.store:
             with suppress(OSError):  # the rows are safe, and the models can be fitted again
                 self.record(lambda draft: None)
 
+    def _adopt_fits(self) -> None:
+        if self.beliefs.background and not self._calls:
+            self._fit_is_unsaved |= self.beliefs.adopt_fits()
+
+    def _save_fit(self) -> None:
+        if self._fit_is_unsaved and self._has_written and not self._calls:
+            self._fit_is_unsaved = False  # if this fails, it goes with the next change
+            self._save_models()
+
     def _drafted(self, edit: Callable[[Draft], Parts | None]) -> tuple[Draft, Change, Parts | None]:
+        self._adopt_fits()
         self.beliefs.models()  # they take each change by itself
         draft = Draft(self.history, self.moves)
         for event in self.unsaved:
             draft.add_event(**event)
-        parts = edit(draft)
+        self._calls += 1
+        try:
+            parts = edit(draft)
+        finally:
+            self._calls -= 1
         return draft, draft.change(), parts
 
     def _write(

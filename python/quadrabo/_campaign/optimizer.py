@@ -78,6 +78,10 @@ class Optimizer(Questions):
             It makes violations rare, and is no substitute for an interlock.
         drift: Follow an optimum that moves, at a rate that is learned: per measurement with
             "steps", or per second with "time".
+        refit: Where the model's hyperparameters are fitted, which now and then takes a hundred
+            times as long as a step. With "inline", the default, `tell` waits for that. With
+            "background", another thread fits while the steps go on with the last fit and all the
+            measurements. A seed then no longer fixes the run.
     """
 
     def __init__(
@@ -109,6 +113,7 @@ class Optimizer(Questions):
         readings: Sequence[str] | None = None,
         safe: bool | None = None,
         drift: str | None = None,
+        refit: str | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name in NAMES}
         self._campaign = opening.opened(Space(space), given, storage, checks.threads(threads))
@@ -131,7 +136,10 @@ class Optimizer(Questions):
         return optimizer
 
     def close(self) -> None:
-        """Lets go of the storage, to which all is written already. What is known stays readable."""
+        """Lets go of the storage, to which all is written already. What is known stays readable.
+
+        A fit that is running in the background is dropped.
+        """
         self._campaign.close()
 
     def __enter__(self) -> Self:

@@ -44,6 +44,7 @@ class Options:
     readings: Any = None
     safe: Any = None
     drift: Any = None
+    refit: Any = None
 
     def updated(self, given: Mapping[str, Any]) -> Self:
         for name in given.keys() - NAMES:

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from .. import SpaceExhausted
+from .._model.refit import background_allowed
 from ._arguments import parse
 from ._output import Exit, Stop, note, show
 
@@ -19,7 +20,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings(action="always", category=UserWarning):
             warnings.showwarning = lambda message, *_, **__: note(f"quadrabo: warning: {message}")
             arguments = parse(list(sys.argv[1:] if argv is None else argv))
-            show(arguments.handler(arguments), arguments.json)
+            with background_allowed(arguments.long_lived):
+                show(arguments.handler(arguments), arguments.json)
     except KeyboardInterrupt:
         return _fail("interrupted; all that was told is saved", 128 + signal.SIGINT)
     except Stop as stop:

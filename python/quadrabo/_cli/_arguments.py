@@ -44,7 +44,7 @@ class _Grammar:
         sub = self.commands.add_parser(
             first, aliases=aliases, help=purpose, description=purpose, allow_abbrev=False
         )
-        sub.set_defaults(handler=handler)
+        sub.set_defaults(handler=handler, long_lived=first == "run")
         sub.add_argument(
             "-c",
             "--campaign",

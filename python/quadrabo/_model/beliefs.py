@@ -25,7 +25,11 @@ NO_SDS = np.empty((0, 0))
 class Beliefs:
     """Models work on the unit cube and minimise: `sign` is -1 for an objective to maximise."""
 
-    def __init__(self, history: History, spec: ModelSpec, live: Live, threads: int) -> None:
+    def __init__(
+        self, history: History, spec: ModelSpec, live: Live, threads: int, background: bool = False
+    ) -> None:
+        self.background = background  # whether fits run on another thread
+        self._forebears: dict[str, _core.Models] = {}  # outdated models, until they have an heir
         self.history, self.spec, self.live, self.threads = history, spec, live, threads
         self.sign = history.goals.sign
         self.standing = Standing(history, spec.features is not None)
@@ -42,7 +46,10 @@ class Beliefs:
         """The up-to-date models of that name, which `build` makes on first use."""
         self._forget_outdated()
         if (follower := self._followers.get(name)) is None:
+            build = _fitting_behind(build) if self.background else build
             follower = self._followers[name] = Follower(build, source, self.threads)
+            if forebear := self._forebears.pop(name, None):
+                follower.models.inherit(forebear)
             follower.saved = self._saved.pop(self._stored_name(name), None)
         return follower.sync(self.history.told)
 
@@ -52,6 +59,22 @@ class Beliefs:
 
     def objective(self) -> _core.Model:
         return self.models().objective
+
+    def adopt_fits(self) -> bool:
+        """Whether a fit that had finished in the background has now taken effect."""
+        self._forget_outdated()
+        return sum(follower.adopt_fits() for follower in self._followers.values()) > 0
+
+    def drop_fits(self) -> None:
+        for follower in self._followers.values():
+            follower.models.drop_fits()
+
+    def succeed(self, old: "Beliefs") -> None:
+        """Until their own fits come, the next models use the hyperparameters of the old ones."""
+        old.drop_fits()
+        if self.background and old.spec == self.spec:
+            self._forebears |= {name: each.models for name, each in old._followers.items()}
+            self._followers = {}
 
     def snapshots(self) -> dict[str, Array]:
         self._forget_outdated()
@@ -147,6 +170,7 @@ class Beliefs:
         history = self.history
         keeps_rows = history.failures > 0 and self.spec.is_fixed
         if (shape := (history.generation, len(history.constraints), keeps_rows)) != self._shape:
+            self.succeed(self)
             self._followers, self._best, self._ranked = {}, self._best[:0], 0
             self._shape = shape
 
@@ -203,3 +227,11 @@ class Beliefs:
         rows = history.rows
         trusted = rows["asked"][ids] & np.isin(rows["reason"][ids], _core.trusted_reasons)
         return points, values, sds, failed, rows["time"][ids], trusted
+
+
+def _fitting_behind(build: Callable[[], _core.Models]) -> Callable[[], _core.Models]:
+    def built() -> _core.Models:
+        (models := build()).fit_in_background()
+        return models
+
+    return built

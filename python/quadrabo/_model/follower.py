@@ -37,6 +37,15 @@ class Follower:
         self._take(told)
         return self.models
 
+    def adopt_fits(self) -> bool:
+        """Puts the fits that have finished in the background into effect, if there are any."""
+        if self.saved is not None or not self._settled or not self.models.is_fitting:
+            return False
+        adopted, warning = self.models.adopt_fits(self._threads)
+        if warning:
+            checks.warn(warning, RuntimeWarning)
+        return adopted
+
     def snapshot(self) -> Array:
         """With the history, these numbers bring the models back bit for bit."""
         if self.saved is not None:
