@@ -16,6 +16,16 @@ constexpr double least_range = 1e-320;  // a few thousand times the smallest dou
 // better. So a full warp must gain this much log likelihood per value.
 constexpr double bending_charge = 0.4;
 
+constexpr Size early_values = 10;
+
+// The median of the first distinct values. A penalty that many of them share counts once.
+double early_level(View values) {
+  Vector first(values.begin(), values.begin() + std::min(values.size(), early_values));
+  std::ranges::sort(first);
+  const Size distinct = std::unique(first.begin(), first.end()) - first.begin();
+  return distinct ? first[(distinct - 1) / 2] : 0;
+}
+
 }  // namespace
 
 double Warp::to_latent(double value) const {
@@ -40,6 +50,10 @@ void Warp::cover(View values, double least_spread) {
   const Size count = sorted.size();
   // Many high values may be wild, as with a penalty. Many low ones are a discovery.
   Size low = count < 8 ? 0 : 1 + count / 50, high = count < 4 ? count - 1 : 3 * (count - 1) / 4;
+  // Once a run has converged, most values crowd at the bottom. That must not make its first ones
+  // wild.
+  const double early = early_level(values);
+  while (count >= 2 * early_values && high + 1 < count && sorted[high + 1] <= early) ++high;
   const auto joins = [&](double gap) {
     const double range = sorted[high] - sorted[low];
     return range == 0 || gap <= wild_gap * std::max(range, least_spread);

@@ -128,8 +128,10 @@ double drift_of(const Stake& stake, const Models& models, const Question& questi
   }
   // A table that was sorted by its results is not in the order of time.
   if (std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater())) return 0;
-  const double shift = shift_in_time(errors);
-  return std::abs(shift) > drift_part * stake.size ? shift : 0;
+  for (double shift : {shift_in_time(errors), forecast_lag(models.column(column))}) {
+    if (std::abs(shift) > drift_part * stake.size) return shift;
+  }
+  return 0;
 }
 
 void check_question(const Models& models, const Question& question) {
@@ -165,6 +167,9 @@ Answer assess(const Models& models, const Question& question) {
     answer.chances.push_back(outlook.chance(options.limits[i]));
   }
 
+  if (!models.parts() && !goals[0].outlooks()[0].is_local()) {
+    goals[0].set_survey(make_survey(models.objective(), question, answer.gains[0].mean));
+  }
   const std::vector<Stake> stakes = stakes_of(goals, answer.gains, question.weights);
   const Indices& choices = models.objective().options().choices;
   std::vector<bool> free;

@@ -26,7 +26,7 @@ struct Answer {
   Indices pressed;  // the knobs that are on a bound, while the objective still improves toward it
   double skill = NAN;   // as in Outlook
   bool remote = false;  // whether the point is far from all measurements
-  double drift = 0;     // how much a reading seems to have changed with time alone; 0 if it has not
+  double drift = 0;     // above 0 if time alone seems to raise the values, and below if to lower
 };
 
 Answer assess(const Models& models, const Question& question);
@@ -39,10 +39,15 @@ using Losses = std::function<void(Rows points, Span losses)>;
 Vector find_tolerances(const Losses& losses, View centre, const Domain& domain,
                        const std::vector<bool>& free);
 
+// A second model of a plain objective, if the first is not to be trusted at the scale of this gain.
+std::optional<Surrogate> make_survey(const Surrogate& model, const Question& question, double gain);
+
 // `choices` is as in ModelOptions.
 bool is_remote(View point, Rows measured, const Indices& choices);
 
 // How much later `errors` differ from earlier ones, or 0 if chance could explain that.
 double shift_in_time(View errors);
+// The median error of a model's forecasts, or 0 if chance could explain its sign.
+double forecast_lag(const Surrogate& model);
 
 }  // namespace quadrabo

@@ -16,8 +16,12 @@ constexpr double remote_distance = 0.2, remote_per_knob = 0.07, remote_spacings 
 constexpr Size spacing_rows = 8;
 
 constexpr Size fewest_for_drift = 20;
-// Independent errors pass this once in a thousand times (Anderson and Darling 1952).
-constexpr double drift_threshold = 1.17;
+// Independent errors pass this once in a hundred times (Anderson and Darling 1952).
+constexpr double drift_threshold = 0.74;
+
+// Of the count of errors with one sign. A search picks the points that its model overrates, so they
+// lean to one side even without drift.
+constexpr double lag_sds = 4;
 
 double separation(View a, View b, const Indices& choices) {
   double sum = 0;
@@ -89,6 +93,18 @@ double shift_in_time(View errors) {
   }
   if (statistic < drift_threshold) return 0;
   return median_of(errors.subspan(split)) - median_of(errors.first(split));
+}
+
+// A model takes some of a slow drift for the effect of the knobs. Its errors on the rows that it
+// has seen then look innocent, but its forecasts keep falling behind.
+double forecast_lag(const Surrogate& model) {
+  Vector errors;
+  double lead = 0;
+  for (const Forecast& each : model.fair_forecasts()) {
+    errors.push_back(each.measured - each.expected);
+    lead += (errors.back() > 0) - (errors.back() < 0);
+  }
+  return std::abs(lead) > lag_sds * std::sqrt(errors.size()) ? median_of(errors) : 0;
 }
 
 }  // namespace quadrabo

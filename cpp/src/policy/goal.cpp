@@ -61,7 +61,11 @@ Vector Goal::curve(Rows points) const {
   Matrix readings(points.count, outlooks_.size());
   const double cost = 2.0 * points.width * std::min<Size>(models_.size(), 1000) * readings.cols();
   parallel_rows(points.count, cost, [&](Size row) {
-    for (Size i = 0; i < readings.cols(); ++i) readings[row][i] = outlooks_[i].curve(points[row]);
+    const View x = points[row];
+    for (Size i = 0; i < readings.cols(); ++i) {
+      readings[row][i] =
+          survey_ ? survey_->to_value(survey_->latent_mean(x)) : outlooks_[i].curve(x);
+    }
   });
   if (!formula_) return {readings.data(), readings.data() + points.count};
   Vector values(points.count);

@@ -20,6 +20,8 @@ class Goal {
   double disagreement(View x) const;
   // A smooth estimate of the value at points (n, dim).
   Vector curve(Rows points) const;
+  // From now on, this model gives the curve.
+  void set_survey(std::optional<Surrogate> survey) { survey_ = std::move(survey); }
 
  private:
   // The formula on joint draws of the readings: first at the centre, and then at x.
@@ -29,6 +31,7 @@ class Goal {
   View centre_;
   const std::optional<Formula>& formula_;
   std::vector<Outlook> outlooks_;
+  std::optional<Surrogate> survey_;
 };
 
 }  // namespace quadrabo

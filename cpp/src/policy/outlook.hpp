@@ -18,6 +18,7 @@ class Outlook {
   Outlook(const Models& models, Size column, View centre, double time);
 
   Size column() const { return column_; }
+  bool is_local() const { return local_; }
   // Whether the user gave the kernel and the noise, so that the posterior is exact.
   bool is_given() const;
   // The mean is that of Models::predict. Its sd is sized for the next measurement, wherever that

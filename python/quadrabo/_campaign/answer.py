@@ -11,7 +11,7 @@ from .._propose.reach import Reach
 from .._record.rows import Ids
 from .._space.space import Setting, Space
 from .._util.checks import Array
-from .results import Recommendation, why_no_best
+from .results import Recommendation
 
 INTERVAL_SDS = 1.96  # of a 95% interval
 JUDGED_ROWS = 5000  # the latest ones
@@ -92,15 +92,13 @@ def _tolerances(space: Space, setting: Setting, reach: Reach, reaches: Array) ->
 def _about_limits(beliefs: Beliefs, answer: _core.Answer) -> Iterator[str]:
     history = beliefs.history
     if not len(beliefs.best()):
-        yield (
-            f"Nothing feasible was seen: {why_no_best(beliefs)}. "
-            "The recommended setting is only the model's guess."
-        )
+        causes = beliefs.standing.explain(history.told)[1]
+        yield (f"Nothing feasible was seen, so the setting is only the model's guess: {causes}.")
     if (chance := math.prod(answer.chances)) < LEAST_CHANCE:
         names = [f"the limit on {name!r}" for name in history.goals.limits]
         names += [f"the constraint {name!r}" for name in history.constraints]
         yield (
-            f"The setting has only a {chance:.0%} chance of keeping every limit. "
+            f"The chance that the setting keeps every limit is only {chance:.0%}. "
             f"It is most likely to break {names[int(np.argmin(answer.chances))]}."
         )
 
@@ -147,10 +145,9 @@ def _about_model(beliefs: Beliefs, answer: _core.Answer) -> Iterator[str]:
         goals = beliefs.history.goals
         option = "memory" if goals.is_tradeoff or goals.formula else "drift"
         yield (
-            f"The system seems to drift: for the same settings, later measurements are "
-            f"{'worse' if answer.drift > 0 else 'better'} than earlier ones, by about "
-            f"{abs(answer.drift):.2g}. The gain may not be the knobs' doing. "
-            f"The option {option} follows a system that changes."
+            "The system seems to drift: for the same settings, later measurements are "
+            f"{'worse' if answer.drift > 0 else 'better'} than earlier ones. So the gain may not "
+            f"be the knobs' doing. The {option}= option follows a system that changes."
         )
 
 

@@ -1,0 +1,1 @@
+"""Whether what recommend() says can be trusted."""
