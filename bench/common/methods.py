@@ -29,6 +29,12 @@ def optuna(sampler: str, objective: Objective, bounds: Bounds, budget: int, seed
         study.optimize(evaluate, n_trials=budget)
 
 
+def botorch(name: str, objective: Objective, bounds: Bounds, budget: int, seed: int) -> None:
+    from bench.common import botorch_methods
+
+    botorch_methods.run(name, objective, bounds, budget, seed)
+
+
 def cma_es(objective: Objective, bounds: Bounds, budget: int, seed: int) -> None:
     """Starts at the centre, with a step of a quarter of the range."""
     import cma
@@ -56,4 +62,9 @@ METHODS: dict[str, Callable[[Objective, Bounds, int, int], None]] = {
     "Optuna TPE": partial(optuna, "TPESampler"),
     "CMA-ES": cma_es,
     "Random": random_search,
+}
+# Too slow for every table. bench/quality/specialists.py runs them.
+SPECIALISTS: dict[str, Callable[[Objective, Bounds, int, int], None]] = {
+    "TuRBO": partial(botorch, "turbo"),
+    "BoTorch log-EI": partial(botorch, "log_ei"),
 }

@@ -1,12 +1,15 @@
 """The problems of the sample-efficiency benchmark, and one run of a method on one of them."""
 
+import math
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bench.common.methods import METHODS
+from bench.common.methods import METHODS, SPECIALISTS
 from bench.quality.unseen import UNSEEN, disguise
 from quadrabo import problems
 
@@ -42,8 +45,18 @@ def make_problem(name: str, seed: int) -> problems.Problem:
     return problems.Problem(function, [(-5.0, 5.0)] * 10, function.optimum.y, 150)
 
 
-def regrets(method: str, problem: problems.Problem, seed: int) -> list[float]:
-    """Noise-free value at the best measured point, minus the optimum, as the run goes on."""
+class OutOfTimeError(Exception):
+    """Ends a run from inside its objective."""
+
+
+def regrets(
+    method: str, problem: problems.Problem, seed: int, cap: float = math.inf
+) -> list[float]:
+    """Noise-free value at the best measured point, minus the optimum, as the run goes on.
+
+    The run stops at the first multiple of STRIDE evaluations after `cap` seconds of CPU time.
+    """
+    deadline = time.process_time() + cap
     rng = np.random.default_rng([seed, 1])
     best = (np.inf, np.inf)
     curve = []
@@ -54,7 +67,10 @@ def regrets(method: str, problem: problems.Problem, seed: int) -> list[float]:
         measured = true + problem.noise * rng.standard_normal()
         best = min(best, (measured, true))
         curve.append(best[1] - problem.optimum)
+        if len(curve) % STRIDE == 0 and time.process_time() > deadline:
+            raise OutOfTimeError
         return measured
 
-    METHODS[method](objective, problem.bounds, problem.budget, seed)
+    with suppress(OutOfTimeError):
+        (METHODS | SPECIALISTS)[method](objective, problem.bounds, problem.budget, seed)
     return [float(f"{regret:.4g}") for regret in curve[STRIDE - 1 :: STRIDE]]
