@@ -9,6 +9,9 @@ option(QUADRABO_SANITIZE_THREADS "Build with ThreadSanitizer, and without OpenMP
 set(QUADRABO_LEVELS "host" CACHE STRING
     "Instruction sets of the Python modules: host, all, or a list of baseline, avx2, avx512, native")
 
+set(QUADRABO_HWCAPS "auto" CACHE STRING
+    "Further copies of the shared library: auto, none, or a list of x86-64-v3 and x86-64-v4")
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()

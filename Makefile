@@ -11,6 +11,8 @@ CLANG := $(or $(shell command -v clang++-14),clang++)
 # Where and how the package is built from source.
 WHEEL_DIR := build/wheel
 CMAKE_DEFINES :=
+# One further copy of the library shows that the loader finds it, and each costs a whole build.
+NATIVE := -DQUADRABO_TESTS=ON -DQUADRABO_HWCAPS=$(if $(filter x86_64,$(shell uname -m)),x86-64-v3,none)
 
 BIN := $(abspath $(VENV))/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile
@@ -76,12 +78,12 @@ test-integrations: $(VENV)/installed $(VENV)/extra-test-integrations
 	$(BIN)/python -m pytest -q tests/integrations
 
 test-native: $(VENV)/tools
-	$(call build,native,-DQUADRABO_TESTS=ON)
+	$(call build,native,$(NATIVE))
 	$(call ctest,native)
 
 # The install is moved before it is used, which shows that it holds no absolute path.
 test-package: $(VENV)/tools
-	$(call build,native,-DQUADRABO_TESTS=ON)
+	$(call build,native,$(NATIVE))
 	rm -rf build/prefix
 	$(BIN)/cmake --install build/native --prefix build/staged
 	mv build/staged build/prefix

@@ -39,3 +39,10 @@ set_target_properties(with_eigen PROPERTIES ENABLE_EXPORTS ON)
 add_test(NAME exports COMMAND ${CMAKE_NM} -DC --defined-only $<TARGET_FILE:quadrabo::quadrabo>)
 set_tests_properties(exports PROPERTIES
   PASS_REGULAR_EXPRESSION quadrabo_ask FAIL_REGULAR_EXPRESSION Eigen)
+
+if(NOT QUADRABO_SOURCE)
+  file(GLOB copies ${quadrabo_DIR}/../../glibc-hwcaps/*)
+  add_executable(level level.cpp)
+  target_link_libraries(level PRIVATE quadrabo::quadrabo)
+  add_test(NAME level COMMAND level ${copies})
+endif()
