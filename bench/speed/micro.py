@@ -7,6 +7,7 @@ import argparse
 import json
 import os
 import subprocess
+from pathlib import Path
 
 from matplotlib.figure import Figure
 
@@ -25,6 +26,12 @@ PANELS = {
     "Native step, fixed model": ("fixed_step/features:{}", "features"),
 }
 Results = dict[str, dict[str, records.Record]]  # by level, and by the benchmark's name
+
+
+def levels_of_this_cpu() -> list[str]:
+    flags = Path("/proc/cpuinfo").read_text().split()
+    needs = {"x86-64": "sse2", "x86-64-v3": "avx2", "x86-64-v4": "avx512vl"}
+    return [level for level, flag in needs.items() if flag in flags]
 
 
 def run(level: str) -> dict[str, records.Record]:
@@ -90,8 +97,8 @@ if __name__ == "__main__":
     parser.add_argument(
         "levels",
         nargs="*",
-        default=["x86-64", "x86-64-v3"],
-        help="values of -march, lowest first; add x86-64-v4 if the CPU has AVX-512",
+        default=levels_of_this_cpu(),
+        help="values of -march, lowest first (default: each level that the CPU has)",
     )
     levels = parser.parse_args().levels
     measured = {level: run(level) for level in levels}
