@@ -67,7 +67,7 @@ def long_history(rows: int = 1_000_000, dim: int = 20) -> tuple[float, float]:
     times = np.sum(
         [[sum(step() for _ in range(50)) for step in (long, short)] for _ in range(40)], 0
     )
-    history = rows * (8 * dim + 50)  # a setting, six more numbers and two flags
+    history = rows * (8 * dim + 98)  # a setting, nine more numbers, three texts and two flags
     return times[0] / times[1], (resident_bytes() - before) / history
 
 

@@ -112,6 +112,8 @@ void bind_model(py::module_& module) {
              released(threads, [&] { self.update(); });
              return self.take_warning();
            })
+      .def_property_readonly("keeps_rows", &Models::keeps_rows)
+      .def("reserve", &Models::reserve)
       .def("fit_in_background", &Models::fit_in_background)
       .def_property_readonly("is_fitting", &Models::is_fitting)
       .def("drop_fits", &Models::drop_fits)

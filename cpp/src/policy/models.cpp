@@ -112,6 +112,16 @@ void Models::add(const Measurements& rows) {
   }
 }
 
+void Models::reserve(Size rows) {
+  const Size held = points_.rows(), room = held + rows + small_table;
+  points_.resize_rows(room);
+  points_.resize_rows(held);
+  outcomes_.reserve(room), ranks_.reserve(room);
+  for (Size i = 0; i < columns(); ++i) {
+    readings_[i].places.reserve(room), readings_[i].values.reserve(room);
+  }
+}
+
 bool Models::is_needed(Size column) const {
   if (column == 0 || column > options_.limits.size()) return true;
   return !judges_locally() && (!bank_ || bank_->needs_model(column - 1));

@@ -49,6 +49,9 @@ class Models {
 
   // Keeps all of the rows or none. The models take them at the next update().
   void add(const Measurements& rows);
+  // Makes room for so many more, so that adding them in parts copies nothing.
+  void reserve(Size rows);
+  bool keeps_rows() const { return keeps_rows_; }  // after update()
   // If this is interrupted, the next call finishes it.
   void update();
 

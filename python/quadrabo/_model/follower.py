@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import _core
-from .._record.rows import Ids
+from .._record.rows import CHUNK, Ids, chunks
 from .._util import checks
 from .._util.checks import Array
 
@@ -53,13 +53,16 @@ class Follower:
         return np.concatenate([self._progress[:1], self.models.snapshot()])
 
     def _take(self, told: Ids) -> None:
-        read, rows = self._progress
-        if read < len(told):
-            self._settled = False
-            measured = self._source(told[read:])
+        if (coming := len(told) - self._progress[0]) > CHUNK and self.models.keeps_rows:
+            self.models.reserve(coming)
+        while self._progress[0] < len(told):
+            (read, rows), self._settled = self._progress, False
+            measured = self._source(ids := told[read : read + CHUNK])
             taken = self.models.size - rows
             self.models.add(*([each[taken:] for each in measured] if taken else measured))
-            self._progress = len(told), self.models.size
+            self._progress = read + len(ids), self.models.size
+            if read + len(ids) < len(told) and not self.models.keeps_rows:
+                self.models.update(self._threads)  # which lets go of them
         if not self._settled:
             warning = self.models.update(self._threads)
             self._settled = True
@@ -77,6 +80,8 @@ class Follower:
             if np.array_equal(self.models.snapshot(), saved[1:]):
                 return
         models = self._build()
-        models.add(*self._source(told[:read]))
+        models.reserve(read)
+        for ids in chunks(told[:read]):
+            models.add(*self._source(ids))
         models.restore(saved[1:], self._threads)
         self.models, self._progress, self._settled = models, (read, models.size), False

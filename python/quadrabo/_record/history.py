@@ -23,12 +23,14 @@ from .rows import (
     Table,
     blank,
     rearranged,
+    room_around,
 )  # fmt: skip
 from .trial import Trial, Trials
 
 # Plain data with a `kind`, a `time`, and the number of `trials` then. docs/storage.md has the rest.
 Event = dict[str, Any]
 REWRITING = ("amend", "discard", "change")  # the kinds after which the past is another
+FEW = 64  # rows that a loop counts sooner than NumPy does
 
 
 class Change(NamedTuple):
@@ -144,13 +146,15 @@ class History:
 
     def _write(self, change: Change) -> None:
         known, ids, rows = len(self.rows), change.ids, change.rows
-        listed = ids.tolist()
-        size = max(known, max(listed, default=-1) + 1)
+        size = max(known, 1 + (int(ids.max()) if len(ids) > FEW else max(ids.tolist(), default=-1)))
         if change.keys != self.keys:
             self._add_keys(tuple(key for key in change.keys if key not in self.columns))
             rows = rearranged(rows, change.keys, self.keys)
-        if not known and np.array_equal(ids, np.arange(size)):
+        if not known and rows.base is None and np.array_equal(ids, np.arange(size)):
             self._table = Column(rows)  # a long history is then never in memory twice
+        elif len(ids) == size - known > FEW and (whole := room_around(rows, known)) is not None:
+            whole[:known] = self.rows
+            self._table = Column(whole, size)
         else:
             self._table.grow(size)
             self._table.rows[ids] = rows
@@ -164,8 +168,8 @@ class History:
             self.asks = self.discarded_asks = self.failures = 0
             self._told, self.told = Column(self.told[:0].copy()), self.told[:0]
             self.latest, self.last_asked, first_event, known = -1, -1, 0, 0
-            listed, rows = list(range(size)), self.rows
-        self._count(listed, rows, known)
+            ids, rows = np.arange(size), self.rows
+        self._count(ids, rows, known)
         for index in range(first_event, len(self.events)):
             if "position" in self.events[index] and self.latest < self.events[index]["trials"]:
                 self.latest = -2 - index
@@ -188,11 +192,17 @@ class History:
             self.constraints = sorted({*self.constraints, *told})
             self.has_sds = bool(self.names(SD))
 
-    def _count(self, ids: list[int], rows: Table, known: int) -> None:
+    def _count(self, ids: Ids, rows: Table, known: int) -> None:
         """Takes account of rows that have just been written. Those from `known` on are new."""
         ended, pending = [], dict(self.pending)
-        states = zip(ids, rows["state"].tolist(), rows["asked"].tolist(), strict=True)
-        for trial_id, state, asked in states:
+        states, were_asked, count = rows["state"], rows["asked"], len(self.told)
+        if len(ids) > FEW:
+            rest = were_asked | (states == PENDING)
+            self.failures += int(np.count_nonzero(states[~rest] == FAILED))
+            self._add_told(ids[~rest])
+            ids, states, were_asked = ids[rest], states[rest], were_asked[rest]
+        listed = zip(ids.tolist(), states.tolist(), were_asked.tolist(), strict=True)
+        for trial_id, state, asked in listed:
             if state == PENDING:
                 pending[trial_id] = self.show(
                     trial_id, pending.get(trial_id) or Trial(trial_id, None)
@@ -208,10 +218,13 @@ class History:
                 self.latest = self.last_asked = max(self.last_asked, trial_id)
         self.pending = pending
         if ended:
-            count = len(self.told)
-            self._told.grow(count + len(ended))
-            self.told = self._told.rows
-            self.told[count:] = ended
-            if len(ended) > 1:
-                new = self.told[count:]
-                new[:] = new[np.lexsort((new, self.rows["revision"][new]))]
+            self._add_told(ended)
+        if len(self.told) > count + 1:
+            new = self.told[count:]
+            new[:] = new[np.lexsort((new, self.rows["revision"][new]))]
+
+    def _add_told(self, ids: Ids | list[int]) -> None:
+        count = len(self.told)
+        self._told.grow(count + len(ids))
+        self.told = self._told.rows
+        self.told[count:] = ids

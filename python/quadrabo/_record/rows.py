@@ -1,7 +1,7 @@
 """The layout of trials in memory: one structured array, so that a trial needs no object."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,8 @@ READING, SD, CONSTRAINT = "reading", "sd", "constraint"
 Key = tuple[str, str]  # of a measured number: one of those three kinds, and a name
 Ids = NDArray[np.int64]
 Table = NDArray[Any]  # (n,), with the fields of a Row
+CHUNK = 2**14  # trials that are worked on at a time, so that a long history is never copied whole
+SPARE = 1024  # rows left free behind a large table
 
 
 class Row(NamedTuple):
@@ -45,6 +47,28 @@ def blank(count: int, dim: int, keys: Sequence[Key]) -> Table:
     for name, default in (Row._field_defaults | {"numbers": math.nan}).items():
         rows[name] = default
     return rows
+
+
+def blank_after(known: int, count: int, dim: int, keys: Sequence[Key]) -> Table:
+    """For a history of `known` trials. Many rows get room for those in front, to save a copy."""
+    if count <= max(known, CHUNK):
+        return blank(count, dim, keys)
+    return blank(known + count + SPARE, dim, keys)[known:-SPARE]
+
+
+def room_around(rows: Table, known: int) -> Table | None:
+    """The whole table, if `blank_after` left room around these rows."""
+    whole = rows.base
+    if isinstance(whole, np.ndarray) and len(whole) == known + len(rows) + SPARE:
+        return (
+            whole if whole[known:-SPARE].__array_interface__ == rows.__array_interface__ else None
+        )
+    return None
+
+
+def chunks(ids: Ids) -> Iterator[Ids]:
+    """At least one, which may be empty."""
+    return (ids[start : start + CHUNK] for start in range(0, len(ids) or 1, CHUNK))
 
 
 def rearranged(rows: Table, keys: Sequence[Key], new_keys: Sequence[Key]) -> Table:

@@ -12,7 +12,7 @@ from .._space.knobs import Integer
 from .._space.linear import READ_BACK
 from .._space.space import Points
 from .history import History
-from .rows import COMPLETE, CONSTRAINT, DISCARDED, READING, STATES, Ids
+from .rows import CHUNK, COMPLETE, CONSTRAINT, DISCARDED, READING, STATES, Ids, chunks
 
 Mask = NDArray[np.bool_]
 CAUSES_NAMED = 3
@@ -44,6 +44,8 @@ class Standing:
 
     def eligible(self, ids: Ids) -> Ids:
         """Those that can be the best."""
+        if len(ids) > CHUNK:
+            return np.concatenate([self.eligible(part) for part in chunks(ids)])
         good = np.ones(len(ids), bool)
         for flaw in self.flaws(ids):
             good &= ~flaw.trials
@@ -62,11 +64,14 @@ class Standing:
     def explain(self, ids: Ids, measured: bool = True) -> tuple[int, str]:
         """How many of these complete trials cannot be the best, and their causes in words."""
         ids = ids[self._history.rows["state"][ids] == COMPLETE]
-        left, counts, first = np.ones(len(ids), bool), Counter[str](), {}
-        for flaw in self.flaws(ids):
-            if (found := flaw.trials & left).any() and (measured or not flaw.measured):
-                counts[flaw.cause], first[flaw.cause] = int(found.sum()), int(ids[found][0])
-                left &= ~found
+        counts, first = Counter[str](), dict[str, int]()
+        for part in chunks(ids):
+            left = np.ones(len(part), bool)
+            for flaw in self.flaws(part):
+                if (found := flaw.trials & left).any() and (measured or not flaw.measured):
+                    counts[flaw.cause] += int(found.sum())
+                    first.setdefault(flaw.cause, int(part[found][0]))
+                    left &= ~found
         causes = [
             f"trial {first[cause]} {cause}" + f", as do {count - 1} more" * (count > 1)
             for cause, count in counts.most_common(CAUSES_NAMED)

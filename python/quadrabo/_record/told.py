@@ -13,7 +13,7 @@ from .._util.checks import Array
 from . import reports
 from .formula import Formula
 from .history import History
-from .rows import COMPLETE, CONSTRAINT, FAILED, READING, SD, Ids, Key, Table, blank
+from .rows import COMPLETE, CONSTRAINT, FAILED, READING, SD, Ids, Key, Table, blank_after
 
 NO_VALUE = "no value was measured"
 OBSERVED = "observed"
@@ -122,7 +122,7 @@ def observed_rows(
 
     keys = history.keys + tuple(key for key in columns if key not in history.columns)
     reports.check_counts(history, keys)
-    rows = blank(count, history.space.dim, keys)
+    rows = blank_after(len(history.rows), count, history.space.dim, keys)
     rows["setting"], rows["asked"] = settings, False
     rows["state"] = np.where(failed, FAILED, COMPLETE)
     for place, key in enumerate(keys):

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 
 class Column:
-    """Grows in amortised constant time. It starts as `rows`, which it does not copy."""
+    """Grows in amortised constant time. It starts as `buffer[:size]`, which it does not copy."""
 
-    def __init__(self, rows: NDArray[Any]) -> None:
-        self._buffer = self.rows = rows
+    def __init__(self, buffer: NDArray[Any], size: int | None = None) -> None:
+        self._buffer, self.rows = buffer, buffer[:size]
 
     def grow(self, end: int) -> None:
         if end > len(self._buffer):
