@@ -40,6 +40,8 @@ foreach(level IN LISTS known_hwcaps)
     set_target_properties(quadrabo_${level} PROPERTIES
       OUTPUT_NAME quadrabo VERSION ${PROJECT_VERSION} SOVERSION ${soversion}
       LIBRARY_OUTPUT_DIRECTORY $<TARGET_FILE_DIR:quadrabo>/${folder})
+    # A build of one program must not leave an old copy for it to load.
+    add_dependencies(quadrabo quadrabo_${level})
     install(TARGETS quadrabo_${level}
       LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/${folder} NAMELINK_SKIP)
   else()
