@@ -4,6 +4,8 @@ import argparse
 import json
 import multiprocessing
 import os
+import platform
+import re
 import resource
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -74,8 +76,18 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "".join("| " + " | ".join(line) + " |\n" for line in lines)
 
 
+def cpu() -> str:
+    """Its name, and its widest vector instructions. It needs Linux."""
+    info = Path("/proc/cpuinfo").read_text()
+    name = re.search(r"model name\s*: (.*)", info)
+    widest = "AVX-512" if "avx512vl" in info else "AVX2" if "avx2" in info else "no AVX2"
+    return f"{name[1] if name else platform.machine()}, with {widest}"
+
+
 def publish(page: str, name: str, text: str) -> None:
     """Prints `text`, and puts it between <!-- name --> and <!-- /name --> in a page of the docs."""
+    if page == "speed.md":  # its tables are measured at different times
+        text += f"\nCPU: {cpu()}.\n"
     print(text)
     path = FIGURES.parent / page
     before, rest = path.read_text().split(f"<!-- {name} -->\n")
