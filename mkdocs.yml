@@ -18,6 +18,8 @@ nav:
   - Guides:
       - Knobs and spaces: spaces.md
       - A campaign, start to finish: campaigns.md
+      - A lab's spreadsheet: tables.md
+      - A server from the shell: server.md
       - Whole runs and workers: runs.md
       - Movement costs: moves.md
       - Other libraries: integrations.md

@@ -1,12 +1,14 @@
 """Repeats, time limits, confirming and moving, and what a run prints however it ends."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from quadrabo import _core
 from quadrabo._campaign import clock
 from quadrabo._cli import main
 
@@ -61,7 +63,7 @@ def test_every_ending_says_where_the_knobs_stand_and_moves_nothing(
 def test_the_route_is_printed_and_taken_only_on_request(machine):
     machine("run")
     assert "knobs stand at:\n  a=-0.5\nroute to the recommendation, in " in machine(
-        "move --to-start"
+        "move --to start"
     )
     assert "quadrabo move" in machine("run") and visits()[-1] == -0.5
     out = machine("move --json")
@@ -104,7 +106,7 @@ def test_a_batch_that_was_not_reached_is_not_the_position(machine, monkeypatch):
 def test_a_knob_that_does_not_follow_stops_a_move(machine, capsys):
     machine("run")
     stuck = json.dumps({"value": 0, "x": {"a": 0.5}})
-    assert main(["move", "--to-start", "--", "echo", stuck]) == 6
+    assert main(["move", "--to", "start", "--", "echo", stuck]) == 6
     assert "come no closer" in capsys.readouterr().err
 
 
@@ -139,3 +141,45 @@ def test_a_start_that_is_no_longer_legal_is_refused_before_the_run(machine, caps
 def test_a_slip_is_refused_before_anything_moves(machine, flags):
     machine(f"run {flags}", 2)
     assert not len(visits()) and not len(machine.optimizer.trials)
+
+
+def test_the_setting_that_was_confirmed_is_the_one_to_move_to(machine):
+    text = machine("run --confirm 2")
+    trial = machine.optimizer.trials[int(re.search(r"quadrabo move --to (\d+)", text)[1])]
+    assert trial.reason == "confirm" and trial.x["a"] > 0
+    assert machine(f"move --json --to {trial.id}")["position"] == trial.x == {"a": visits()[-1]}
+    machine("move --to strat", 2)
+    machine("move --to 999", 2)
+
+
+def test_a_confirmation_that_runs_out_of_time_goes_by_the_turns_that_it_has(machine, monkeypatch):
+    machine("run")
+    monkeypatch.setattr(clock, "monotonic", lambda: float(len(visits())))
+    out = machine("confirm --json --turns 9 --time-limit 35 --move")
+    found = out["confirmation"]
+    assert 2 <= len(found["at_x"]) < 9 and "time limit" in found["verdict"]
+    assert out["moved"] and len(visits()) <= 14 + 35
+
+
+def test_the_last_setting_is_printed_even_if_the_file_is_lost(machine):
+    machine("run", 1, "[ $QUADRABO_TRIAL = 3 ] && rm campaign.db;")
+    assert f"last sent to {json.dumps({'a': visits()[-1]})}" in machine.err
+
+
+def test_only_run_fits_in_the_background(machine, monkeypatch, capsys):
+    seen = []
+    monkeypatch.setattr(_core.Models, "fit_in_background", lambda self: seen.append(True))
+    machine("run --refit background --budget 3")
+    assert seen
+    seen.clear()
+    assert main(["ask"]) == main(["tell", "3", "1"]) == main(["best"]) == main(["describe"]) == 0
+    assert not seen and 'refit = "background"' in capsys.readouterr().out
+
+
+def test_a_route_into_unknown_ground_is_not_called_safe(cli, create):
+    optimizer = create(x0={"a": 0}, safe=True, limits={"loss": (None, 1)})
+    for _ in range(8):
+        trial = optimizer.ask()
+        optimizer.tell(trial, {"value": trial.x["a"], "loss": 0.1 * trial.x["a"]})
+    assert cli("route a=1") == "a=1.0\n" and "not confident" in cli.err
+    assert cli("route a=0") == "a=0.0\n" and not cli.err

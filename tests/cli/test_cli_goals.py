@@ -1,5 +1,8 @@
 """Several objectives, targets, safety and drift, from the shell."""
 
+import csv
+import io
+import sys
 import tomllib
 from pathlib import Path
 
@@ -12,6 +15,7 @@ KNOBS = "seed = 0\n[knobs]\na = [0, 1]\nb = [0, 1]\n"
 TRADE = 'objectives = { yield = "maximize", waste = "minimize" }\n'
 TARGETS = "targets = { x = 0.3, size = { target = 0, weight = 2 }, y = [1, 3] }\n"
 LIVE = 'safe = true\ndrift = "time"\nx0 = { a = 0.5, b = 0.5 }\nlimits = { loss = [0, 8] }\n'
+LIVE += 'refit = "background"\n'
 
 
 @pytest.fixture
@@ -158,3 +162,30 @@ def test_a_bad_key_changes_nothing(cli, words, message):
     before = Path("campaign.db").read_bytes()
     assert message in cli(f"set {words}", 2)
     assert Path("campaign.db").read_bytes() == before
+
+
+@pytest.mark.parametrize("options", [TRADE, TARGETS], ids=["trade", "targets"])
+def test_a_sheet_takes_several_readings_and_an_export_carries_them(cli, options):
+    cli("init", toml=options + KNOBS)
+    cli("init -c twin.db")
+    names = list(*tomllib.loads(options).values())
+    cli("ask -n 2")
+    rows = list(csv.DictReader(cli("export -").splitlines()))
+    with open("sheet.csv", "w", newline="") as stream:
+        writer = csv.DictWriter(stream, rows[0])
+        writer.writeheader()
+        writer.writerows(row | dict.fromkeys(names, place + 2) for place, row in enumerate(rows))
+    assert cli("import sheet.csv --json")["told"] == 2
+    cli("export all.csv")
+    cli("import all.csv -c twin.db")
+    own, twin = cli("list --json"), cli("list --json -c twin.db")
+    assert own == twin and own[1]["readings"] == dict.fromkeys(names, 3)
+
+
+def test_a_description_is_valid_whatever_the_terminals_encoding(cli, monkeypatch):
+    cli("init", toml='[knobs]\n"é" = { values = ["Éther", "水"] }')
+    monkeypatch.setattr(sys, "stdout", out := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    cli("describe")
+    assert tomllib.loads(out.buffer.getvalue().decode())["knobs"] == {
+        "é": {"values": ["Éther", "水"]}
+    }

@@ -29,7 +29,7 @@ def follow(page, heading, folder):
     code = {"python": "", "sh": ""}
     for name, language, text in BLOCK.findall(section):
         if name:
-            (folder / name).write_text(text)
+            (folder / name).write_text(text, "utf-8")
         else:
             code[language] += text
     for command in ([sys.executable, "-c", code["python"]], ["sh", "-ec", code["sh"]]):

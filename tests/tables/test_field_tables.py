@@ -1,5 +1,7 @@
 """Tables of the kinds that laboratories and other libraries publish."""
 
+from datetime import datetime
+
 import pytest
 
 import quadrabo as qb
@@ -172,3 +174,28 @@ def test_a_file_that_is_imported_twice_warns(load, tmp_path):
     with pytest.warns(UserWarning, match="twice"):
         import_csv(optimizer, tmp_path / "a.csv")
     assert len(optimizer.trials) == 2
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "2026/03/02 14:05",
+        "2.3.2026 14:05:00",
+        "02-Mar-2026 14:05",
+        "March 2, 2026, 2:05 PM",
+        "2026-03-02 2:05 pm",
+    ],
+)
+def test_a_date_whose_order_is_in_no_doubt_is_read(load, cell):
+    optimizer = load(f'a,b,value,time\n1,2,3,"{cell}"\n')
+    assert optimizer.trials[0].time == datetime(2026, 3, 2, 14, 5).timestamp()
+
+
+def test_times_that_would_mislead_a_model_of_drift_are_named(load):
+    drifting = {"goals": {"drift": "time"}}
+    with pytest.warns(UserWarning, match="day numbers"):
+        load("a,b,value,time\n1,2,3,46083.58\n")
+    with pytest.warns(UserWarning, match="measured now"):
+        load("a,b,value\n1,2,3\n", **drifting)
+    with pytest.raises(ValueError, match="row 2, column 'time'"):
+        load("a,b,value,time\n1,2,3,03/02/2026\n", **drifting)

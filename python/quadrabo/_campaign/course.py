@@ -21,8 +21,7 @@ from .walk import Blocked, Take, Unsure, Walk, is_vouched_for, steps_to, violati
 MAX_REPEATS, MAX_TURNS = 10_000, 1000
 TURNS = 5  # of a confirmation, unless a number is given
 ATTEMPTS = 3  # at a recommendation, which the steps toward it may show to be too bold
-# A safe walk starts with short steps, and settles at about half of the longest stride.
-FIRST_SAFE_STEPS, SAFE_STEP = 6, _core.longest_safe_stride / 2
+SHORT_STEPS = 3  # with which a safe walk into new ground begins
 # Kept free for working out the recommendation: this part of a time limit, up to so many seconds.
 SPARE_PART, SPARE_SECONDS = 0.05, 5.0
 
@@ -54,6 +53,7 @@ class Course:
         self._ends: tuple[Setting, Setting] | None = None  # the recommendation, and the start
         self._visits: tuple[list[Trial], list[Trial]] = ([], [])
         self._walk: Walk | None = None
+        self._cut = ""  # why the confirmation has fewer turns than were asked for
         if turns and (x0 := self._campaign.moves.x0) is not None:
             try:
                 self._start(x0)
@@ -95,22 +95,29 @@ class Course:
         except Blocked as error:
             self.obstacle = str(error)
 
-    def return_to_start(self, take: Take) -> None:
+    def go_back(self, take: Take, trial: Trial | None) -> None:
+        """To where that trial was, or for None to the start."""
         try:
             with self._campaign.current() as campaign:
                 here = campaign.position()[0]
-                if campaign.moves.x0 is None and not len(campaign.beliefs.best()):
+                here = campaign.space.low if here is None else here
+                if trial:
+                    goal = self._legal(
+                        campaign.space.to_setting(trial.x), f"trial {trial.id}", here
+                    )
+                elif campaign.moves.x0 is None and not len(campaign.beliefs.best()):
                     raise Blocked("there is no start, since the campaign has no x0 and no result")
-                start = self._start(campaign.space.low if here is None else here)
-            trial = Walk(self._optimizer, take).to(start, "move")
-            if fault := violation(self._campaign, trial.id):
-                raise Blocked(f"trial {trial.id}, at the start, {fault}")
+                else:
+                    goal = self._start(here)
+            last = Walk(self._optimizer, take).to(goal, "move")
+            if fault := violation(self._campaign, last.id):
+                raise Blocked(f"its last trial, {last.id}, {fault}")
         except Blocked as error:
             self.obstacle = str(error)
 
     def complaint(self) -> str:
         """For an `obstacle`."""
-        if len(self._visits[1]) < self.turns:
+        if len(self._visits[1]) < (2 if self._cut else self.turns):
             return f"the confirmation could not be finished: {self.obstacle}"
         return f"the move could not be finished: {self.obstacle}"
 
@@ -124,7 +131,7 @@ class Course:
             verdict = "Not confirmed: the start itself is recommended, so there is no gain."
             return Confirmation(x, start, False, verdict, 0.0, 0.0, (0.0, 0.0), list(at_x))
         faults = [f"trial {t.id} {fault}" for t in at_x if (fault := violation(campaign, t.id))]
-        cut = (self.obstacle or "the run was stopped") * (len(at_start) < self.turns)
+        cut = (self._cut or self.obstacle or "the run was stopped") * (len(at_start) < self.turns)
         return judge(campaign.history.goals, x, start, self._visits, faults, cut)
 
     def way(self, here: Any, x: Any) -> tuple[list[Any], bool]:
@@ -169,26 +176,36 @@ class Course:
         leg = len(self.way(*map(self._campaign.space.to_x, self._ends))[0])
         while len(at_start) < self.turns:
             if not self.clock.has_time(leg * (2 + self.moves)):
-                raise Blocked("the time limit was reached")
+                self._cut = "the time limit was reached"
+                if len(at_start) < 2:
+                    raise Blocked(self._cut)
+                break
             at_x.append(walk.to(goal, "confirm"))
             at_start.append(walk.to(start, "confirm"))
         confirmation = self.confirmation()
         return confirmation is not None and confirmation.confirmed
 
     def _start(self, other: Setting) -> Setting:
-        """As a legal setting. A knob that cannot move is as in `other`."""
         with self._campaign.current() as campaign:
-            space, (start, name) = campaign.space, start_of(campaign.beliefs, other)
-            slack = READ_BACK * (space.high - space.low) * ~space.is_choice
-            near = (space.low - slack <= start) & (start <= space.high + slack)
-            start = np.where(near, space.snap(start.clip(space.low, space.high)), start)
-            start = np.where(campaign.moves.max_step == 0, other, start)
-            start = np.where(space.is_context, other, np.where(space.is_fixed, space.low, start))
+            start, name = start_of(campaign.beliefs, other)
             try:
-                campaign.proposer.check_legal(f"the start, {name},", start)
-            except ValueError as error:
+                return self._legal(start, f"the start, {name},", other)
+            except Blocked as error:
                 raise Blocked(f"{error}; give the campaign a legal x0") from None
-            return start
+
+    def _legal(self, setting: Setting, name: str, other: Setting) -> Setting:
+        """The setting that a read-back stands for. A knob that cannot move is as in `other`."""
+        campaign, space = self._campaign, self._campaign.space
+        slack = READ_BACK * (space.high - space.low) * ~space.is_choice
+        near = (space.low - slack <= setting) & (setting <= space.high + slack)
+        legal = np.where(near, space.snap(setting.clip(space.low, space.high)), setting)
+        legal = np.where(campaign.moves.max_step == 0, other, legal)
+        legal = np.where(space.is_context, other, np.where(space.is_fixed, space.low, legal))
+        try:
+            campaign.proposer.check_legal(name, legal)
+        except ValueError as error:
+            raise Blocked(str(error)) from None
+        return legal
 
     def _closing_trials(self) -> float:
         """How many the confirmation and the move should take, if the best trial is recommended."""
@@ -203,12 +220,13 @@ class Course:
             def steps(one: Setting, other: Setting, careful: bool) -> float:
                 count = math.ceil((campaign.moves.distances(one, other) / limits).max())
                 length = math.dist(*campaign.beliefs.points(np.array([one, other])))
-                return max(count, 1, careful * (FIRST_SAFE_STEPS + length / SAFE_STEP))
+                return max(count, 1, careful * length / _core.longest_safe_stride)
 
             def leg(careful: bool) -> float:
                 """The recommendation may lie a little further out than the best trial."""
                 longest = max(steps(start, goal, careful), steps(start, here, careful))
                 return longest + campaign.moves.limited
 
+            first = leg(live.safe) + SHORT_STEPS * live.safe
             later = (2 * self.turns - 2 + self.moves) * leg(live.safe and bool(live.drift))
-            return steps(here, goal, live.safe) + (leg(live.safe) + later) * bool(self.turns)
+            return steps(here, goal, live.safe) + (first + later) * bool(self.turns)

@@ -11,7 +11,7 @@ from .._util.checks import Array
 from . import corrections
 from .optimizer import Optimizer
 from .results import Recommendation, why_no_best
-from .walk import violation
+from .walk import is_vouched_for, violation
 
 
 def together(optimizer: Optimizer, edit: Callable[[Draft], None]) -> None:
@@ -96,6 +96,15 @@ class View:
     def violation(self, trial_id: int) -> str | None:
         """As in "breaks the limit on 'loss'" or "has failed". None if the trial did neither."""
         return violation(self._optimizer._campaign, trial_id)
+
+    def doubts(self, steps: list[Any]) -> bool:
+        """Whether the run is safe, and its models do not vouch for these moves from here."""
+        with self._optimizer._campaign.current() as campaign:
+            here, settings = campaign.position()[0], [self.space.to_setting(x) for x in steps]
+            if not (campaign.beliefs.live.safe and steps) or here is None:
+                return False
+            here = np.where(self.space.is_context, settings[0], here)
+            return not is_vouched_for(campaign, [here, *settings])
 
     def has_best(self) -> bool:
         with self._optimizer._campaign.lock:

@@ -5,15 +5,20 @@ import shlex
 from argparse import Namespace
 from typing import Any
 
+from .._campaign.answer import INTERVAL_SDS
 from .._campaign.optimizer import Optimizer
 from .._campaign.results import Recommendation
 from .._campaign.view import View
 from .._record.trial import Trial
 from .._space.labels import knob_names
+from .._util import checks
 from . import _inputs
 from ._output import Answer, Exit, Stop, trial_data, x_data, x_words
 
-INTERVAL_SDS = 1.96  # of a 95% interval
+UNSURE = (
+    "the models are not confident that these steps keep every limit; "
+    "quadrabo move takes shorter ones, and checks each"
+)
 
 
 def best(arguments: Namespace) -> Answer:
@@ -64,7 +69,8 @@ def route(arguments: Namespace) -> Answer:
     else:
         _require_best(view)
         goal = _advice(optimizer, view, arguments).x
-    steps = optimizer.route(goal)
+    if view.doubts(steps := optimizer.route(goal)):
+        checks.warn(UNSURE)
     return Answer([x_data(view.space, x) for x in steps], [x_words(view.space, x) for x in steps])
 
 
@@ -92,12 +98,12 @@ def advice_answer(view: View, advice: Recommendation) -> Answer:
         interval = " to ".join(f"{end:.4g}" for end in ends)
         lines.append(f"gain{of_first} over the start: {advice.gain:.4g} (95% interval: {interval})")
     if len(goals.named) > 1 or goals.formula:
-        lines.append(f"expected readings: {_words(advice.readings, '.6g')}")
+        lines.append(f"expected readings: {_words(advice.readings, 6)}")
     if goals.limits or view.constraint_names:
         lines.append(f"chance of keeping every limit: {math.floor(1e3 * advice.feasible) / 10:g}%")
     movable = ~(space.is_choice | space.is_context | space.is_fixed) & (view.moves.max_step > 0)
     if shown := {n: t for (n, t), free in zip(tolerances.items(), movable, strict=True) if free}:
-        lines.append(f"tolerances, either way: {_words(shown, '.3g')}")
+        lines.append(f"tolerances, either way: {_words(shown, 3)}")
     lines += [f"warning: {warning}" for warning in advice.warnings]
     return Answer(vars(advice) | {"x": x_data(space, advice.x), "tolerances": tolerances}, lines)
 
@@ -119,5 +125,5 @@ def _score(view: View, objective: str, trial: Trial) -> Any:
     return trial.readings[objective] if view.goals.is_tradeoff else trial.value
 
 
-def _words(numbers: dict[str, float], form: str) -> str:
-    return shlex.join(f"{name}={number:{form}}" for name, number in numbers.items())
+def _words(numbers: dict[str, float], digits: int) -> str:
+    return shlex.join(f"{name}={float(f'{n:.{digits}g}'):g}" for name, n in numbers.items())

@@ -222,7 +222,8 @@ def _run_commands(grammar: _Grammar) -> None:
 
     purpose = "take the knobs to the recommendation, in measured steps that keep to the limits"
     add = grammar.command("move", partial(_with_program, "move"), purpose)
-    add("--to-start", action="store_true", help="go back to x0, or else to the first trial")
+    purpose = "go to this trial's setting instead, or with the word start, back to the start"
+    add("--to", metavar="ID", help=purpose)
     _program(add)
 
 

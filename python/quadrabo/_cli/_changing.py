@@ -1,5 +1,6 @@
 """The commands that print a campaign's description, and apply an edited one."""
 
+import sys
 import tempfile
 from argparse import Namespace
 from contextlib import closing
@@ -30,6 +31,8 @@ def describe(arguments: Namespace) -> Answer:
         f"# {_toml.line(str(k), v)} was removed, and stays there"
         for k, v in view.space.removed.items()
     ]
+    if (sys.stdout.encoding or "").lower().replace("-", "") != "utf8":  # which TOML must be
+        lines = ["".join(c if c.isascii() else f"\\U{ord(c):08x}" for c in line) for line in lines]
     return Answer(options | {"knobs": knobs}, lines)
 
 

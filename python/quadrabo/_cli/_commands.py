@@ -88,7 +88,7 @@ def state_of(optimizer: Optimizer) -> Answer:
         _purpose(view),
         "trials: {complete} complete, {failed} failed, {pending} pending".format(**counts)
         + f", {counts['discarded']} discarded" * bool(counts["discarded"]),
-        *([f"budget: {asked} of {budget} asked for"] if budget else []),
+        *([_spending(asked, budget)] if budget else []),
         *([f"movement cost: {result.cost_sum:.6g}"] if view.moves.costed else []),
         *(best_line(view, *each) for each in bests.items()),
         *([] if bests else [f"best measured: {why_none or 'none yet'}"]),
@@ -96,6 +96,11 @@ def state_of(optimizer: Optimizer) -> Answer:
         *(f"pending: {each.id} {x_words(space, each.x)}" for each in pending),
     ]
     return Answer(data, lines)
+
+
+def _spending(asked: int, budget: int) -> str:
+    beyond = f", and {asked - budget} more" * (asked > budget)
+    return f"budget: {min(asked, budget)} of {budget} asked for{beyond}"
 
 
 def _directions(goals: Goals) -> dict[str, str]:

@@ -9,7 +9,7 @@ from .._campaign.view import View
 from .._campaign.walk import Blocked
 from .._record.trial import Trial
 from .._space.space import Space
-from ._answer import advice_answer
+from ._answer import UNSURE, advice_answer
 from ._commands import state_of
 from ._output import Answer, many, x_data, x_words
 
@@ -46,9 +46,12 @@ def ending(
     lines = [f"ended: {CAUSES[cause]}"] if cause in CAUSES else []
     lines += state.lines
 
-    advice = course.advice
-    if advice is None and view.has_best():
-        advice = optimizer.recommend(context, weights=weights)
+    advice, why_none = course.advice, " yet"
+    try:
+        if advice is None and view.has_best():
+            advice = optimizer.recommend(context, weights=weights)
+    except ValueError as error:  # as when the latest context leaves no legal setting
+        why_none = f" ({error})"
     if advice:
         shown = advice_answer(view, advice)
         data["recommended"] = shown.data
@@ -63,7 +66,7 @@ def ending(
         lines += ["the knobs stand at:", f"  {x_words(space, here)}"]
         lines += [f"warning: {data['position_doubt']}"] * bool(data["position_doubt"])
     if not advice:
-        lines.append("there is no recommendation yet, and so no route")
+        lines.append(f"there is no recommendation{why_none}, and so no route")
     elif course.moved:
         data["route"] = []
         lines.append("that is the recommendation, to which they were moved")
@@ -75,6 +78,11 @@ def ending(
         data["route"] = [x_data(space, x) for x in steps]
         data["route_is_safe"] = safe if view.options.safe else None
         lines += _route_lines(space, steps, safe)
+        # A later recommendation would differ a little from the one that was confirmed.
+        to = f" --to {confirmation.at_x[-1].id}" if confirmation and confirmation.confirmed else ""
+        lines += [f"they were not moved there; quadrabo move{to} -- PROGRAM does that"] * bool(
+            steps
+        )
     return Answer(data, lines)
 
 
@@ -105,9 +113,4 @@ def _route_lines(space: Space, steps: list[Any], safe: bool) -> list[str]:
     lines += [f"  {x_words(space, x)}" for x in steps[:STEPS_SHOWN]]
     if len(steps) > STEPS_SHOWN:
         lines.append(f"  and {len(steps) - STEPS_SHOWN} more, which quadrabo route prints")
-    if not safe:
-        lines.append(
-            "warning: the models are not confident that these steps keep every limit; "
-            "quadrabo move takes shorter ones, and checks each"
-        )
-    return [*lines, "the knobs were not moved there; quadrabo move -- PROGRAM does that"]
+    return lines + [f"warning: {UNSURE}"] * (not safe)

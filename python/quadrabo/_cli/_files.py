@@ -13,7 +13,8 @@ from ._output import Answer, many
 
 def import_table(arguments: Namespace) -> Answer:
     optimizer = _inputs.load(arguments.campaign)
-    space = View(optimizer).space
+    view = View(optimizer)
+    space = view.space
     imported = tables.import_csv(
         optimizer,
         arguments.file,
@@ -31,8 +32,8 @@ def import_table(arguments: Namespace) -> Answer:
         amend=arguments.amend,
     )
     parts = [
-        f"imported {imported.complete} complete and {many(imported.failed, 'failed trial')}, "
-        f"with values from column {imported.value_column!r}",
+        f"imported {imported.complete} complete and {many(imported.failed, 'failed trial')}"
+        + f", with values from column {imported.value_column!r}" * (len(view.goals.sources) == 1),
         imported.discarded and f"discarded {many(imported.discarded, 'trial')}",
         imported.told and f"that ends {many(imported.told, 'pending trial')}",
         imported.amended and f"amended {many(imported.amended, 'trial')}",

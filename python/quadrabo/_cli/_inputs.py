@@ -21,7 +21,7 @@ def load(path: str) -> Optimizer:
         raise FileNotFoundError(
             f"there is no campaign {path}; create it with quadrabo init, or name another with -c"
         )
-    if Path(path).suffix == ".toml":
+    if Path(path).suffix.lower() == ".toml":
         raise ValueError(f"{path} is a description; -c takes the file that quadrabo init made")
     return Optimizer.load(path)
 

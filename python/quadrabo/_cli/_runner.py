@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from .. import SpaceExhausted
@@ -18,9 +17,10 @@ from ._bar import Bar
 from ._claims import claims_on
 from ._ending import ending
 from ._measurer import Measurer
-from ._output import Answer, Exit, Stop, many, note, show
+from ._output import Answer, Exit, Stop, many, note, show, to_json
 from ._program import Program
 from ._signals import Signals
+from ._telling import find
 
 
 def run(arguments: Namespace) -> Answer:
@@ -41,7 +41,8 @@ def run(arguments: Namespace) -> Answer:
     turns = checked_turns("--confirm", arguments.confirm)
     job = _Job(arguments, optimizer, clock, turns, arguments.move)
     if budget and view.asks >= budget and not view.pending:
-        note(f"the budget of {many(budget, 'trial')} is spent; to go on, give a larger --budget")
+        advice = f"to go on, give a --budget above {view.asks}"
+        note(f"the budget of {many(budget, 'trial')} is spent; {advice}")
         return job.done(lambda measurer: "budget")
     return job.done(lambda measurer: _search(job, measurer, budget))
 
@@ -54,14 +55,19 @@ def confirm(arguments: Namespace) -> Answer:
 
 
 def move(arguments: Namespace) -> Answer:
-    optimizer = _inputs.load(arguments.campaign)
-    job = _Job(arguments, optimizer, Clock(None), 0, not arguments.to_start)
+    optimizer, to = _inputs.load(arguments.campaign), arguments.to
+    if to not in (None, "start") and not to.isdecimal():
+        raise checks.refuse("--to", to, "a trial's id, or the word start")
+    trial = None if to in (None, "start") else find(optimizer, int(to))
+    job = _Job(arguments, optimizer, Clock(None), 0, to is None)
 
-    def go_back(measurer: Measurer) -> str:
-        job.course.return_to_start(measurer.take)
+    def go(measurer: Measurer) -> str:
+        if to is not None:
+            measurer.reports_steps = not arguments.quiet
+            job.course.go_back(measurer.take, trial)
         return "done"
 
-    return job.done(go_back if arguments.to_start else lambda measurer: "done")
+    return job.done(go)
 
 
 class _Job:
@@ -94,8 +100,13 @@ class _Job:
                     if course.obstacle:
                         raise Stop(course.complaint(), Exit.BLOCKED)
             except (Stop, Exception) as error:
-                with suppress(Exception):  # the first error is the one to report
+                try:
                     show(self._ending(measurer, _cause(error)), arguments.json)
+                except (
+                    Exception
+                ):  # the file may be the cause, and the first error is the one to tell
+                    if measurer.latest:
+                        note(f"the knobs were last sent to {to_json(measurer.latest.x)}")
                 raise
             return self._ending(measurer, cause)
 

@@ -16,6 +16,19 @@ MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "fail", "fail
 TRUTHS = dict.fromkeys(("true", "yes", "on", "1", "1.0"), True)
 TRUTHS |= dict.fromkeys(("false", "no", "off", "0", "0.0"), False)
 MARKS = {".": "point", ",": "comma"}
+# 03/04/2026 is not among these, since either number may be the month.
+DATE_FORMS = (
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%d.%m.%Y",
+    "%d-%b-%Y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%b %d %Y",
+    "%B %d %Y",
+)
+CLOCK_FORMS = ("", "%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
+_DATE = re.compile(r"([^:]{6,30}?)(?:,? +(\d\d?:[\d:]+(?:\s[AaPp][Mm])?))?")
 
 # Where a spreadsheet would start a formula. One that splits at semicolons or tabs starts a cell
 # after each of them too.
@@ -69,16 +82,36 @@ def time_text(time: float) -> str:
 
 
 def read_time(cell: str, name: str = "the cell") -> float:
-    """Unix seconds, or ISO 8601, which without a zone is local time."""
+    """Unix seconds, or a date whose order is in no doubt. Without a zone, it is local time."""
     text = cell.strip()
     try:
         if re.fullmatch(r"-?\d+([.,]\d*)?([eE][-+]?\d\d?)?", text):
             return float(text.replace(",", "."))
         fraction = re.search(r"(?<=:\d\d:\d\d)\.\d+", text)
-        whole = datetime.fromisoformat(text.replace(fraction[0], "") if fraction else text)
+        whole = _datetime(text.replace(fraction[0], "") if fraction else text)
         return float(Decimal(whole.timestamp()) + Decimal(fraction[0] if fraction else 0))
     except (ValueError, OverflowError, OSError):
         raise refuse(name, text, "a time such as 2026-03-31T14:05, or Unix seconds") from None
+
+
+def _datetime(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        if not (match := _DATE.fullmatch(text)):
+            raise
+    day = next(filter(None, (_parsed(match[1], form) for form in DATE_FORMS)), None)
+    clock = next(filter(None, (_parsed(match[2] or "", form) for form in CLOCK_FORMS)), None)
+    if not (day and clock):
+        raise ValueError(text)
+    return datetime.combine(day, clock.time())
+
+
+def _parsed(text: str, form: str) -> datetime | None:
+    try:
+        return datetime.strptime(re.sub(r"[\s,]+", " ", text), form)
+    except ValueError:
+        return None
 
 
 def _has_raised_digit(text: str) -> bool:

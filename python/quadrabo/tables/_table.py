@@ -33,6 +33,7 @@ _STATES = {
 STATES = {word: state for state, words in _STATES.items() for word in words}
 XOPT_STATES = {word: "failed" if error else "" for word, error in TRUTHS.items()} | {"": ""}
 MAX_FAULTS = 100_000  # reading stops there
+DAYS = (36_526, 73_051)  # a spreadsheet's numbers for the first days of 2000 and 2100
 FURTHER_HEADERS = 2  # rows of units or of types
 
 
@@ -75,8 +76,10 @@ class Table:
         others = {each: next(columns) for each in found.others}
         self.costs = {name: next(columns) for name in costs}
         self.times = next(columns, np.full(len(self.lines), np.nan))
+        self._untimed = self._unread.get(found.own.get("time", -1), [])
         self._keep_numeric(others)
         self._add_optuna_levels()
+        self._check_times(view.options.drift == "time")
         if found.guessed and _are_stamps(self.numbers[self._sources[0]]):
             name = found.name(found.numbers[self._sources[0]])
             cause = (
@@ -207,6 +210,28 @@ class Table:
             self.remarks.append(
                 f"cells of column {found.name(column)!r} that are not {wanted} are left out: "
                 f"{len(lines)}, from row {lines[0]} on"
+            )
+
+    def _check_times(self, needed: bool) -> None:
+        """They are `needed` if the model goes by them, and a wrong one then misleads it."""
+        found, known = self.found, self.times[~np.isnan(self.times)]
+        if "time" not in found.own:
+            if needed and found.id is None and self.lines:
+                self.remarks.append("it has no column 'time', so its rows count as measured now")
+            return
+        name = found.name(found.own["time"])
+        if needed and self._untimed:
+            cause = "drift goes by time, so write such times as in 2026-03-31T14:05"
+            self.faults.append((0, f"row {self._untimed[0]}, column {name!r}: {cause}"))
+        if (
+            len(known)
+            and not found.exported
+            and (known >= DAYS[0]).all()
+            and (known < DAYS[1]).all()
+        ):
+            self.remarks.append(
+                f"column {name!r} is read as seconds; if it holds a spreadsheet's day numbers, "
+                "format them as dates"
             )
 
     def _add_optuna_levels(self) -> None:
