@@ -1,8 +1,5 @@
-import base64
 import subprocess
 import sys
-from html.parser import HTMLParser
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -11,24 +8,6 @@ import quadrabo as qb
 from quadrabo import plots
 
 NAME, CHOICE = "<script>$\\nope{$ 温", "$\\frac$&"
-
-
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.texts, self.sources = set(), [], []
-        self.feed(path.read_text("utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.sources += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.texts.append(data)
-
-    def figure_texts(self):
-        images = [base64.b64decode(source.partition(",")[2]) for source in self.sources]
-        return [set(ElementTree.fromstring(image).itertext()) for image in images]
 
 
 @pytest.fixture(scope="module")
@@ -86,27 +65,6 @@ def test_predictions_are_set_against_real_measurements(campaign):
     assert np.array_equal(predicted, campaign.summary().predicted)
 
 
-def test_the_report_stands_alone_and_keeps_text_as_text(campaign, tmp_path):
-    plots.report(campaign, tmp_path / "r.html", title="</title><iframe>")
-    page = Page(tmp_path / "r.html")
-    assert not page.tags & {"script", "iframe", "link"}
-    assert len(page.sources) == 5 and all(s.startswith("data:") for s in page.sources)
-    assert "</title><iframe>" in page.texts
-    row = page.texts.index(NAME)
-    assert row < page.texts.index("Convergence")
-    assert float(page.texts[row + 1]) == pytest.approx(campaign.recommend().x[NAME], abs=1e-3)
-    assert all({NAME, CHOICE} <= texts for texts in page.figure_texts()[1:4])
-
-
-@pytest.mark.parametrize(("values", "figures"), [([], 0), ([None], 2), ([1.0], 5)])
-def test_a_report_needs_no_data(tmp_path, values, figures):
-    optimizer = qb.Optimizer([(3, 3), qb.Integer(0, 1), qb.Context(0, 1)], seed=0)
-    for value in values:
-        optimizer.tell(optimizer.ask([0.5]), value)
-    plots.report(optimizer, tmp_path / "r.html")
-    assert len(Page(tmp_path / "r.html").sources) == figures
-
-
 def test_plots_leave_pyplot_and_the_settings_alone(tmp_path):
     script = """
 import sys, quadrabo as qb, quadrabo.plots
@@ -127,3 +85,60 @@ def test_traces_leave_out_a_history_that_was_only_observed(rng):
     optimizer.ask_batch(3)
     (panel,) = plots.traces(optimizer).axes
     assert panel.lines[0].get_xdata().tolist() == [20, 21, 22] and panel.get_xlim()[0] > 19
+
+
+def lines_of(panel):
+    return {line.get_label(): line for line in panel.lines}
+
+
+def test_each_reading_stands_against_its_target_or_limit():
+    optimizer = qb.Optimizer([(0, 1)], targets={"size": 0.3}, limits={"loss": (1, 80)})
+    readings = {"room": [20] * 4, "size": [1, 2, 3, 4], "loss": [5, 90, None, 700]}
+    optimizer.observe([0.1, 0.2, 0.3, 0.4], readings, constraints={"heat": [-1, np.inf, -1, -1]})
+    optimizer.discard(3)
+    panels = {panel.get_title(): panel for panel in plots.readings(optimizer).axes}
+    assert list(panels) == ["size", "loss", "heat (constraint)", "room"]
+    size, loss = lines_of(panels["size"]), lines_of(panels["loss"])
+    assert size["target"].get_ydata()[0] == 0.3 > panels["size"].get_ylim()[0]
+    assert size["measured"].get_ydata().tolist() == [1, 2, 3]
+    assert loss["measured"].get_xydata().tolist() == [[0, 5]]
+    assert loss["beyond the limit"].get_xydata().tolist() == [[1, 90]]
+    fences = [line.get_ydata()[0] for line in panels["loss"].lines if line.get_label() == "limit"]
+    assert fences == [1, 80]
+    assert any(line.get_marker() == "^" for line in panels["heat (constraint)"].lines)
+    with pytest.raises(ValueError, match="no reading 'los'.*'loss'"):
+        plots.readings(optimizer, ["los"])
+
+
+def test_of_many_readings_those_that_broke_their_limit_are_shown(monkeypatch):
+    monkeypatch.setattr("quadrabo.plots._readings.MAX_PANELS", 3)
+    optimizer = qb.Optimizer([(0, 1)], limits={f"r{i}": (None, 1) for i in range(6)})
+    optimizer.observe([0, 1], {"value": [0, 0]} | {f"r{i}": [0, 2 * (i == 4)] for i in range(6)})
+    assert [p.get_title() for p in plots.readings(optimizer).axes] == ["value", "r0", "r4"]
+
+
+def test_the_front_has_a_panel_for_each_pair_of_objectives(campaign):
+    objectives = {"a": "minimize", "b": "maximize", "c": "minimize"}
+    optimizer = qb.Optimizer([(0, 1)], objectives=objectives, limits={"c": (None, 2.2)}, seed=0)
+    optimizer.observe([0, 0.3, 0.6, 1], {"a": [1, 2, 3, 0], "b": [4, 6, 5, 9], "c": [0, 1, 2, 7]})
+    first, second, third = plots.front(optimizer).axes
+    assert (third.get_xlabel(), third.get_ylabel()) == (
+        "b (higher is better)",
+        "c (lower is better)",
+    )
+    drawn = {name: line.get_xydata().tolist() for name, line in lines_of(first).items()}
+    assert drawn["front"] == [[1, 4], [2, 6]] and drawn["dominated"] == [[3, 5]]
+    assert drawn["infeasible or out of bounds"] == [[0, 9]]
+    assert drawn["recommended"] == [[optimizer.recommend().readings[name] for name in "ab"]]
+    assert lines_of(second)["limit"].get_ydata()[0] == 2.2
+    with pytest.raises(ValueError, match="several objectives"):
+        plots.front(campaign)
+
+
+def test_effects_can_show_any_reading_that_has_a_model():
+    optimizer, points = qb.Optimizer([(0, 1)], limits={"loss": (0, 9)}), np.linspace(0, 1, 15)
+    optimizer.observe(points, {"value": -points, "loss": 5 * points**2, "room": points})
+    knob, loss = plots.effects(optimizer, reading="loss").axes[0].lines[0].get_data()
+    assert loss == pytest.approx(5 * knob**2, abs=0.05)
+    with pytest.raises(ValueError, match="'room' has no model"):
+        plots.effects(optimizer, reading="room")

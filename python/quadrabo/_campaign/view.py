@@ -7,8 +7,10 @@ import numpy as np
 
 from .._record.draft import Draft
 from .._record.rows import CONSTRAINT, DISCARDED, READING, SD, STATES, Ids
+from .._space.space import Setting, Settings
 from .._util.checks import Array
 from . import corrections
+from .answer import start_of
 from .optimizer import Optimizer
 from .results import Recommendation, why_no_best
 from .walk import is_vouched_for, violation
@@ -123,9 +125,21 @@ class View:
         knobs = self.space.contexts if len(self.rows) else []
         return {self.space.keys[knob]: float(self.rows["setting"][-1, knob]) for knob in knobs}
 
-    def recommendation(self, context: Any = None) -> Recommendation:
-        """For `context`, or else the last trial's."""
+    def start(self, setting: Setting) -> tuple[Setting, str]:
+        """What a gain counts from, in the contexts of `setting`, and its name. It needs a model."""
+        with self._optimizer._campaign.lock:
+            return start_of(self._beliefs, setting)
+
+    def expected(
+        self, settings: Settings, time: float | None = None
+    ) -> dict[str, tuple[Array, Array]]:
+        """The mean and the sd of each reading that an option names and that has been measured."""
+        with self._optimizer._campaign.lock:
+            return self._beliefs.predict_readings(settings, self._beliefs.live.moment(time))
+
+    def recommendation(self, context: Any = None, **asked: Any) -> Recommendation:
+        """For `context`, or else the last trial's. The other arguments go to `recommend`."""
         if not self.counts["complete"]:
             raise ValueError("there is no measurement to recommend from yet")
         latest = self.latest_context() or None
-        return self._optimizer.recommend(latest if context is None else context)
+        return self._optimizer.recommend(latest if context is None else context, **asked)

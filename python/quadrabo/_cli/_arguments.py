@@ -201,7 +201,7 @@ def _file_commands(grammar: _Grammar) -> None:
     add = grammar.command("report", _files.report, purpose)
     add("file", nargs="?", default="report.html", help="(default: report.html)")
     add("--title", help="the page's heading (default: the name of the campaign's file)")
-    _pairs(add, "--context", "a context's value, if not that of the last trial")
+    _recommending(add)
 
 
 def _run_commands(grammar: _Grammar) -> None:

@@ -60,5 +60,7 @@ def report(arguments: Namespace) -> Answer:
         latest = View(optimizer).latest_context()
         context = _inputs.context(View(optimizer).space, arguments.context, latest)
     title = arguments.title or Path(arguments.campaign).name
-    plots.report(optimizer, file, title=title, context=context)
+    weights = _inputs.weights(View(optimizer), arguments.weights)
+    time = _inputs.moment(arguments.time)
+    plots.report(optimizer, file, title=title, context=context, weights=weights, time=time)
     return Answer({"file": file}, [f"wrote {file}"], descriptor(file) == STDOUT)

@@ -4,17 +4,20 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from .._campaign.optimizer import Optimizer
 from .._campaign.view import View
 from .._space.axis import Axis
 from .._space.labels import choice_labels, printable
-from .._util.checks import refuse
+from .._util.checks import Array, refuse
 from .._util.extras import require
 
-INK, FAINT, WARNING = "#1f5fa8", "#9aa3ad", "#c8402f"
+INK, FAINT, WARNING, AIM = "#1f5fa8", "#9aa3ad", "#c8402f", "#1b8a5a"
 AS_TEXT = {"parse_math": False, "usetex": False}  # for every label that holds a user's words
 MAX_PANELS = 100
 MAX_MARKS = 2000  # more are drawn as pixels, or thinned
+LARGEST, LARGEST_LOG = 1e300, 1e100  # on a linear axis, and on a logarithmic one
 WIDTH, GAP, LEFT = 10.0, 0.72, 0.85  # inches
 
 
@@ -52,6 +55,28 @@ def short(text: str, length: int = 24) -> str:
 
 def title(panel: Any, text: str) -> None:
     panel.set_title(text, fontsize=8.5, y=1, **AS_TEXT)
+
+
+def label(panel: Any, side: str, text: str) -> None:
+    getattr(panel, f"set_{side}label")(text, fontsize=9, **AS_TEXT)
+
+
+def value_name(view: View) -> str:
+    """What a trial's `value` is called."""
+    return "distance from the targets" if view.goals.targets else view.goals.first
+
+
+def drawable(numbers: Any) -> Array:
+    """An instrument may report the largest float, whose axis Matplotlib cannot work out."""
+    return np.asarray(np.where(np.isinf(numbers), numbers, np.clip(numbers, -LARGEST, LARGEST)))
+
+
+def spans_decades(numbers: Array) -> bool:
+    """Whether they are better shown on a logarithmic scale. One near 0 does not decide that."""
+    if not len(numbers):
+        return False
+    low, quartile, high = np.percentile(numbers, [0, 25, 100], method="lower")
+    return bool(0 < low < high / 1000 and high < LARGEST_LOG and quartile < high / 30)
 
 
 def scale(panel: Any, side: str, axis: Axis) -> None:

@@ -1,153 +1,151 @@
 """One HTML page that needs no other file, no network and no script."""
 
-import base64
-import io
-import warnings
-from collections.abc import Iterator
-from html import escape
+import time as clock
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from .._campaign.optimizer import Optimizer
-from .._campaign.results import Recommendation
 from .._campaign.view import View
-from .._space.labels import choice_labels, printable, value_texts
+from .._util import checks
 from .._util.extras import require
 from .._util.files import PathLike, replacing
+from . import _journal, _tables
 from ._canvas import MAX_PANELS
+from ._html import figure, heading, moment, number, page, paragraph
+from ._measured import OPEN, quantities
 from ._model import effects, interactions, predictions
 from ._progress import convergence, traces
-
-ROWS_PER_TABLE = 12  # more knobs than this are set in tables side by side
-PAGE = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
-<style>
-body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: white;
-  max-width: 64rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }}
-h1 {{ margin-bottom: 0 }}
-h2 {{ margin: 2rem 0 0; font-size: 1.15rem }}
-p {{ margin: .3rem 0 .7rem; color: #4a5563 }}
-strong {{ color: #1c2430 }}
-img {{ width: 100% }}
-.tables {{ display: flex; flex-wrap: wrap; gap: 1rem 2rem; align-items: start }}
-table {{ border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }}
-th, td {{ padding: .15rem .6rem; text-align: right; border-bottom: 1px solid #e1e5ea }}
-th:first-child, td:first-child {{ text-align: left; padding-left: 0 }}
-td:nth-child(2) {{ font-weight: 600; color: #1f5fa8 }}
-</style>
-</head>
-<body>
-<h1>{title}</h1>
-{body}
-</body>
-</html>
-"""
+from ._readings import front, readings
+from ._verdict import Advice, advise, opening
 
 
 def report(
-    optimizer: Optimizer, path: PathLike, *, title: str = "Campaign", context: Any = None
+    optimizer: Optimizer,
+    path: PathLike,
+    *,
+    title: str = "Campaign",
+    context: Any = None,
+    weights: Mapping[str, float] | None = None,
+    time: float | None = None,
 ) -> None:
-    """Writes the recommended setting and all plots. `context` is by default the last trial's."""
+    """Writes the answer, the readings, the moves, the notes and the model as one HTML page.
+
+    Args:
+        optimizer: The campaign.
+        path: The file to write. It is replaced only once the page is complete.
+        title: The page's heading.
+        context: The contexts' values to recommend for. By default they are the last trial's.
+        weights: With several objectives, what one unit of each is worth, as for `recommend`.
+        time: With `drift="time"`, the Unix time to recommend for. The default is now.
+    """
     require("matplotlib", "plot")
+    view = View(optimizer)
+    if weights is not None:
+        view.goals.weights(weights)
+    if view.options.drift == "time":
+        time = clock.time() if time is None else checks.finite("time", time)
+    elif time is not None:
+        checks.warn('time is ignored here, because drift is not "time"')
+        time = None
     with replacing(path, "utf-8") as stream:
-        body = "\n".join(_sections(optimizer, context))
-        stream.write(PAGE.format(title=_text(title), body=body))
+        advice = advise(view, context, weights, time)
+        stream.write(page(title, _sections(optimizer, view, advice)))
 
 
-def _sections(optimizer: Optimizer, context: Any) -> Iterator[str]:
-    view, result = View(optimizer), optimizer.result()
-    goal = "Minimising" if view.sign > 0 else "Maximising"
-    tally = ", ".join(
-        f"{view.counts[state]:,} {state}" for state in ("complete", "failed", "pending")
-    )
-    moved = f" Moves cost {result.cost_sum:.6g} in all." if view.moves.costed else ""
-    yield f"<p>{goal}. Trials: {tally}.{moved}</p>"
-    yield "<h2>Recommended setting</h2>"
-    advice = None
-    if view.is_modelled():
-        advice = view.recommendation(context)
-        yield from _setting(optimizer, advice)
-    else:
-        yield "<p>None yet: no trial within the bounds is complete.</p>"
-    if not len(result.trials):
-        return
+def _sections(optimizer: Optimizer, view: View, advice: Advice | None) -> Iterator[str]:
+    yield paragraph(_tally(optimizer, view))
+    yield from opening(optimizer, view, advice)
+    yield from _tables.knobs(optimizer, view, advice)
+    yield from _measurements(optimizer, view, advice)
+    if len(view.rows):
+        marked = " The dashed line is the recommended value." * bool(advice)
+        yield heading("Knobs over time")
+        yield figure(
+            "Each knob by trial",
+            f"Where each knob has been sent.{marked}{_part(view)}",
+            traces(optimizer, at=advice.answer.x if advice else None),
+        )
+    yield from _journal.notes(view)
+    yield from _journal.failures(view)
+    yield from _journal.corrections(optimizer, view)
+    if advice:
+        yield from _model(optimizer, view, advice)
 
+
+def _tally(optimizer: Optimizer, view: View) -> str:
+    counts = view.counts
+    states = [state for state in ("complete", "failed", "pending", "discarded") if counts[state]]
+    tally = f"Trials: {', '.join(f'{counts[state]:,} {state}' for state in states) or 'none'}."
+    if len(times := view.rows["time"][~np.isnan(view.rows["time"])]):
+        tally += f" From {moment(times.min())} to {moment(times.max())}."
+    if view.moves.costed:
+        tally += f" Moves cost {number(optimizer.result().cost_sum, 6)} in all."
+    return tally
+
+
+def _part(view: View) -> str:
     dim = view.space.dim
-    part = f" These are the {MAX_PANELS} of {dim} knobs that matter most." * (dim > MAX_PANELS)
-    yield _figure("Convergence", "Each trial's value, and the best so far.", convergence(optimizer))
-    if advice:
-        yield _figure(
-            "Effect of each knob",
+    return f" These are the {MAX_PANELS} of {dim} knobs that matter most." * (dim > MAX_PANELS)
+
+
+def _measurements(optimizer: Optimizer, view: View, advice: Advice | None) -> Iterator[str]:
+    every, goals = quantities(view), view.goals
+    is_measured = any(len(each.measured) for each in every)
+    if goals.is_tradeoff and all(len(each.measured) for each in every[: len(goals.sources)]):
+        yield heading("The front")
+        yield figure(
+            "The trade-off between each pair of objectives",
+            "A feasible trial is on the front if no other is as good in every objective and better "
+            "in one. The star is what the model expects of the recommended setting. Trials that "
+            "are far behind the front are not shown.",
+            front(optimizer, at=advice.answer.readings if advice and view.has_best() else {}),
+        )
+        yield from _tables.front(optimizer, view, every)
+    yield heading("Readings")
+    yield _tables.readings(view, every, advice)
+    if is_measured and (len(every) > 1 or goals.formula or every[0].limit != OPEN):
+        caption = [
+            "Each reading by trial.",
+            "A green line is a target." * bool(goals.targets),
+            "Red is beyond the limit as it stands now." * any(q.limit != OPEN for q in every),
+            f"These are {MAX_PANELS} of the {len(every)} readings." * (len(every) > MAX_PANELS),
+        ]
+        yield figure("Each reading by trial", " ".join(filter(None, caption)), readings(optimizer))
+    if not goals.is_tradeoff and is_measured:
+        yield heading("Convergence")
+        yield figure(
+            "The value by trial", "Each trial's value, and the best so far.", convergence(optimizer)
+        )
+
+
+def _model(optimizer: Optimizer, view: View, advice: Advice) -> Iterator[str]:
+    goals, where = view.goals, {"at": advice.answer.x, "time": advice.time}
+    names = [name for name in goals.objectives if name in advice.expected]
+    for name in names if goals.is_tradeoff else [None]:
+        yield heading(f"Effect of each knob on “{name}”" if name else "Effect of each knob")
+        yield figure(
+            "The model along each knob",
             "The model's mean and 95% band as one knob moves and the others stay as recommended. "
-            f"The dashed line is the recommended value.{part}",
-            effects(optimizer, at=advice.x),
+            f"The dashed line is the recommended value.{_part(view)}",
+            effects(optimizer, reading=name, **where),
         )
-        joint = any(len(group) > 1 for group in optimizer.groups)
-        yield _figure(
-            "Interactions",
-            "Knobs that interact are in blue. In their maps, brighter is better, and the dot is "
-            "the recommended setting."
-            if joint
-            else "The model treats no pair of knobs as interacting.",
-            interactions(optimizer, at=advice.x),
-        )
-    yield _figure("Moves", f"Where each knob has been sent.{part}", traces(optimizer))
-    if advice:
-        yield _figure(
-            "Predicted against measured",
-            "Each prediction was made before its measurement. Points near the line mean that the "
-            "model can be trusted.",
-            predictions(optimizer),
-        )
-
-
-def _setting(optimizer: Optimizer, advice: Recommendation) -> Iterator[str]:
-    space = View(optimizer).space
-    columns = {"Recommended": value_texts(space, advice.x, 4)}
-    expected = f"The model expects <strong>{advice.mean:.6g} ± {advice.sd:.2g}</strong> (one sd)."
-    if optimizer.result().value is None:
-        yield f"<p>{expected} <strong>No trial so far is feasible and within bounds.</strong></p>"
-    else:
-        best = optimizer.best()
-        columns["Best trial"] = value_texts(space, best.x, 4)
-        yield f"<p>{expected} The best measurement is {best.value:.6g}, in trial {best.id}.</p>"
-
-    narrow = space.dim > ROWS_PER_TABLE
-    rows = []
-    for name, axis, measured in zip(
-        columns["Recommended"], space.axes, space.is_context, strict=True
-    ):
-        cells = [name + " (context)" * bool(measured), *(c[name] for c in columns.values())]
-        if not narrow:
-            cells.append(", ".join(choice_labels(axis)) or f"{axis.low:.12g} to {axis.high:.12g}")
-        rows.append(_row("td", cells))
-    head = _row("th", ["Knob", *columns, *([] if narrow else ["Range"])])
-    size = -(-space.dim // 2) if narrow else space.dim
-    yield '<div class="tables">'
-    for start in range(0, space.dim, size):
-        yield "\n".join(["<table>", head, *rows[start : start + size], "</table>"])
-    yield "</div>"
-
-
-def _row(tag: str, cells: list[str]) -> str:
-    return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-
-def _text(text: str) -> str:
-    return escape(printable(text))
-
-
-def _figure(heading: str, caption: str, figure: Any) -> str:
-    # The browser sets the text, so it matters not which glyphs Matplotlib's font lacks.
-    image = io.BytesIO()
-    with (
-        require("matplotlib", "plot").rc_context({"svg.fonttype": "none"}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(image, format="svg", dpi=150, metadata={"Date": None})
-    source = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
-    return f'<h2>{heading}</h2>\n<p>{caption}</p>\n<img alt="{heading}" src="{source}">'
+    of_first = f", for “{goals.first}”" * goals.is_tradeoff
+    joint = any(len(group) > 1 for group in optimizer.groups)
+    yield heading(f"Interactions{of_first}")
+    yield figure(
+        "Each group's share of the variation",
+        "Knobs that interact are in blue. In their maps, brighter is better, and the dot is the "
+        "recommended setting."
+        if joint
+        else "The model treats no pair of knobs as interacting.",
+        interactions(optimizer, **where),
+    )
+    yield heading(f"Predicted against measured{of_first}")
+    yield figure(
+        "Predictions against measurements",
+        "Each prediction was made before its measurement. Points near the line mean that the "
+        "model can be trusted.",
+        predictions(optimizer),
+    )
