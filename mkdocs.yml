@@ -21,6 +21,8 @@ nav:
       - A lab's spreadsheet: tables.md
       - A server from the shell: server.md
       - Whole runs and workers: runs.md
+      - The answer: answer.md
+      - The report and plots: report.md
       - Movement costs: moves.md
       - Other libraries: integrations.md
       - C++ and C: embedding.md

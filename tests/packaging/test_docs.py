@@ -39,7 +39,9 @@ def test_the_first_run(run, tmp_path):
     assert (tmp_path / "laser.html").stat().st_size > 1000
 
 
-@pytest.mark.parametrize("page", ["moves", "numerics", "runs", "spaces", "speed"])
+@pytest.mark.parametrize(
+    "page", ["answer", "moves", "numerics", "report", "runs", "spaces", "speed"]
+)
 def test_examples_run_as_written(run, page):
     run(f"docs/{page}.md")
 

@@ -106,7 +106,7 @@ def test_each_reading_stands_against_its_target_or_limit():
     fences = [line.get_ydata()[0] for line in panels["loss"].lines if line.get_label() == "limit"]
     assert fences == [1, 80]
     assert any(line.get_marker() == "^" for line in panels["heat (constraint)"].lines)
-    with pytest.raises(ValueError, match="no reading 'los'.*'loss'"):
+    with pytest.raises(ValueError, match=r"no reading 'los'.*'loss'"):
         plots.readings(optimizer, ["los"])
 
 
