@@ -170,3 +170,19 @@ def test_a_bad_result_from_a_cost_function_changes_nothing(bad):
 def test_refuses_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         qb.Optimizer(BOX, **options)
+
+
+def test_a_cost_of_moving_keeps_the_objective_unwarped():
+    """A warp compresses the bad values, so only without one is the model blind to the direction."""
+    xs = np.random.default_rng(0).random((30, 2))
+    values = np.exp(2 * xs.sum(axis=1))
+
+    def gap(**options):
+        means = []
+        for direction in ("minimize", "maximize"):
+            optimizer = qb.Optimizer([(0, 1)] * 2, direction=direction, seed=0, **options)
+            optimizer.observe(xs, values)
+            means.append(optimizer.predict(1 - xs)[0])
+        return np.abs(means[0] - means[1]).max() / values.std()
+
+    assert gap(move_cost=1) < 1e-3 < 1e-2 < gap()
