@@ -148,7 +148,7 @@ def test_single_keys_are_set(cli, words, changed):
         ("saef=true", "did you mean 'safe'"),
         ("safe=yes", "true or false"),
         ("safe=true", "needs x0"),
-        ("drift=tiem", '"steps", "time"'),
+        ("drift=tiem", '"steps" or "time"'),
         ("sede=", "did you mean 'seed'"),
         ("seed.x=1", "no table"),
         ("knobs.a=[0,", "valid TOML"),

@@ -107,10 +107,11 @@ def _remarks(new: Parts, named: list[str]) -> list[str]:
     for name in history.goals.named:
         unknown = np.isnan(history.numbers(READING, name, complete))
         if name not in named and unknown.any():
-            found.append(
-                f"{unknown.sum()} complete trials have no reading of {name!r}, "
-                "and so cannot be the best"
-            )
+            known = set(history.names(READING))
+            hint = checks.did_you_mean(name, known) * (name not in known)
+            count = int(unknown.sum())
+            trials = "1 complete trial has" if count == 1 else f"{count} complete trials have"
+            found.append(f"{trials} no reading of {name!r}{hint}, and so cannot be the best")
     if (position := history.position()) is not None and new.moves.limited:
         gaps = new.moves.distances(position.clip(new.space.low, new.space.high), position)
         for knob in np.flatnonzero(gaps > new.moves.max_step * (1 + 1e-9)):

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -26,7 +26,8 @@ class Confirmation:
         x: The recommended setting that was measured.
         start: The setting that it is compared with: `x0`, or else the first trial's.
         confirmed: Whether the whole interval of the gain is above 0, and `x` kept every limit and
-            never failed. With several objectives, a gain in one of them is enough.
+            never failed. With several objectives, a gain in one of them is enough, or in their
+            weighted sum if the command was given weights.
         verdict: The outcome in plain sentences, with the cause if measuring was cut short.
         gain: How much better the mean at `x` was than that at the start. Positive is better, in
             either direction. It is NaN if either has fewer than two values.
@@ -55,11 +56,18 @@ class Gain(NamedTuple):
 
 
 def judge(
-    goals: Goals, x: Any, start: Any, visits: Sequence[Sequence[Trial]], faults: list[str], cut: str
+    goals: Goals,
+    x: Any,
+    start: Any,
+    visits: Sequence[Sequence[Trial]],
+    faults: list[str],
+    cut: str,
+    weights: Mapping[str, float] | None = None,
 ) -> Confirmation:
     """`visits` are the trials at `x` and at the start, and `faults` what went wrong at `x`.
 
-    `cut` says why there are fewer than were asked for, or is empty.
+    `cut` says why there are fewer than were asked for, or is empty. With `weights` for several
+    objectives, their weighted sum decides.
     """
     gains = {}
     for name, sign in goals.objectives.items():
@@ -69,19 +77,25 @@ def judge(
         new, old = ([sign * value for value in each if value is not None] for each in values)
         if min(len(new), len(old)) > 1:
             gains[name] = difference(old, new)
-    better = any(gain.low > 0 for gain in gains.values())
-    if not gains:
+    shown = [(f" in {name}" * goals.is_tradeoff, gain) for name, gain in gains.items()]
+    deciding = list(gains.values())
+    if weights:
+        new, old = (_weighted_sums(goals, weights, trials) for trials in visits)
+        deciding = [difference(old, new)] if min(len(new), len(old)) > 1 else []
+        shown = [(" in the weighted sum", gain) for gain in deciding] + shown
+    better = any(gain.low > 0 for gain in deciding)
+    if not deciding:
         sentences = ["Not confirmed: that takes two values at each setting."]
     elif faults or better:
         sentences = ["Not confirmed." if faults else "Confirmed."]
-    elif all(gain.high < 0 for gain in gains.values()):
+    elif all(gain.high < 0 for gain in deciding):
         sentences = ["Not confirmed: the recommendation measured worse than the start."]
     else:
         sentences = ["Not confirmed: the gain is within the noise."]
     sentences += [
-        f"The measured gain{f' in {name}' * goals.is_tradeoff} is {gain.mean:.4g}, with a 95% "
+        f"The measured gain{label} is {gain.mean:.4g}, with a 95% "
         f"interval of {gain.low:.4g} to {gain.high:.4g}."
-        for name, gain in gains.items()
+        for label, gain in shown
     ]
     if faults:
         sentences.append(
@@ -94,6 +108,18 @@ def judge(
         x, start, better and not faults, " ".join(sentences), first.mean, first.sd,
         (first.low, first.high), list(visits[0]), list(visits[1]),
     )  # fmt: skip
+
+
+def _weighted_sums(
+    goals: Goals, weights: Mapping[str, float], trials: Sequence[Trial]
+) -> list[float]:
+    """Lower is better. A trial that lacks one of the readings is left out."""
+    factors = {name: goals.objectives[name] * weight for name, weight in weights.items() if weight}
+    return [
+        sum(factor * trial.readings[name] for name, factor in factors.items())
+        for trial in trials
+        if trial.state == "complete" and all(trial.readings.get(n) is not None for n in factors)
+    ]
 
 
 def difference(first: list[float], second: list[float]) -> Gain:

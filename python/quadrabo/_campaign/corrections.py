@@ -9,6 +9,7 @@ from .._record.draft import Draft
 from .._record.history import Change
 from .._record.trial import Trial
 from .._util import checks
+from .._util.wording import worded
 from .campaign import Campaign
 
 
@@ -48,12 +49,15 @@ def _remarks(campaign: Campaign, draft: Draft, change: Change) -> list[str]:
     hopeless = len(observed) > 1 and not len(campaign.beliefs.best())
     count, causes = campaign.beliefs.standing.explain(ids, measured=hopeless)
     if count:
-        share = "this trial is" if len(ids) == 1 else f"{count} of these {len(ids)} trials are"
-        remarks.append(f"{share} kept, but cannot be the best: {causes}")
+        share = "this trial" if len(ids) == 1 else f"{count} of these {len(ids)} trials"
+        remarks.append(
+            f"{share} {'is' if count == 1 else 'are'} kept, but cannot be the best: {causes}"
+        )
     for event in change.events:
         if event["kind"] == "discard" and event["before"]["state"] == "pending":
+            setter = worded("set_position", "quadrabo position KNOB=VALUE")
             remarks.append(
                 f"trial {event['trial']} was pending, so the position of the knobs is in doubt; "
-                "they are taken to have moved, and set_position says where they really stand"
+                f"they are taken to have moved, and {setter} says where they really stand"
             )
     return remarks

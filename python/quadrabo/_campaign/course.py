@@ -53,6 +53,7 @@ class Course:
         self._ends: tuple[Setting, Setting] | None = None  # the recommendation, and the start
         self._visits: tuple[list[Trial], list[Trial]] = ([], [])
         self._walk: Walk | None = None
+        self._weights: Any = None
         self._cut = ""  # why the confirmation has fewer turns than were asked for
         if turns and (x0 := self._campaign.moves.x0) is not None:
             try:
@@ -82,6 +83,7 @@ class Course:
     def finish(self, take: Take, context: Any = None, weights: Any = None) -> None:
         if not (self.turns or self.moves):
             return
+        self._weights = weights
         self._walk = walk = Walk(self._optimizer, take)
         try:
             goal, trial = self._approach(walk, context, weights)
@@ -132,7 +134,7 @@ class Course:
             return Confirmation(x, start, False, verdict, 0.0, 0.0, (0.0, 0.0), list(at_x))
         faults = [f"trial {t.id} {fault}" for t in at_x if (fault := violation(campaign, t.id))]
         cut = (self._cut or self.obstacle or "the run was stopped") * (len(at_start) < self.turns)
-        return judge(campaign.history.goals, x, start, self._visits, faults, cut)
+        return judge(campaign.history.goals, x, start, self._visits, faults, cut, self._weights)
 
     def way(self, here: Any, x: Any) -> tuple[list[Any], bool]:
         """The route from one `x` to another, and whether it is as safe as the campaign asks."""

@@ -36,6 +36,8 @@ def _outdated(campaign: Campaign, trial_id: int) -> str | None:
     later = rows[trial_id + 1 :]
     moved = (later["asked"] & np.isin(later["state"], (COMPLETE, FAILED))).any()
     moved |= any("position" in event for event in events)
+    here, space = campaign.position()[0], campaign.space
+    moved &= here is None or bool((here != rows["setting"][trial_id])[~space.is_context].any())
     if moved and (campaign.moves.limited or campaign.beliefs.live.safe):
         return "the knobs have moved since it was asked for"
     return None

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from .. import SpaceExhausted
 from .._model.refit import background_allowed
+from .._util.wording import in_shell
 from ._arguments import parse
 from ._output import Exit, Stop, note, show
 
@@ -17,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings(action="always", category=UserWarning):
+        with in_shell(), warnings.catch_warnings(action="always", category=UserWarning):
             warnings.showwarning = lambda message, *_, **__: note(f"quadrabo: warning: {message}")
             arguments = parse(list(sys.argv[1:] if argv is None else argv))
             with background_allowed(arguments.long_lived):

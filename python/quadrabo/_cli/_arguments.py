@@ -1,7 +1,6 @@
 """The grammar of the command line."""
 
 import argparse
-import os
 import re
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +11,7 @@ from .._campaign.course import TURNS
 from .._record.rows import STATES
 from .._util.checks import did_you_mean
 from . import _answer, _changing, _commands, _files, _listing, _telling
+from ._inputs import default_campaign
 from ._output import Answer
 
 _NEGATIVE = re.compile(r"-([.,]?\d|inf(inity)?$|nan$)", re.I)
@@ -49,7 +49,7 @@ class _Grammar:
             "-c",
             "--campaign",
             metavar="FILE",
-            default=os.environ.get("QUADRABO_CAMPAIGN") or "campaign.db",
+            default=default_campaign(),
             help="the campaign's file (default: $QUADRABO_CAMPAIGN, or campaign.db)",
         )
         sub.add_argument("--json", action="store_true", help="print the result as JSON")

@@ -41,6 +41,9 @@ def _described(view: View) -> tuple[dict[str, Any], dict[str, Any]]:
     options = _options_data(view.options.given())
     if view.space.named:
         options = {name: _without(view.space.removed, name, data) for name, data in options.items()}
+        if "x0" in options:  # a context is measured, so it has no start
+            contexts = [view.space.keys[knob] for knob in view.space.contexts]
+            options["x0"] = _without(contexts, "x0", options["x0"])
     return options, _toml.knobs_data(view.space)
 
 
@@ -151,4 +154,11 @@ def _sentence(difference: dict[str, Any]) -> str:
     name = f"knob {difference['knob']}" if is_knob else difference["option"]
     if new is None:
         return f"{name}: {_toml.text(old)} is removed" + ", and stays where it stands" * is_knob
+    if not is_knob and isinstance(old, dict) and isinstance(new, dict) and old != new:
+        parts = [
+            {"option": f"{name}.{key}", "old": old.get(key), "new": new.get(key)}
+            for key in old | new
+            if old.get(key) != new.get(key)
+        ]
+        return "; ".join(map(_sentence, parts))
     return f"{name}: {'none' if old is None else _toml.text(old)} -> {_toml.text(new)}"

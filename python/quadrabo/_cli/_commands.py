@@ -25,6 +25,11 @@ def init(arguments: Namespace) -> Answer:
             view = View(optimizer)
     except ValueError as error:
         raise ValueError(f"{arguments.description}: {error}") from None
+    for name in view.goals.limits.keys() & knobs.keys():
+        checks.warn(
+            f"{name!r} has a limit, so each trial must report a reading of that name; "
+            "to confine the knob itself, narrow its bounds instead"
+        )
     if fill:
         checks.warn("fill is for knobs that quadrabo change adds, so it is ignored")
     data = {"campaign": str(path), "direction": view.direction, "knobs": list(knobs)}

@@ -21,6 +21,7 @@ MAX_DOTS = 16  # in one key; tomllib's time and memory grow with their square
 KNOBS = {"real": Real, "integer": Integer, "levels": Levels, "choice": Choice, "context": Context}
 KERNELS = {"squared_exponential": SquaredExponential, "matern": Matern}
 OPTIONS = [name for name in NAMES if name not in ("features", "formula", "readings")]  # code
+RUN_FLAGS = ("repeats", "time_limit", "timeout", "confirm", "move", "max_failures")
 SWITCHES = ["log"] + [
     name
     for name, parameter in inspect.signature(Optimizer.__init__).parameters.items()
@@ -52,6 +53,9 @@ def built(data: dict[str, Any]) -> Description:
             "a formula and its readings are for Python; here, use targets, or let your program "
             "work out the value"
         )
+    for name in options.keys() & set(RUN_FLAGS):
+        flag = name.replace("_", "-")
+        raise ValueError(f"{name} belongs to one run, so give it as quadrabo run --{flag}")
     _check_keys("the description", options, ["knobs", "fill", *OPTIONS])
     knobs, fill = options.pop("knobs", None), options.pop("fill", {})
     if not isinstance(knobs, dict):
@@ -199,5 +203,5 @@ def _check_switches(owner: str, table: dict[str, Any]) -> None:
     for key, item in table.items():
         if key in SWITCHES and not isinstance(item, bool):
             raise refuse(key + owner, item, "true or false, without quotes")
-        if key not in SWITCHES and isinstance(item, bool):
+        if key not in (*SWITCHES, "drift", "refit") and isinstance(item, bool):
             raise ValueError(f"{key}{owner} is {str(item).lower()}, but it is not a switch")

@@ -1,6 +1,7 @@
 """Editing a description's data by words such as `limits.loss.high=40`."""
 
 import copy
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -51,6 +52,10 @@ def _value(text: str) -> Any:
     try:
         return parsed(f"value = {text}")["value"]
     except ValueError:
+        if re.fullmatch(r"\[[^][{}\"']+\]", text):  # a shell has taken the quotes off its items
+            items = [item.strip() for item in text[1:-1].split(",")]
+            if all(items):
+                return [_value(item) for item in items]
         if text[0] in "[{":
             raise refuse("the value", text, "valid TOML, with quotes round text") from None
     with suppress(ValueError):

@@ -1,5 +1,6 @@
 """What is printed however a run ends: where the knobs stand, and the way to the recommendation."""
 
+import shlex
 from typing import Any
 
 from .._campaign.confirmation import Confirmation
@@ -11,6 +12,7 @@ from .._record.trial import Trial
 from .._space.space import Space
 from ._answer import UNSURE, advice_answer
 from ._commands import state_of
+from ._inputs import default_campaign
 from ._output import Answer, many, x_data, x_words
 
 STEPS_SHOWN = 20
@@ -28,6 +30,7 @@ def ending(
     latest: Trial | None,
     context: Any,
     weights: Any,
+    campaign: str,
 ) -> Answer:
     """`latest` is the last trial that the program was given. A later one may only be planned."""
     state, view = state_of(optimizer), View(optimizer)
@@ -78,12 +81,19 @@ def ending(
         data["route"] = [x_data(space, x) for x in steps]
         data["route_is_safe"] = safe if view.options.safe else None
         lines += _route_lines(space, steps, safe)
-        # A later recommendation would differ a little from the one that was confirmed.
-        to = f" --to {confirmation.at_x[-1].id}" if confirmation and confirmation.confirmed else ""
-        lines += [f"they were not moved there; quadrabo move{to} -- PROGRAM does that"] * bool(
-            steps
-        )
+        if steps:
+            command = _move_command(campaign, confirmation, weights)
+            lines.append(f"they were not moved there; {command} -- PROGRAM does that")
     return Answer(data, lines)
+
+
+def _move_command(campaign: str, confirmation: Confirmation | None, weights: Any) -> str:
+    words = ["quadrabo", "move", *["-c", campaign] * (campaign != default_campaign())]
+    if confirmation and confirmation.confirmed:  # a later recommendation would differ a little
+        words += ["--to", str(confirmation.at_x[-1].id)]
+    elif weights:
+        words += ["--weights", *(f"{name}={weight}" for name, weight in weights.items())]
+    return shlex.join(words)
 
 
 def _doubt(view: View, latest: Trial | None) -> str | None:

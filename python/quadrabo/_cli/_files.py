@@ -46,16 +46,14 @@ def import_table(arguments: Namespace) -> Answer:
 
 
 def export_table(arguments: Namespace) -> Answer:
-    count, file = (
-        tables.export_csv(_inputs.load(arguments.campaign), arguments.file),
-        arguments.file,
-    )
+    file = _target(arguments.file)
+    count = tables.export_csv(_inputs.load(arguments.campaign), file)
     line = f"wrote {many(count, 'trial')} to {file}"
     return Answer({"file": file, "trials": count}, [line], descriptor(file) == STDOUT)
 
 
 def report(arguments: Namespace) -> Answer:
-    optimizer, context, file = _inputs.load(arguments.campaign), None, arguments.file
+    optimizer, context, file = _inputs.load(arguments.campaign), None, _target(arguments.file)
     if arguments.context:
         latest = View(optimizer).latest_context()
         context = _inputs.context(View(optimizer).space, arguments.context, latest)
@@ -64,3 +62,10 @@ def report(arguments: Namespace) -> Answer:
     time = _inputs.moment(arguments.time)
     plots.report(optimizer, file, title=title, context=context, weights=weights, time=time)
     return Answer({"file": file}, [f"wrote {file}"], descriptor(file) == STDOUT)
+
+
+def _target(file: str) -> str:
+    """A shell's completion makes it easy to name the description by mistake."""
+    if Path(file).suffix.lower() == ".toml" and Path(file).exists():
+        raise ValueError(f"{file} is a description and is not overwritten; give another name")
+    return file

@@ -1,7 +1,9 @@
 """From the words of a command line to a campaign and its values."""
 
 import math
+import os
 import re
+import time
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +12,14 @@ from .._campaign.view import View
 from .._space.axis import Axis
 from .._space.labels import fold, knob_names
 from .._space.space import Space
-from .._util.checks import did_you_mean, refuse
+from .._util.checks import did_you_mean, refuse, warn
 from ..tables._cells import FAILURES, MISSING, Choices, Numbers, Verbatim, read_time
 
 SECONDS = {"ms": 1e-3, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+
+
+def default_campaign() -> str:
+    return os.environ.get("QUADRABO_CAMPAIGN") or "campaign.db"
 
 
 def load(path: str) -> Optimizer:
@@ -56,7 +62,15 @@ def reading(name: str, text: str) -> float | None:
 
 
 def moment(text: str | None) -> float | None:
-    return None if text is None else read_time(text, "--time")
+    if text is None:
+        return None
+    return time.time() if fold(text) == "now" else read_time(text, "--time")
+
+
+def time_of_measurement(text: str | None) -> float | None:
+    if (when := moment(text)) is not None and when > time.time() + SECONDS["d"]:
+        warn(f"--time {text} is in the future; if that is a slip, amend the trial's --time")
+    return when
 
 
 def seconds(flag: str, text: str | None) -> float | None:

@@ -1,8 +1,6 @@
 """The commands that show trials, and what corrections and changes have replaced."""
 
-import shlex
 from argparse import Namespace
-from datetime import datetime
 from typing import Any
 
 from .._campaign.view import View
@@ -12,10 +10,8 @@ from .._space.labels import knob_names
 from .._space.space import Space
 from .._util import checks
 from . import _inputs, _toml
-from ._output import Answer, trial_data, x_words
+from ._output import FIELDS, Answer, field_text, named_words, trial_data, x_words
 from ._telling import find
-
-FIELDS = ("state", "value", "x", "readings", "sd", "constraints", "cost", "note", "time", "reason")
 
 
 def list_trials(arguments: Namespace) -> Answer:
@@ -32,7 +28,7 @@ def list_trials(arguments: Namespace) -> Answer:
         remark = trial.note or (trial.reason if trial.state == "failed" else None)
         parts = [
             f"{trial.id:>{len(str(ids[-1]))}} {trial.state:<9} {x_words(view.space, trial.x)}",
-            trial.readings and f"-> {_words(trial.readings)}",
+            trial.readings and f"-> {named_words(trial.readings)}",
             remark and f"# {remark}",
         ]
         lines.append("  ".join(part for part in parts if part))
@@ -52,7 +48,9 @@ def show(arguments: Namespace) -> Answer:
     why_not = view.why_not(arguments.id)
     lines = [f"trial {arguments.id}"]
     lines += [
-        f"  {name}: {_text(name, data[name])}" for name in FIELDS if data[name] not in (None, {})
+        f"  {name}: {field_text(name, data[name])}"
+        for name in FIELDS
+        if data[name] not in (None, {})
     ]
     lines += [f"  cannot be the best: {why_not}"] * bool(why_not and data["state"] == "complete")
     for event, after in zip(events, [*(each["before"] for each in events[1:]), data], strict=False):
@@ -78,35 +76,18 @@ def _named(space: Space, x: Any) -> dict[str, Any]:
 
 def _event_line(event: Event, after: dict[str, Any] | None = None) -> str:
     """Given the trial as it was `after` the event, this names only what was replaced."""
-    before, when = event["before"], _text("time", event["time"])
+    before, when = event["before"], field_text("time", event["time"])
     if "trial" in event:
         names = (
             [n for n in FIELDS if before[n] != after[n]] if after else ["state", "x", "readings"]
         )
         names = [name for name in names if name != "value" or "readings" not in names]
-        was = "; ".join(f"{name}: {_text(name, before[name])}" for name in names)
+        was = "; ".join(f"{name}: {field_text(name, before[name])}" for name in names)
         return f"{when} {event['kind']} trial {event['trial']}; before, {was or 'it was the same'}"
     parts = [
         f"{name} was not set" if old is None else f"{name} was {_toml.text(old)}"
         for name, old in before.items()
     ]
-    parts += [f"now at {_words(event['position'])}"] if "position" in event else []
-    return f"{when} {event['kind']}; {'; '.join(parts)}"
-
-
-def _text(name: str, item: Any) -> str:
-    if item in (None, {}):
-        return "none"
-    if name == "time":
-        try:
-            return datetime.fromtimestamp(item).astimezone().isoformat(timespec="seconds")
-        except (ValueError, OverflowError, OSError):
-            pass
-    return _words(item) if isinstance(item, dict) else str(item)
-
-
-def _words(items: dict[str, Any]) -> str:
-    return shlex.join(
-        f"{name}={str(item).lower() if isinstance(item, bool) else item}"
-        for name, item in items.items()
-    )
+    parts += [f"now at {named_words(event['position'])}"] if "position" in event else []
+    kind = "change" if event["kind"] == "reopen" else event["kind"]
+    return f"{when} {kind}; {'; '.join(parts)}"

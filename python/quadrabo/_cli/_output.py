@@ -6,6 +6,7 @@ import shlex
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from enum import IntEnum
 from typing import Any
 
@@ -14,6 +15,8 @@ import numpy as np
 from .._record.trial import Trial
 from .._space.labels import knob_names, printable, value_texts
 from .._space.space import Space
+
+FIELDS = ("state", "value", "x", "readings", "sd", "constraints", "cost", "note", "time", "reason")
 
 
 class Exit(IntEnum):
@@ -87,3 +90,21 @@ def trial_data(space: Space, trial: Trial) -> dict[str, Any]:
 
 def many(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def field_text(name: str, item: Any) -> str:
+    if item in (None, {}):
+        return "none"
+    if name == "time":
+        try:
+            return datetime.fromtimestamp(item).astimezone().isoformat(timespec="seconds")
+        except (ValueError, OverflowError, OSError):
+            pass
+    return named_words(item) if isinstance(item, dict) else str(item)
+
+
+def named_words(items: dict[str, Any]) -> str:
+    return shlex.join(
+        f"{name}={str(item).lower() if isinstance(item, bool | None) else item}"
+        for name, item in items.items()
+    )

@@ -21,12 +21,20 @@ class Failure(Exception):
 
 def told(line: str, view: View, trial: Trial) -> dict[str, Any]:
     """Raises Failure for a line that is no answer, and ValueError for an answer with a slip."""
+    reply: dict[str, Any]
+    words = line.split()
     try:
-        if not line.startswith("{"):
-            if len(line.split()) > 1:  # "3 100" is more likely two numbers than one
-                raise refuse("its last line", line, "one number, such as -1.5e-3")
+        if line.startswith("{"):
+            reply = json.loads(line)
+        elif _names_a_result(words, view):
+            texts = _inputs.pairs("its last line", words)
+            given = {n: _inputs.reading(f"the reading {n!r}", text) for n, text in texts.items()}
+            reply = {"readings": given}
+        elif len(words) > 1 or "=" in line:  # "3 100" is more likely two numbers than one
+            named = " ".join(f"{name}=..." for name in view.goals.named)
+            raise refuse("its last line", line, f"one number, such as -1.5e-3, or {named}, or JSON")
+        else:
             return {VALUE: _inputs.measurement("its last line", line)}
-        reply: dict[str, Any] = json.loads(line)
     except (json.JSONDecodeError, RecursionError):
         raise Failure(refuse("its last line", line, "a JSON object on one line")) from None
     except ValueError as error:
@@ -44,6 +52,12 @@ def told(line: str, view: View, trial: Trial) -> dict[str, Any]:
         if isinstance(value, str) and axis.find(value) is None:
             moved[key] = _inputs.knob_value(axis, value)
     return reply | {"x": _inputs.read_back(space, trial.x, moved)}
+
+
+def _names_a_result(words: list[str], view: View) -> bool:
+    """Whether they are NAME=VALUE as for `tell`, and not some line of a log."""
+    names = {word.partition("=")[0] for word in words}
+    return all("=" in word for word in words) and not names.isdisjoint(view.goals.sources)
 
 
 def _readings(reply: dict[str, Any], view: View) -> Any:

@@ -100,20 +100,18 @@ class _Job:
                     if course.obstacle:
                         raise Stop(course.complaint(), Exit.BLOCKED)
             except (Stop, Exception) as error:
+                # The file may be the cause, and the first error is the one to tell.
                 try:
                     show(self._ending(measurer, _cause(error)), arguments.json)
-                except (
-                    Exception
-                ):  # the file may be the cause, and the first error is the one to tell
+                except Exception:
                     if measurer.latest:
                         note(f"the knobs were last sent to {to_json(measurer.latest.x)}")
                 raise
             return self._ending(measurer, cause)
 
     def _ending(self, measurer: Measurer, cause: str) -> Answer:
-        return ending(
-            self.optimizer, self.course, cause, measurer.latest, measurer.context, self.weights
-        )
+        latest, context, file = measurer.latest, measurer.context, self.arguments.campaign
+        return ending(self.optimizer, self.course, cause, latest, context, self.weights, file)
 
 
 def _cause(error: BaseException) -> str:

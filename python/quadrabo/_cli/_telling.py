@@ -10,7 +10,7 @@ from .._record.rows import READING
 from .._record.trial import Trial
 from .._util import checks
 from . import _inputs
-from ._output import Answer, trial_data
+from ._output import FIELDS, Answer, field_text, named_words, trial_data
 from ._replies import with_objective
 
 
@@ -33,18 +33,18 @@ def tell(arguments: Namespace) -> Answer:
         if is_new and (hint := checks.did_you_mean(name, set(known) - value.keys())):
             checks.warn(f"{name!r} is recorded as a new reading{hint}")
     trial = optimizer.trials[arguments.id]
-    return Answer(trial_data(view.space, trial), [_outcome(trial)])
+    return Answer(trial_data(view.space, trial), [_outcome(optimizer, trial)])
 
 
 def amend(arguments: Namespace) -> Answer:
     optimizer = _inputs.load(arguments.campaign)
     view, old = View(optimizer), find(optimizer, arguments.id)
-    before = f"; before, it {_fate(old)}"
+    before = trial_data(view.space, old)
     value = _value(view, arguments.words) if arguments.words else ...
     optimizer.amend(arguments.id, value, **_told(arguments, view, old))
     trial = optimizer.trials[arguments.id]
-    line = _outcome(trial) + (before if not before.endswith(_fate(trial)) else ", and is amended")
-    return Answer(trial_data(view.space, trial), [line])
+    after = trial_data(view.space, trial)
+    return Answer(after, [f"{_outcome(optimizer, trial)}; before, {_replaced(before, after)}"])
 
 
 def discard(arguments: Namespace) -> Answer:
@@ -64,7 +64,7 @@ def discard(arguments: Namespace) -> Answer:
 
 def _value(view: View, words: list[str]) -> Any:
     """A bare number, or readings by name."""
-    bare = [_inputs.measurement("the value", word) for word in words if "=" not in word]
+    bare = [_bare_value(view, word) for word in words if "=" not in word]
     if len(bare) > 1:
         raise ValueError(f"got {len(bare)} bare values; give each further reading as NAME=VALUE")
     named = _inputs.pairs("a reading", [word for word in words if "=" in word])
@@ -74,6 +74,15 @@ def _value(view: View, words: list[str]) -> Any:
     if not readings:
         return bare[0]
     return with_objective(view, bare[0], readings) if bare else readings
+
+
+def _bare_value(view: View, word: str) -> float:
+    if word in (*view.goals.named, *view.names(READING)):
+        raise ValueError(f"write the reading {word!r} as {word}=VALUE, with no spaces")
+    try:
+        return _inputs.measurement("the value", word)
+    except ValueError as error:
+        raise ValueError(f"{error}{checks.did_you_mean(word, ['failed'])}") from None
 
 
 def _told(arguments: Namespace, view: View, trial: Trial) -> dict[str, Any]:
@@ -91,18 +100,44 @@ def _told(arguments: Namespace, view: View, trial: Trial) -> dict[str, Any]:
         or None,
         "sd": {n: _inputs.reading(f"the sd of {n!r}", t) for n, t in sds.items()} or None,
         "note": arguments.note,
-        "time": _inputs.moment(arguments.time),
+        "time": _inputs.time_of_measurement(arguments.time),
         "reason": arguments.reason,
     }
 
 
-def _outcome(trial: Trial) -> str:
-    if trial.state == "complete":
-        return f"trial {trial.id} has " + (
-            "no value" if trial.value is None else f"the value {trial.value}"
+def _outcome(optimizer: Optimizer, trial: Trial) -> str:
+    if trial.state != "complete":
+        return f"trial {trial.id} " + ("failed" if trial.state == "failed" else f"is {trial.state}")
+    view = View(optimizer)
+    if trial.value is None:
+        return f"trial {trial.id} has no value, since {view.why_not(trial.id)}"
+    value = f"the value {trial.value}"
+    if view.goals.is_tradeoff:
+        value = named_words({name: trial.readings.get(name) for name in view.goals.objectives})
+    fault = view.violation(trial.id)
+    return f"trial {trial.id} has {value}" + f", and {fault}" * bool(fault)
+
+
+def _replaced(before: dict[str, Any], after: dict[str, Any]) -> str:
+    """What an amendment has altered, as it was."""
+    parts = []
+    if before["state"] != after["state"]:
+        parts.append(
+            "it had failed" if before["state"] == "failed" else f"it was {before['state']}"
         )
-    return f"trial {trial.id} " + ("failed" if trial.state == "failed" else f"is {trial.state}")
-
-
-def _fate(trial: Trial) -> str:
-    return f"was {trial.state}" if trial.value is None else f"had the value {trial.value}"
+    if before["value"] not in (None, after["value"]):
+        parts.append(f"it had the value {before['value']}")
+    for field in FIELDS:
+        old, new = before[field], after[field]
+        if isinstance(old, dict):
+            names = [n for n in old | new if old.get(n) != new.get(n)]
+            if field == "readings":  # one that is the value has been named above
+                names = [
+                    n
+                    for n in names
+                    if (old.get(n), new.get(n)) != (before["value"], after["value"])
+                ]
+            parts += [f"{field}: {named_words({n: old.get(n) for n in names})}"] * bool(names)
+        elif old != new and field not in ("state", "value"):
+            parts.append(f"{field}: {field_text(field, old)}")
+    return "; ".join(parts) or "it was the same"

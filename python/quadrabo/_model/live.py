@@ -10,6 +10,7 @@ from .. import _core
 from .._record.goals import Goals
 from .._space.moves import Moves
 from .._util import checks
+from .._util.wording import worded
 
 DRIFTS = ("steps", "time")
 FINE_GAP = 0.05  # of its range: a discrete knob with gaps up to this can take small steps
@@ -47,10 +48,11 @@ def make_live(moves: Moves, goals: Goals, options: Any) -> Live:
     if not (options.safe is None or isinstance(options.safe, bool | np.bool_)):
         raise checks.refuse("safe", options.safe, "True or False")
     if not (drift is None or (isinstance(drift, str) and drift in DRIFTS)):
-        raise checks.refuse("drift", drift, '"steps", "time" or None')
+        raise checks.refuse("drift", drift, worded('"steps", "time" or None', '"steps" or "time"'))
     safe = bool(options.safe)
     if safe and moves.x0 is None:
-        raise ValueError("safe=True needs x0, a setting that you know to be safe")
+        needs = worded("safe=True needs x0", "safe = true needs x0")
+        raise ValueError(f"{needs}, a setting that you know to be safe")
 
     own = [name for name in OWN_MODEL if getattr(options, name) is not None]
     own += ["policy"] * (options.policy not in (None, "auto"))
@@ -59,7 +61,7 @@ def make_live(moves: Moves, goals: Goals, options: Any) -> Live:
         other = f"a {own[0]} of your own" if own else "several objectives, targets or a formula"
         raise ValueError(
             f"drift has its own model of one objective and its own policy, so it cannot be "
-            f"combined with {other}; memory= forgets old trials under any model"
+            f"combined with {other}; the option memory forgets old trials under any model"
         )
 
     gaps = np.zeros(space.dim)
@@ -86,7 +88,8 @@ def warn_of_held_knobs(moves: Moves, live: Live) -> None:
         if not live.safe or len(levels) < 2 or moves.max_step[knob] == 0:
             continue
         if space.is_choice[knob] or np.diff(levels).min() > _core.longest_safe_stride + 1e-12:
+            safe, ask = worded("safe=True", "safe = true"), worded("ask(at=...)", "ask --at")
             checks.warn(
-                f"safe=True holds {space.axes[knob].label} still, because its smallest move is too "
-                "large to judge; move it yourself with ask(at=...), or give it a max_step of 0"
+                f"{safe} holds {space.axes[knob].label} still, because its smallest move is too "
+                f"large to judge; move it yourself with {ask}, or give it a max_step of 0"
             )

@@ -13,6 +13,7 @@ from .._space.moves import Moves
 from .._space.space import Point, Setting, Settings
 from .._util import checks
 from .._util.checks import Array
+from .._util.wording import worded
 from .policy import Policy
 from .reach import Reach
 from .step import Step
@@ -83,12 +84,12 @@ class Proposer:
         if context is not None:
             known[space.contexts] = reports.context(space, context)
             x = space.completed(x, known, space.contexts)
-        setting = space.to_setting(x, "at")
+        setting = space.to_setting(x, name := worded("at", "--at"))
         if context is not None:
             setting[space.contexts] = known[space.contexts]
-        self.check_legal("at", setting)
+        self.check_legal(name, setting)
         if start is not None:
-            self.moves.check_step("at", setting, start)
+            self.moves.check_step(name, setting, start)
         draft.ask([space.snap(setting)], ["given"], [-1], start, origin)
 
     def propose(

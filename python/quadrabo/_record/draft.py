@@ -9,6 +9,7 @@ import numpy as np
 from .._space.moves import Moves
 from .._space.space import Setting
 from .._util import checks
+from .._util.wording import worded
 from . import reports
 from .history import Change, Event, History
 from .rows import (
@@ -263,7 +264,8 @@ class Draft:
                 )
         elif cost is None and needed:
             raise ValueError(
-                'the cost is missing; with move_cost="observed", every tell needs cost='
+                'the cost is missing; with move_cost="observed", every tell needs '
+                + worded("cost=", '--cost, and every result of a program needs "cost"')
             )
         return (
             row.cost if cost is None else checks.finite("cost", cost, 0),

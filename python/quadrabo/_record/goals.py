@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._util import checks
+from .._util.wording import worded
 from .formula import Formula
 from .rows import COMPLETE, READING, Key, Table
 
@@ -183,7 +184,8 @@ def _sign(name: str, word: Any) -> float:
 
 def _by_name(option: str, given: Any, example: str) -> Mapping[str, Any]:
     if not isinstance(given, Mapping):
-        raise checks.refuse(option, given, f"a dict by the readings' names, such as {example}")
+        form = worded(f"a dict by the readings' names, such as {example}", "{ NAME = ... }")
+        raise checks.refuse(option, given, form)
     return {checks.text(f"a name in {option}", name, MAX_NAME): v for name, v in given.items()}
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from .._space.space import Space
 from .._util import checks
 from .._util.checks import Array
+from .._util.wording import worded
 from .goals import MAX_LIMITS, MAX_NAME
 from .history import History
 from .rows import CONSTRAINT, READING, SD, Key
@@ -76,7 +77,8 @@ def sds(history: History, reported: Any, readings: Any) -> dict[str, Any]:
         return {}
     if not is_named(reported):
         if len(history.goals.sources) > 1:
-            raise checks.refuse("sd", reported, "a dict that says which reading each sd belongs to")
+            form = worded("a dict that says", "names that say")
+            raise checks.refuse("sd", reported, f"{form} which reading each sd belongs to")
         reported = {history.goals.first: reported}
     named = by_name("sd", reported)
     for name in named.keys() - set(readings):
@@ -99,7 +101,10 @@ def check_complete(history: History, readings: Any) -> None:
             hint = (
                 f"{slip!r} is there, so did you mean {name!r}?"
                 if slip
-                else ("tell a dict of readings, with None for one that was not measured")
+                else worded(
+                    "tell a dict of readings, with None for one that was not measured",
+                    "give each reading by name, with none, or null in JSON, if it was not measured",
+                )
             )
             raise ValueError(f"the reading {name!r} is missing; {hint}")
 
@@ -107,7 +112,8 @@ def check_complete(history: History, readings: Any) -> None:
 def check_constraints(history: History, names: Any) -> None:
     """Once a constraint has been told, every complete trial must report it."""
     if missing := [name for name in history.constraints if name not in names]:
-        raise ValueError(f"the constraints {missing} are missing; give None for one not measured")
+        none = worded("None", "none, or null in JSON,")
+        raise ValueError(f"the constraints {missing} are missing; give {none} for one not measured")
 
 
 def check_counts(history: History, keys: tuple[Key, ...]) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from .._space.space import Settings
 from .._util import checks
 from .._util.checks import Array
+from .._util.wording import worded
 from . import reports
 from .formula import Formula
 from .history import History
@@ -41,7 +42,8 @@ def numbers_told(
         number = reports.value(value)
         failed = math.isnan(number)
         if len(goals.sources) > 1 and not failed:
-            raise checks.refuse("value", value, f"a dict with the readings {goals.named}")
+            form = worded("a dict with", "NAME=VALUE for each of")
+            raise checks.refuse("value", value, f"{form} the readings {goals.named}")
         numbers = {(READING, name): number for name in goals.sources}
     if sd is not None:
         names = [*kept, *(name for kind, name in numbers if kind == READING)]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._util import checks
+from .._util.wording import worded
 from .axis import MAX_CHOICES, Axis
 from .knobs import Choice, Integer, Real
 from .space import Past, Setting, Settings, Space, SpaceLike
@@ -81,7 +82,7 @@ class SpaceChange:
             hint = checks.did_you_mean(missing[0], set(self._old.keys))
             raise ValueError(
                 f"the knobs {missing} are new{hint}, so fill must give the value that each has had "
-                "so far"
+                "so far" + worded("", f", as in --fill {missing[0]}=VALUE")
             )
         return dict(fill)
 

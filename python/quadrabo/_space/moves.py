@@ -7,6 +7,7 @@ import numpy as np
 
 from .._util import checks
 from .._util.checks import Array
+from .._util.wording import worded
 from .knobs import Context
 from .space import Setting, Space
 
@@ -58,9 +59,10 @@ class Moves:
         moved = self.distances(setting, position)
         slack = 1e-9 * self.space.steps + 4 * np.spacing(np.abs(position) + np.abs(setting))
         for knob in np.flatnonzero(moved > self.max_step + slack * (self.max_step > 0))[:1]:
+            route = worded("route()", "quadrabo route")
             raise ValueError(
                 f"{name} moves {self.space.axes[knob].label} by {moved[knob]:g}, and its max_step "
-                f"is {self.max_step[knob]:g}; route() gives the settings on the way there"
+                f"is {self.max_step[knob]:g}; {route} gives the settings on the way there"
             )
 
     def distances(self, new: Setting, old: Setting) -> Array:

@@ -111,7 +111,11 @@ def closest(word: Any, known: Iterable[Any]) -> str | None:
     import difflib
 
     names = {name.casefold(): name for name in known if isinstance(name, str)}
-    found = difflib.get_close_matches(str(word)[:200].casefold(), names, 1, 0.7)
+    typed = str(word)[:200].casefold()
+    found = difflib.get_close_matches(typed, names, 1, 0.7)
+    if not found and len(typed) == 3:  # too short for difflib to see two letters that are swapped
+        first, second, third = list(typed)
+        found = [name for name in (second + first + third, first + third + second) if name in names]
     return names[found[0]] if found else None
 
 

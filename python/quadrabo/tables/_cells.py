@@ -9,6 +9,7 @@ from decimal import Decimal
 from .._space.axis import Axis
 from .._space.labels import choice_labels, fold
 from .._util.checks import did_you_mean, refuse
+from .._util.wording import the_option
 
 INFINITE = {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity")}
 FAILURES = {"nan", "fail", "failed", *INFINITE}
@@ -169,7 +170,7 @@ class Numbers:
             if mark not in known:
                 raise ValueError(
                     f"{cell} is ambiguous, as its {MARKS[mark]} may separate thousands; "
-                    "give the decimal mark, '.' or ',', with the option decimal"
+                    f"give the decimal mark, '.' or ',', with {the_option('decimal')}"
                 )
 
 

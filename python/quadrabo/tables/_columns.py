@@ -11,6 +11,7 @@ from .._record.reports import MAX_READINGS
 from .._record.rows import CONSTRAINT, READING, SD, Key
 from .._space.labels import fold
 from .._util.checks import did_you_mean
+from .._util.wording import the_option
 from . import _names
 from ._cells import unguard
 from ._names import bare_keys, key
@@ -84,14 +85,16 @@ class Columns:
         others = [self.name(column) for column in (*self._free, *self.others.values())]
         hint = did_you_mean(self.missing[0], others) if self.missing else ""
         if any(re.fullmatch(r"[-+.,e\s]*\d[-+.,e\d\s]*", fold(name)) for name in self._names):
-            hint += " (if the file has no header row, name its columns with the option header)"
+            hint += (
+                f" (if the file has no header row, name its columns with {the_option('header')})"
+            )
         return self._lack(f"the knobs {_brief.repr(self.missing)}{hint}", "columns")
 
     def _lack(self, what: str, option: str) -> str:
         others = [self._names[c] for c in (*self._free, *self.others.values()) if self.name(c)]
         return (
             f"there is no column for {what}; the other columns are {_brief.repr(others)}; "
-            f"name the right one with the option {option}"
+            f"name the right one with {the_option(option)}"
         )
 
     def _matches(self, name: str, closeness: int) -> list[int]:
@@ -153,9 +156,11 @@ class Columns:
             self._find_objective(goals.first)
         elif self.exported:  # its value is worked out from its readings
             self._first([VALUE])
-        for name in missing:
-            hint = did_you_mean(name, [self._names[column] for column in self._free])
-            self._faults.append(self._lack(f"the reading {name!r}{hint}", "readings"))
+        if missing:
+            free = [self._names[column] for column in self._free]
+            listed = ", ".join(repr(name) + did_you_mean(name, free) for name in missing)
+            noun = "reading" if len(missing) == 1 else "readings"
+            self._faults.append(self._lack(f"the {noun} {listed}", "readings"))
 
         by_key = {key(name): name for name in known}
         for column in list(self._free):

@@ -12,12 +12,12 @@ from .._campaign.view import View
 from .._record.goals import VALUE
 from .._record.rows import CONSTRAINT, FAILED, PENDING, READING, SD, STATES
 from .._space.labels import choice_labels, knob_names
-from .._util.checks import Array
+from .._util.checks import Array, warn
 from .._util.files import PathLike, replacing
 from . import _names
 from ._cells import guard, time_text
 from ._names import key
-from ._workbook import is_workbook, write_workbook
+from ._workbook import is_other_workbook, is_workbook, write_workbook
 
 _OWN_KEYS = {"trial", "state", "value", "cost", *(key(n[0]) for n in _names.OWN_NAMES.values())}
 _PREFIXES = (_names.KNOB_PREFIX, _names.READING_PREFIX, _names.SD_PREFIX)
@@ -39,6 +39,8 @@ def export_csv(optimizer: Optimizer, path: PathLike) -> int:
     if is_workbook(path):
         write_workbook(path, header, rows)
     else:
+        if is_other_workbook(path):
+            warn(f"{path} is written as CSV; for a workbook, end its name with .xlsx")
         # Excel takes a file without a byte-order mark to be in the local code page.
         with replacing(path, "utf-8" if path == "-" else "utf-8-sig") as stream:
             writer = csv.writer(stream)

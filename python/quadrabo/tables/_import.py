@@ -15,13 +15,14 @@ from .._record.rows import READING
 from .._space.labels import knob_names
 from .._util.checks import refuse, warn
 from .._util.files import PathLike
+from .._util.wording import the_option
 from ._cells import MARKS
 from ._columns import Columns, Wanted
 from ._merge import Merge
 from ._names import count_named, key
 from ._sheet import Score, Sheet, text_sheet
 from ._table import Table
-from ._workbook import is_workbook, workbook_sheet
+from ._workbook import is_other_workbook, is_workbook, workbook_sheet
 
 
 @dataclass(frozen=True)
@@ -102,12 +103,12 @@ def import_csv(
         with _opened(path, encoding, score, header, sheet) as opened:
             found = Columns(opened.header, view, wanted)
             if by_id and found.id is None:
-                raise ValueError("there is no column 'trial', which the option by_id needs")
+                raise ValueError(f"there is no column 'trial', which {the_option('by_id')} needs")
             table = Table(opened, found, view, decimal)
     except UnicodeError:
         raise ValueError(
             f"{path} is not {encoding.removesuffix('-sig')} text; save it as CSV in UTF-8, or give "
-            "the option encoding, such as cp1252 or utf-16"
+            f"{the_option('encoding')}, such as cp1252 or utf-16"
         ) from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
@@ -142,7 +143,10 @@ def _wanted(
         raise refuse(VALUE, value, "the name of a column")
     if value is not None:
         if len(sources) > 1 or sources[0] in readings:
-            raise ValueError(f"leave out value, and give the columns of {sources} as readings")
+            raise ValueError(
+                f"leave out {the_option('value')}, and give the columns of {sources} with "
+                + the_option("readings")
+            )
         readings[sources[0]] = value
     if not isinstance(fill, Mapping | None):
         raise refuse("fill", fill, "a dict of the knobs' values")
@@ -174,8 +178,18 @@ def _check(path: PathLike, decimal: Any, encoding: str, header: Any, sheet: Any)
         and "".join(header).strip()
     ):
         raise refuse("header", header, "a list of the columns' names")
+    if is_other_workbook(path) and not _is_text(path, encoding):
+        raise ValueError(
+            f"{path} is a kind of workbook that cannot be read; save it as .xlsx or CSV"
+        )
     if sheet is not None and not is_workbook(path):
         raise ValueError(f"{path} is no .xlsx workbook, so it has no sheet {sheet!r}")
+
+
+def _is_text(path: PathLike, encoding: str) -> bool:
+    """Instruments often give a text file a spreadsheet's name."""
+    with open(path, encoding=encoding, errors="replace") as stream:
+        return "\0" not in stream.read(512)
 
 
 @contextmanager

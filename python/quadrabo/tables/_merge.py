@@ -9,6 +9,7 @@ import numpy as np
 from .._campaign.view import discard_observed
 from .._record.draft import Draft
 from .._record.rows import CONSTRAINT, PENDING, READING, SD, STATES
+from .._util.wording import the_option
 from ._known import Entry, is_own, trial_ids
 from ._table import Table
 
@@ -47,7 +48,7 @@ class Merge:
             if self._by_id is None and any(each in history.pending for each in ids):
                 self.remarks.append(
                     "its rows do not look like the trials that they name, so they are added as new "
-                    "ones, and no pending trial is told; the option by_id goes by the ids"
+                    f"ones, and no pending trial is told; {the_option('by_id')} goes by the ids"
                 )
             ids = [None] * len(ids)
 
@@ -112,7 +113,7 @@ class Merge:
             elif lacking:
                 for knob in np.flatnonzero(gaps[place]).tolist():
                     name = table.found.name(table.found.knobs[knob])
-                    cause = "it lacks the knob's value, which the option fill can give"
+                    cause = f"it lacks the knob's value, which {the_option('fill')} can give"
                     self._blame(place, f", column {name!r}: {cause}")
             else:
                 kept.append(place)
@@ -124,7 +125,7 @@ class Merge:
         lines = {line for line, _ in self._faults}
         causes = listed([cause for _, cause in sorted(self._faults) if cause], "faults")
         if 0 in lines or not self._skip:
-            advice = "; nothing was imported, and the option skip_bad passes over such rows"
+            advice = f"; nothing was imported, and {the_option('skip_bad')} passes over such rows"
             raise ValueError(causes + advice * (0 not in lines))
         self.counts["skipped"] += len(lines)
         self.remarks.append(f"bad rows were skipped, {len(lines):,} in all: {causes}")
@@ -209,5 +210,5 @@ class Merge:
         if self.differences and not self._amend:
             self.remarks.append(
                 f"{listed(self.differences, 'differences')}; what is recorded was kept, unless you "
-                "import it again with the option amend"
+                f"import it again with {the_option('amend')}"
             )

@@ -13,6 +13,7 @@ from .._record.reports import MAX_SD
 from .._record.rows import CONSTRAINT, READING, SD, Key
 from .._space.labels import fold
 from .._util.checks import Array, refuse
+from .._util.wording import the_option
 from ._cells import FAILURES, TRUTHS, Choices, Numbers, read_time, unguard
 from ._columns import Columns
 from ._names import OPTUNA_LEVELS, key
@@ -82,10 +83,8 @@ class Table:
         self._check_times(view.options.drift == "time")
         if found.guessed and _are_stamps(self.numbers[self._sources[0]]):
             name = found.name(found.numbers[self._sources[0]])
-            cause = (
-                f"column {name!r} seems to hold time stamps; name a column with the option value"
-            )
-            self.faults.append((0, cause))
+            advice = f"name a column with {the_option('value')}"
+            self.faults.append((0, f"column {name!r} seems to hold time stamps; {advice}"))
         measured = np.isfinite([self.numbers[each] for each in self._sources])
         self.measured = np.asarray(measured.any(axis=0))  # it has a result
         self.whole = np.asarray(measured.all(axis=0))  # it has all that its value needs

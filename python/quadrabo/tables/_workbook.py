@@ -13,6 +13,7 @@ from typing import Any
 from .._util.checks import did_you_mean, refuse, warn
 from .._util.extras import require
 from .._util.files import PathLike, replacing_bytes
+from .._util.wording import the_option
 from ._cells import Number, Verbatim
 from ._sheet import HEADER_LINES, MAX_TEXT, NO_TABLE, Cells, Score, Sheet, find_header
 
@@ -25,6 +26,10 @@ _SPELT = re.compile(r"_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
 
 def is_workbook(path: PathLike) -> bool:
     return Path(path).suffix.lower() in (".xlsx", ".xlsm")
+
+
+def is_other_workbook(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers")
 
 
 def write_workbook(path: PathLike, header: list[str], rows: Iterable[list[Any]]) -> None:
@@ -83,7 +88,9 @@ def workbook_sheet(
         if not chosen:
             raise ValueError(NO_TABLE)
         if chosen[1:]:
-            warn(f"{path}: only the first of the sheets {chosen} is read; see the option sheet")
+            warn(
+                f"{path}: only the first of the sheets {chosen} is read; see {the_option('sheet')}"
+            )
         _, start, header = found[chosen[0]]
         if names is not None:
             start, header = 0, [Verbatim(name) for name in names]
