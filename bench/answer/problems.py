@@ -1,7 +1,7 @@
 """Problems with a known truth, on the unit cube. Never tune the answer's constants on these."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from quadrabo import problems
 Array = NDArray[np.float64]
 Function = Callable[[Array], float]
 NOISE_LEVELS = (0.02, 0.05, 0.1, 0.3)  # of the sd of the values over the box
+LOSS_NOISE = 0.02  # beside a limit of 1
+SHIFT = 0.15  # how far a drifting optimum moves in a run
 
 
 @dataclass
@@ -24,6 +26,13 @@ class Case:
     options: dict[str, Any] = field(default_factory=dict)
     observed: bool = False  # random rows are observed, and nothing is asked for
     curvatures: Array | None = None  # of a bowl, along each knob
+    loss: Function | None = None  # a second reading, which must stay at or below 1
+    shift: Array | float = 0.0  # of the whole function, by the end of the run
+    rise: float = 0.0  # of all its values, by then
+
+    def value(self, x: Array, step: int) -> float:
+        part = step / self.budget
+        return self.function(x - part * self.shift) + part * self.rise
 
 
 def stretched(problem: problems.Problem) -> tuple[Function, int]:
@@ -65,16 +74,32 @@ SHAPES: dict[str, Callable[[np.random.Generator], tuple[Function, int]]] = {
 }
 
 
+def fence(start: Array, goal: Array, soars: bool) -> Function:
+    """A loss that reaches 1 two thirds of the way from `start` to `goal`."""
+    slope = 1.5 * (goal - start) / np.square(goal - start).sum()
+    if soars:
+        return lambda x: float(np.exp(3 * (slope @ (x - start) - 1)))
+    return lambda x: float(slope @ (x - start))
+
+
 def noisy(name: str, way: str, seed: int) -> Case:
-    """`way` is "plain", which gives x0 on every other seed, or "safe", "drift" or "observed"."""
+    """`way` is "plain", "limit", "safe", "drift" or "observed". Half of the plain ones have x0."""
     rng = np.random.default_rng([seed, list(SHAPES).index(name)])
     function, dim = SHAPES[name](rng)
-    spread = float(np.std([function(x) for x in rng.random((200, dim))]))
-    options: dict[str, Any] = {"safe": {"safe": True}, "drift": {"drift": "steps"}}.get(way, {})
-    if options or (way == "plain" and seed % 2):
-        options["x0"] = rng.uniform(0.15, 0.85, dim)
-    noise = spread * NOISE_LEVELS[seed // 2 % len(NOISE_LEVELS)]
-    return Case(function, dim, min(30 + 7 * dim, 120), noise, options, way == "observed")
+    points = rng.random((200, dim))
+    values = np.array([function(x) for x in points])
+    noise = float(values.std()) * NOISE_LEVELS[seed // 2 % len(NOISE_LEVELS)]
+    case = Case(function, dim, min(30 + 7 * dim, 120), noise, observed=way == "observed")
+    if way in ("limit", "safe", "drift") or (way == "plain" and seed % 2):
+        case.options["x0"] = rng.uniform(0.15, 0.85, dim)
+    if way in ("limit", "safe"):
+        case.loss = fence(case.options["x0"], points[values.argmin()], soars=bool(seed % 2))
+        case.options |= {"limits": {"loss": (None, 1)}, "safe": way == "safe"}
+    if way == "drift":
+        direction = rng.standard_normal(dim)
+        case.shift = SHIFT * direction / np.linalg.norm(direction)
+        case.options["drift"] = "steps"
+    return case
 
 
 def pure_noise(seed: int) -> Case:
@@ -97,3 +122,10 @@ def bowl(seed: int) -> Case:
     noise = (0, 0.01, 0.03)[seed % 3] * function(start)
     options = {"x0": start} if seed % 2 else {}
     return Case(function, dim, 30 + 10 * dim, noise, options, False, np.square(axes).sum(axis=0))
+
+
+def rising_bowl(seed: int) -> Case:
+    """All values rise or fall by half of the gain, and the optimiser is not told to expect that."""
+    case = bowl(seed)
+    gain = case.function(case.options.get("x0", np.full(case.dim, 0.5)))
+    return replace(case, rise=gain * (0.5 if seed // 2 % 2 else -0.5), curvatures=None)

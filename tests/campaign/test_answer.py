@@ -218,3 +218,11 @@ def test_asking_for_it_changes_no_later_step():
     plain, asked = (run(qb.Optimizer(SQUARE, seed=3), bowl, 40) for _ in range(2))
     asked.recommend()
     assert np.array_equal(plain.ask().x, asked.ask().x)
+
+
+def test_a_start_that_cannot_be_beaten_still_has_a_tolerance(rng):
+    optimizer, points = qb.Optimizer([(0, 1)], seed=0), np.linspace(0, 1, 30)
+    optimizer.observe(points, points + 0.05 * rng.standard_normal(30))
+    advice = optimizer.recommend()
+    assert advice.gain == 0 and warns_of(advice, "itself is recommended")
+    assert advice.tolerances[0] == pytest.approx(advice.sd / 10, rel=0.5)

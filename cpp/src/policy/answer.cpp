@@ -54,8 +54,11 @@ std::vector<Stake> stakes_of(const std::vector<Goal>& goals, const std::vector<E
   std::vector<Stake> clear, counted;
   for (Size j = 0; j < goals.size(); ++j) {
     if (!weights.empty() && weights[j] == 0) continue;
-    counted.push_back({&goals[j], std::max(std::abs(gains[j].mean), gains[j].sd), j});
-    if (gains[j].mean > clear_sds * gains[j].sd) clear.push_back(counted.back());
+    const bool is_clear = gains[j].mean > clear_sds * gains[j].sd;
+    // At the start itself, the gain and its sd are both 0, and no move at all would be tolerated.
+    const double least = is_clear ? 0 : std::max(gains[j].sd, goals[j].centre_sd());
+    counted.push_back({&goals[j], std::max(std::abs(gains[j].mean), least), j});
+    if (is_clear) clear.push_back(counted.back());
   }
   if (counted.empty()) refuse("some objective needs a weight");
   return clear.empty() ? std::vector{counted[0]} : clear;
