@@ -116,6 +116,18 @@ def test_local_models_answer_too(live, rng):
     assert advice.feasible > 0.99 and advice.warnings == []
 
 
+def test_under_drift_measuring_the_start_again_narrows_the_gain():
+    optimizer = qb.Optimizer(SQUARE, x0=[0.8, 0.4], drift="steps", seed=0)
+    for step in range(49):
+        trial = optimizer.ask()
+        optimizer.tell(trial, bowl(trial.x + step / 500))
+    stale = optimizer.recommend()
+    optimizer.tell(optimizer.ask(at=[0.8, 0.4]), bowl([0.898, 0.498]))
+    fresh = optimizer.recommend()
+    assert abs(stale.gain - bowl([0.9, 0.5])) < 2 * stale.gain_sd
+    assert abs(fresh.gain - bowl([0.9, 0.5])) < 0.01 and fresh.gain_sd < stale.gain_sd / 3
+
+
 @pytest.mark.parametrize("kind", ["targets", "formula"])
 def test_a_goal_of_several_readings(kind):
     goal = {"targets": {"sum": 0.5, "gap": (0.1, 3)}}

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.hpp"
+#include "local/window.hpp"
 
 namespace quadrabo {
 namespace {
@@ -22,6 +23,26 @@ constexpr double unmeasured_sds = 2;
 // So does the difference between a local model's gain and the global one's, up to so many of its
 // sds.
 constexpr double disagreement_sds = 2;
+// A run that has left its start cannot tell well what drift has done there since. So these parts
+// count as errors: of the gain, and of the change that the model believes in at the start.
+constexpr double stale_gain = 0.07, stale_change = 0.7;
+constexpr double at_start = 0.005;  // a distance
+
+bool follows_drift(const Models& models) {
+  return models.near() && models.near()->options().drift != Drift::none;
+}
+
+// It shrinks with the part of the rows that came after the start's latest measurement.
+double staleness(const Goal& goal, const Question& question, double gain) {
+  const Size count = question.points.count;
+  for (Size row = count; row-- > 0;) {
+    const double measured = question.values[row][0];
+    if (std::isnan(measured) || distance(question.points[row], question.start) > at_start) continue;
+    const double change = goal.outlooks()[0].at(question.start).mean - measured;
+    return std::hypot(stale_gain * gain, stale_change * change) * (count - 1 - row) / count;
+  }
+  return stale_gain * std::abs(gain);
+}
 
 Rows latest_of(Rows rows) {
   const Size count = std::min(rows.count, latest_rows);
@@ -120,7 +141,7 @@ double skill_of(const std::vector<Stake>& stakes, const Question& question) {
 }
 
 double drift_of(const Stake& stake, const Models& models, const Question& question, View expected) {
-  if (models.near() && models.near()->options().drift != Drift::none) return 0;
+  if (follows_drift(models)) return 0;
   const Size column = models.options().formula ? 0 : stake.goal->outlooks()[0].column();
   const Rows measured = latest_of(question.values);
   Vector values, errors;
@@ -163,7 +184,10 @@ Answer assess(const Models& models, const Question& question) {
   for (Size j = 0; j < std::max<Size>(options.references.size(), 1); ++j) {
     const Goal& goal = goals.emplace_back(models, j, question.point, question.time);
     expected.push_back(goal.curve(latest_of(question.points)));
-    answer.gains.push_back(gain_of(goal, question, expected.back()));
+    Estimate& gain = answer.gains.emplace_back(gain_of(goal, question, expected.back()));
+    if (follows_drift(models) && gain.sd > 0) {
+      gain.sd = std::hypot(gain.sd, staleness(goal, question, gain.mean));
+    }
   }
   for (Size i = 0; i < options.limits.size(); ++i) {
     const Outlook outlook(models, i + 1, question.point, question.time);
