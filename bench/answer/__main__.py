@@ -85,7 +85,7 @@ def run(job: records.Job) -> records.Record:
 
 def part(runs: list[records.Record], holds: Callable[[records.Record], bool]) -> str:
     count = sum(map(holds, runs))
-    return f"{count} of {len(runs)} ({count / max(len(runs), 1):.0%})"
+    return f"{count} of {len(runs)} ({count / max(len(runs), 1):.1%})"
 
 
 def of(results: Results, way: str) -> list[records.Record]:

@@ -42,3 +42,16 @@ def test_a_solved_bowl_has_its_tolerances_and_no_warning():
     assert sum(bool(advice.warnings) for advice, _ in runs) <= 2
     ratios = np.array([a.tolerances / np.sqrt(truth / np.array([10, 20, 40])) for a, truth in runs])
     assert np.mean(np.abs(np.log(ratios)) < np.log(1.5)) >= 0.95
+
+
+def test_a_safe_recommendation_keeps_a_limit_that_is_in_the_way():
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        limits = {"loss": (None, 0.6)}
+        optimizer = qb.Optimizer([(0, 1)] * 3, x0=[0.3] * 3, limits=limits, safe=True, seed=seed)
+        for _ in range(50):
+            trial = optimizer.ask()
+            value, loss = rng.normal([bowl(trial.x), trial.x[2]], 0.01)
+            optimizer.tell(trial, {"value": value, "loss": loss})
+        advice = optimizer.recommend()
+        assert 0.4 < advice.x[2] <= 0.6 and advice.feasible > 0.95
