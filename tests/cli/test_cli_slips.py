@@ -89,6 +89,10 @@ def test_a_list_may_have_lost_its_quotes_to_the_shell(machine):
     assert machine("describe --json")["knobs"]["mode"]["values"] == ["fast", "slow", 3]
 
 
+def test_a_character_from_a_word_processor_is_named(cli):
+    assert "no-break space" in cli("init", 2, toml="[knobs]\na =\u00a0[0, 1]")
+
+
 def test_a_limit_that_may_be_meant_as_a_bound_warns(cli):
     cli("init", toml="limits = { a = [0, 1] }\n[knobs]\na = [-5, 5]")
     assert "narrow its bounds" in cli.err

@@ -191,6 +191,19 @@ def test_a_date_whose_order_is_in_no_doubt_is_read(load, cell):
     assert optimizer.trials[0].time == datetime(2026, 3, 2, 14, 5).timestamp()
 
 
+@pytest.mark.parametrize("form", ["%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p"])
+def test_a_column_shows_the_order_of_day_and_month(load, form):
+    times = [datetime(2026, 3, 2, 14, 5), datetime(2026, 3, 14, 9, 0)]
+    rows = "\n\n".join(f"1,2,3,{time:{form}}" for time in times)
+    optimizer = load(f"a,b,value,time\n{rows}\n", goals={"drift": "time"})
+    assert [trial.time for trial in optimizer.trials] == [time.timestamp() for time in times]
+
+
+def test_a_column_with_both_orders_shows_neither(load):
+    with pytest.warns(UserWarning, match="left out: 2, from row 2"):
+        load("a,b,value,time\n1,2,3,14/03/2026\n1,2,3,03/14/2026\n")
+
+
 def test_times_that_would_mislead_a_model_of_drift_are_named(load):
     drifting = {"goals": {"drift": "time"}}
     with pytest.warns(UserWarning, match="day numbers"):

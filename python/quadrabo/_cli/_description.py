@@ -4,6 +4,7 @@ import inspect
 import math
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
 from typing import Any, NamedTuple
@@ -83,7 +84,9 @@ def parsed(text: str) -> dict[str, Any]:
             raise ValueError(f"line {line} has a name with more than the limit of {MAX_DOTS} dots")
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"it is not valid TOML: {error}") from None
+        pasted = re.search("[\u00a0\u2018\u2019\u201c\u201d\u2212]", text)
+        hint = f"; look for a {unicodedata.name(pasted[0]).lower()}" if pasted else ""
+        raise ValueError(f"it is not valid TOML: {error}{hint}") from None
 
 
 def _limits(entry: Any) -> dict[str, Any]:

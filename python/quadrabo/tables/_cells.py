@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -29,6 +30,7 @@ DATE_FORMS = (
     "%B %d %Y",
 )
 CLOCK_FORMS = ("", "%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
+_SLASHED = re.compile(r"(\d\d?)/(\d\d?)/(\d{4}.*)")
 _DATE = re.compile(r"([^:]{6,30}?)(?:,? +(\d\d?:[\d:]+(?:\s[AaPp][Mm])?))?")
 
 # Where a spreadsheet would start a formula. One that splits at semicolons or tabs starts a cell
@@ -93,6 +95,16 @@ def read_time(cell: str, name: str = "the cell") -> float:
         return float(Decimal(whole.timestamp()) + Decimal(fraction[0] if fraction else 0))
     except (ValueError, OverflowError, OSError):
         raise refuse(name, text, "a time such as 2026-03-31T14:05, or Unix seconds") from None
+
+
+def slashed_times(cells: dict[int, str]) -> dict[int, float]:
+    """Of the cells such as 03/04/2026, provided that only one order of day and month fits all."""
+    dates = {key: m for key, cell in cells.items() if (m := _SLASHED.fullmatch(cell.strip()))}
+    fitting = []
+    for order in (r"\1.\2.\3", r"\2.\1.\3"):
+        with suppress(ValueError):
+            fitting.append({key: read_time(date.expand(order)) for key, date in dates.items()})
+    return fitting[0] if fitting and fitting[0] == fitting[-1] else {}
 
 
 def _datetime(text: str) -> datetime:

@@ -14,7 +14,7 @@ from .._record.rows import CONSTRAINT, READING, SD, Key
 from .._space.labels import fold
 from .._util.checks import Array, refuse
 from .._util.wording import the_option
-from ._cells import FAILURES, TRUTHS, Choices, Numbers, read_time, unguard
+from ._cells import FAILURES, TRUTHS, Choices, Numbers, read_time, slashed_times, unguard
 from ._columns import Columns
 from ._names import OPTUNA_LEVELS, key
 from ._sheet import Cells, Sheet
@@ -52,6 +52,7 @@ class Table:
         self._failures: list[bool] = []
         self._sequences: list[list[float]] = []
         self._unread: dict[int, list[int]] = {}  # by column, the rows of cells that were left out
+        self._odd_times: dict[int, str] = {}  # by row, the cells that are no time by themselves
 
         separator = sheet.separator.replace(" ", ",")
         self._strict, self._lenient = Numbers(decimal, separator), Numbers(decimal, separator)
@@ -77,7 +78,7 @@ class Table:
         others = {each: next(columns) for each in found.others}
         self.costs = {name: next(columns) for name in costs}
         self.times = next(columns, np.full(len(self.lines), np.nan))
-        self._untimed = self._unread.get(found.own.get("time", -1), [])
+        self._untimed = self._settle_dates()
         self._keep_numeric(others)
         self._add_optuna_levels()
         self._check_times(view.options.drift == "time")
@@ -156,6 +157,8 @@ class Table:
                 row.append(read(cells[column]) if cells[column].strip() else math.nan)
             except ValueError:
                 self._unread.setdefault(column, []).append(line)
+                if read is read_time:
+                    self._odd_times[line] = str(cells[column])
                 row.append(math.nan)
 
         results = [cells[found.numbers[each]] for each in self._sources]
@@ -210,6 +213,17 @@ class Table:
                 f"cells of column {found.name(column)!r} that are not {wanted} are left out: "
                 f"{len(lines)}, from row {lines[0]} on"
             )
+
+    def _settle_dates(self) -> list[int]:
+        """Reads those whose order the whole column shows. Returns the rows that are left."""
+        if not self._odd_times:
+            return []
+        times, column = slashed_times(self._odd_times), self.found.own["time"]
+        self.times[np.searchsorted(self.lines, list(times))] = list(times.values())
+        left = self._unread[column] = [line for line in self._odd_times if line not in times]
+        if not left:
+            del self._unread[column]
+        return left
 
     def _check_times(self, needed: bool) -> None:
         """They are `needed` if the model goes by them, and a wrong one then misleads it."""
