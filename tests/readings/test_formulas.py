@@ -66,8 +66,8 @@ def test_targets_keep_to_limits_and_pay_for_moves():
         result = qb.minimize(beam, SQUARE, 30, targets=TARGETS, x0=[0.1, 0.9], seed=0, **options)
         return result, np.abs(np.diff([trial.x for trial in result.trials], axis=0)).sum()
 
-    costly, moved = travel(move_cost=1.0)
-    assert costly.value < 0.02 and moved < travel()[1]
+    costly, moved = travel(move_cost=5.0)
+    assert costly.value < 0.02 and moved < travel(move_cost=0.05)[1] / 1.5
     limited, _ = travel(limits={"a": (None, 0.8)})
     assert limited.value == pytest.approx(0.2, abs=0.02)
 

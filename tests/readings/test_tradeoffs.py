@@ -108,6 +108,33 @@ def test_a_concave_front_is_covered():
     assert np.diff([0, *angles, np.pi / 2]).max() < 0.3
 
 
+def two_pieces(x):
+    """The front has x[0] from 0 to 0.19, and from 0.57 to 1."""
+    hump = 0.8 * np.exp(-(((x[0] - 0.45) / 0.15) ** 2))
+    return {"near": x[0], "far": x[0] - hump - (x[1] - 0.5) ** 2}
+
+
+def test_a_disconnected_front_is_covered():
+    result = qb.minimize(two_pieces, SQUARE, 40, objectives=BOTH, seed=0)
+    firsts = [trial.x[0] for trial in result.front]
+    assert np.histogram(firsts, np.linspace(0, 0.2, 3))[0].all()
+    assert np.histogram(firsts, np.linspace(0.6, 1, 5))[0].all()
+    assert sum(0.25 < trial.x[0] < 0.55 for trial in result.trials[20:]) <= 2
+
+
+@pytest.mark.parametrize("linear", [(), [([1, 1], "<=", 1.3)]])
+def test_small_steps_lead_to_a_piece_of_the_front_that_is_out_of_reach(linear):
+    options = {"x0": [0.1, 0.5], "max_step": 0.06, "linear_constraints": linear, "seed": 0}
+    optimizer = qb.Optimizer(SQUARE, objectives=BOTH, **options)
+    known = np.random.default_rng(0).random((30, 2)) * [1, 0.3]
+    known = np.vstack([known, np.c_[np.linspace(0, 0.2, 20), [0.5] * 20]])
+    optimizer.observe(known, two_pieces(known.T))
+    xs = np.array([trial.x for trial in run(optimizer, two_pieces, 20).trials[50:]])
+    assert np.abs(np.diff(xs, axis=0)).max() <= 0.06 + 1e-9
+    assert not linear or xs.sum(axis=1).max() <= 1.3
+    assert xs[-1, 0] > 0.6
+
+
 def test_a_limit_on_an_objective_bounds_the_search():
     optimizer = qb.Optimizer(SQUARE, objectives=BOTH, limits={"far": (-0.04, None)}, seed=0)
     later = run(optimizer, bowls, 30).trials[15:]

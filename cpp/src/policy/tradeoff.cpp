@@ -5,6 +5,7 @@
 
 #include "base/check.hpp"
 #include "base/random.hpp"
+#include "policy/far_goal.hpp"
 #include "policy/hypervolume.hpp"
 #include "policy/several.hpp"
 #include "policy/terms.hpp"
@@ -14,6 +15,17 @@ namespace {
 
 constexpr double heavy_tail = 1e-6;     // keeps a gain above 0, and sloping, far behind the front
 constexpr double tradeoff_caution = 1;  // sds, as for one objective
+
+// Most steps fill the front in, and one in a few extends it. Extending alone chases values that the
+// models only imagine beyond an objective's floor, and filling alone never leaves a short front.
+// The numbers were set by trials on problems of bench/tradeoffs, with other seeds.
+struct Aim {
+  double margin;  // the reference's part of the way from the front's worst value to the worst seen
+  double beyond;  // what a gain counts beyond the front's best value of an objective
+};
+constexpr Aim filling{0.1, 0.1}, extending{1, 1};
+constexpr Size extending_interval = 3, survey_points = 16;
+constexpr double end_margin = 0.1;  // of the front's extent, so that its ends count too
 
 // The measured points that the models hold best, and the corner up to which their front counts.
 struct Front {
@@ -34,7 +46,23 @@ Vector present(const Domain& domain, View measured) {
   return x;
 }
 
-Front measured_front(const Search& search) {
+// The worst value of an objective so far. Small steps have seen little of the space, so under step
+// limits the predictions at some random points count too.
+double worst_value(const Search& search, const Surrogate& model, const Warp& warp) {
+  double worst = warp.origin + warp.spread;
+  if (!is_step_limited(search.region())) return worst;
+  Random random(search.seed());
+  for (Size i = 0; i < survey_points; ++i) {
+    Vector x;
+    for (const Axis& axis : search.region().domain) {
+      x.push_back(without_step_limit(axis).snap(random.uniform()));
+    }
+    worst = std::max(worst, warp.to_value(model.latent_mean(x)));
+  }
+  return worst;
+}
+
+Front measured_front(const Search& search, double margin) {
   const Models& models = search.models();
   const Size count = models.parts();
   Matrix points(0, models.dim()), latents(0, count);
@@ -52,13 +80,14 @@ Front measured_front(const Search& search) {
   }
   for (Size j = 0; j < count; ++j) {
     const Warp& warp = front.warps.emplace_back(warp_of(models.part(j)));
-    const double top = warp.origin + warp.spread;
+    const double top = worst_value(search, models.part(j), warp);
     double best = top, worst = front.points.rows() ? -HUGE_VAL : top;
     for (Size row = 0; row < front.points.rows(); ++row) {
       const double value = warp.to_value(front.latents[row][j]);
       best = std::min(best, value), worst = std::max(worst, value);
     }
-    double end = worst + 0.1 * (worst - best) + 0.1 * std::max(top - worst, 0.1 * warp.spread);
+    const double rest = std::max(top - worst, end_margin * warp.spread);
+    double end = worst + end_margin * (worst - best) + margin * rest;
     if (std::isfinite(models.options().references[j])) end = models.options().references[j];
     front.reference.push_back(warp.to_latent(end));
   }
@@ -79,11 +108,8 @@ std::pair<double, double> shortfall(double z) {
 // own units, and volume counts in the user's, so each warp is taken as straight between two ends.
 class LogGain {
  public:
-  LogGain(const Models& models, const Front& front, double width)
-      : models_(models),
-        open_(front.latents, front.reference),
-        stretch_(open_.ends()),
-        width_(width) {
+  LogGain(const Models& models, const Front& front, double beyond)
+      : models_(models), open_(front.latents, front.reference), stretch_(open_.ends()) {
     for (Size j = 0; j < stretch_.rows(); ++j) {
       const View ends = open_.ends()[j];
       const Warp& warp = front.warps[j];
@@ -92,6 +118,7 @@ class LogGain {
         const double run = i > 1 ? ends[i] - ends[i - 1] : 0;
         stretch_[j][i] = (run > 1e-6 ? rise / run : warp.slope(ends[i])) / warp.spread;
       }
+      stretch_[j][1] *= beyond;
     }
   }
 
@@ -101,8 +128,11 @@ class LogGain {
     Matrix slopes(2 * count, gradient.size());
     for (Size j = 0; j < count; ++j) {
       const Moments latent = models_.part(j).latent(x, {slopes[2 * j], slopes[2 * j + 1]});
-      const double sd = width_ * std::sqrt(latent.variance + 1e-14);
-      for (double& slope : slopes[2 * j + 1]) slope *= square(width_) / (2 * sd);
+      // The front is that of the means, so what counts is how far one measurement moves the mean.
+      const double variance = latent.variance + 1e-14;
+      const double total = variance + square(models_.part(j).latent_noise());
+      const double sd = variance / std::sqrt(total);
+      for (double& slope : slopes[2 * j + 1]) slope *= sd * (1 / variance - 0.5 / total);
       std::array<double, 3> last{};
       for (Size i = 1; i < ends; ++i) {
         const double z = (open_.ends()[j][i] - latent.mean) / sd;
@@ -127,7 +157,6 @@ class LogGain {
   const Models& models_;
   OpenRegion open_;
   Matrix stretch_;  // a warp's slope between each end and the one before
-  double width_;
 };
 
 // A point that is being measured counts as if it had turned out well, so that the next goes
@@ -169,12 +198,14 @@ Matrix front_starts(Search& search, const Front& front) {
 
 }  // namespace
 
-Choice widen_front(Search& search, const Situation&) {
+Choice widen_front(Search& search, const Situation& now) {
   Models& models = search.models();
-  Front front = measured_front(search);
+  const Aim aim = now.number % extending_interval ? filling : extending;
+  Front front = measured_front(search, aim.margin);
   add_pending(models, front);
-  const LogGain gain(models, front, 1);
-  const View x = search.minimize(std::cref(gain), 0, front_starts(search, front));
+  // Under step limits, extending takes many steps in a row, which filling must not undo.
+  const LogGain gain(models, front, is_step_limited(search.region()) ? 1 : aim.beyond);
+  const View x = best_gain_per_step(search, std::cref(gain), front_starts(search, front));
   models.add_pending(x);
   return {x, "hypervolume"};
 }
@@ -182,7 +213,7 @@ Choice widen_front(Search& search, const Situation&) {
 View recommend_tradeoff(Search& search, View weights) {
   const Models& models = search.models();
   if (!weights.empty() && weights.size() != models.parts()) refuse("each objective needs a weight");
-  const Front front = measured_front(search);
+  const Front front = measured_front(search, filling.margin);
   double unit = 0;
   for (Size j = 0; j < weights.size(); ++j) unit += weights[j] * models.part(j).unit();
 
