@@ -20,6 +20,7 @@ nav:
       - A campaign, start to finish: campaigns.md
       - A lab's spreadsheet: tables.md
       - A server from the shell: server.md
+      - Limits, targets and trade-offs: readings.md
       - Whole runs and workers: runs.md
       - The answer: answer.md
       - The report and plots: report.md

@@ -5,15 +5,19 @@ beam, misalignments and targets, and some targets cannot be reached.
 """
 
 import numpy as np
+from scipy.optimize import least_squares
 
 import quadrabo as qb
-from bench.tradeoffs.problems import Array
+from bench.common import records
+from bench.tradeoffs.problems import FIRST_SEED, Array
 
 NAMES = ("mu_x", "sigma_x", "mu_y", "sigma_y")  # in mm
 STEER = (-6.1782e-3, 6.1782e-3)
 BOUNDS = [(0, 72), (-72, 0), STEER, (0, 72), STEER]  # Q1, Q2, CV, Q3, CH, in 1/m^2 and rad
 START, STEPS, STEP_LIMIT = [10, -10, 0, 10, 0], 150, 0.05
 GAPS, MAGNET = (0.17504, 0.428, 0.224, 0.204, 0.199, 0.45), 0.122  # m
+SEEDS = range(FIRST_SEED, FIRST_SEED + 40)
+MOST_MEDIAN, LARGE_ERROR = 1, 15  # in µm
 
 
 class Line:
@@ -32,6 +36,17 @@ class Line:
     def error(self, x: Array) -> float:
         """The mean distance from the targets, in mm."""
         return float(np.abs(self.readings(x) - self.targets).mean())
+
+    def least_error(self) -> float:
+        """In mm, by many searches on the true line. The true least error may be lower still."""
+        low, high = np.transpose(BOUNDS)
+        starts = np.random.default_rng(0).random((12, len(BOUNDS)))
+
+        def misses(u: Array) -> Array:
+            return self.readings(low + (high - low) * u) - self.targets
+
+        found = [least_squares(misses, u, bounds=(0, 1), max_nfev=30).x for u in starts]
+        return float(min(np.abs(misses(u)).mean() for u in found))
 
     def _plane(self, plane: int, strengths: list[float], kicks: list[float]) -> tuple[float, float]:
         """Tracks the beam's centre, in column 0, beside a ray for each source of its size."""
@@ -68,3 +83,17 @@ def final_error(seed: int, with_targets: bool) -> float:
         readings = dict(zip(NAMES, line.readings(trial.x), strict=True))
         optimizer.tell(trial, readings if with_targets else line.error(trial.x))
     return 1e3 * line.error(optimizer.recommend().x)
+
+
+def report() -> tuple[str, bool]:
+    errors = {
+        "quadrabo with `targets`": [final_error(seed, True) for seed in SEEDS],
+        "quadrabo, told only the error": [final_error(seed, False) for seed in SEEDS],
+        "Least squares on the simulator itself": [1e3 * Line(s).least_error() for s in SEEDS],
+    }
+    rows = [
+        [label, f"{np.median(each):.2g}", f"{np.mean(np.greater(each, LARGE_ERROR)):.0%}"]
+        for label, each in errors.items()
+    ]
+    text = records.table(["Method", "Median error (µm)", f"Above {LARGE_ERROR} µm"], rows)
+    return text, float(rows[0][1]) <= MOST_MEDIAN

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 import quadrabo.problems
 
 Array = NDArray[np.float64]
+FIRST_SEED = 1000  # the defaults were chosen on lower ones
 
 
 @dataclass(frozen=True)
