@@ -1,7 +1,8 @@
 """The slowest step and the regret with fits in the background, against inline fits.
 
 Styblinski-Tang 20 with noise of sd 1, with no limits and with ten linear ones that the optimum
-keeps. The machine takes 50 ms between an ask and its tell. Writes a table of docs/speed.md.
+keeps; and in a safe run from the centre, which keeps them too. The machine takes 50 ms between an
+ask and its tell. Writes a table of docs/speed.md.
 """
 
 import argparse
@@ -17,14 +18,21 @@ KNOBS, SKIPPED, PAUSE = 20, 200, 0.05
 OPTIMUM = -2.903534  # of each knob
 # In sds of a reading over the box: half of the limits come near the optimum, and half are far.
 MARGINS = np.array([0.3] * 5 + [6.0] * 5)
+CASES = {"none": "None", "ten": "Ten", "safe": "Ten, with `safe`"}
+SAFE_ROOM = 1.0  # at least, between the start of a safe run and each limit
 CLOCKS = {"wall": time.perf_counter, "thread": time.thread_time}
 
 
-def run(refit: str, count: int, seed: int, steps: int, clock: str) -> records.Record:
+def run(refit: str, case: str, seed: int, steps: int, clock: str) -> records.Record:
     problem, rng, now = problems.styblinski_tang(KNOBS), np.random.default_rng(seed), CLOCKS[clock]
+    count = 0 if case == "none" else len(MARGINS)
     slopes = rng.standard_normal((count, KNOBS))
     slopes /= np.linalg.norm(slopes, axis=1, keepdims=True) * 10 / np.sqrt(12)
-    limits = {f"loss {i}": (None, margin) for i, margin in enumerate(MARGINS[:count])}
+    margins, live = MARGINS[:count], {}
+    if case == "safe":
+        live = {"safe": True, "x0": np.zeros(KNOBS)}
+        margins = np.maximum(margins, slopes @ (live["x0"] - OPTIMUM) + SAFE_ROOM)
+    limits = {f"loss {i}": (None, margin) for i, margin in enumerate(margins)}
     optimizer = qb.Optimizer(
         problem.bounds,
         seed=seed,
@@ -32,6 +40,7 @@ def run(refit: str, count: int, seed: int, steps: int, clock: str) -> records.Re
         limits=limits or None,
         refit=refit,
         threads=1 if clock == "thread" else None,
+        **live,
     )
     f, seconds = problem.noisy(seed), []
     for _ in range(steps):
@@ -46,7 +55,7 @@ def run(refit: str, count: int, seed: int, steps: int, clock: str) -> records.Re
         seconds.append(asking + now() - start)
     return {
         "refit": refit,
-        "limits": count,
+        "limits": case,
         "seed": seed,
         "median": 1e3 * np.median(seconds[SKIPPED:]),
         "slowest": 1e3 * max(seconds[SKIPPED:]),
@@ -56,15 +65,15 @@ def run(refit: str, count: int, seed: int, steps: int, clock: str) -> records.Re
 
 def table(runs: list[records.Record]) -> str:
     rows = []
-    for count in sorted({run["limits"] for run in runs}):
+    for case in dict.fromkeys(run["limits"] for run in runs):
         regrets = []
         for refit in ("inline", "background"):
-            own = [run for run in runs if (run["limits"], run["refit"]) == (count, refit)]
+            own = [run for run in runs if (run["limits"], run["refit"]) == (case, refit)]
             median = np.median([run["median"] for run in own])
             slowest = max(run["slowest"] for run in own)
             regrets.append(np.median([run["regret"] for run in own]))
             numbers = median, slowest, slowest / median, regrets[-1], regrets[-1] / regrets[0]
-            rows.append([str(count), refit, *map(records.figures, numbers)])
+            rows.append([CASES[case], refit, *map(records.figures, numbers)])
     header = ["Median step (ms)", "Slowest (ms)", "Over the median", "Regret", "Over inline"]
     return records.table(["Limits", "Fits", *header], rows)
 
@@ -73,7 +82,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--steps", type=int, default=400)
-    parser.add_argument("--limits", type=int, nargs="+", default=[0, 10], choices=range(11))
+    parser.add_argument("--limits", nargs="+", default=list(CASES), choices=CASES)
     parser.add_argument(
         "--clock",
         choices=CLOCKS,
@@ -82,10 +91,10 @@ if __name__ == "__main__":
     )
     arguments = parser.parse_args()
     found = []
-    for count in arguments.limits:
+    for case in arguments.limits:
         for seed in range(arguments.seeds):
             for refit in ("inline", "background"):
-                found.append(run(refit, count, seed, arguments.steps, arguments.clock))
+                found.append(run(refit, case, seed, arguments.steps, arguments.clock))
                 print(found[-1], flush=True)
     if arguments.clock == "wall":
         records.save("background", found)
