@@ -60,3 +60,11 @@ def test_the_table_is_in_memory_less_than_twice():
     finally:
         tracemalloc.stop()
     assert points.nbytes < kept < peak < 1.6 * kept
+
+
+def test_a_safe_run_goes_on_from_the_best_row_of_an_early_chunk():
+    points = POINTS[np.argsort(POINTS.sum(axis=1))]  # the last chunks lie far from the minimum
+    values = ((points - [0.3, 0.2]) ** 2).sum(axis=1)
+    optimizer = qb.Optimizer([(0, 1)] * 2, seed=0, x0=[0.9, 0.9], safe=True, threads=1)
+    optimizer.observe(points, values)
+    assert optimizer.recommend().x == pytest.approx([0.3, 0.2], abs=0.02)

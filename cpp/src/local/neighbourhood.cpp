@@ -54,38 +54,35 @@ Row Neighbourhood::make_row(const Arrivals& rows, Size index) const {
 
 // Of a long history: its latest rows, and if the system stands still, those near its best one and
 // near the start.
-Indices Neighbourhood::worth_taking(const Arrivals& rows) const {
-  Indices all(rows.points.count);
+Window Neighbourhood::worth_taking(Window rows) const {
+  if (rows.size() <= capacity_) return rows;
+  Indices all(rows.size());
   std::iota(all.begin(), all.end(), 0);
-  if (all.size() <= capacity_) return all;
   Indices taken;
   const auto take_lowest = [&](Size count, const auto& key) {
     Vector keys(all.size());
-    for (Size row : all) keys[row] = key(row);
+    for (Size row : all) keys[row] = key(rows[row]);
     std::nth_element(all.begin(), all.begin() + count, all.end(),
                      [&](Size a, Size b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
     taken.insert(taken.end(), all.begin(), all.begin() + count);
   };
-  take_lowest(by_age_ ? capacity_ : capacity_ / 4, [&](Size row) {
-    return options_.drift == Drift::time ? -rows.times[row] : -1.0 * row;
-  });
+  take_lowest(by_age_ ? capacity_ : capacity_ / 4, [](const Row& row) { return -row.time; });
   if (!by_age_) {
-    take_lowest(1, [&](Size row) {
-      const View values = rows.values[row];
-      bool kept = !std::isnan(values[0]);
-      for (Size i = 0; i < limits_.size(); ++i) kept &= limits_[i].holds(values[i + 1]);
-      return kept ? values[0] : HUGE_VAL;
+    take_lowest(1, [](const Row& row) {
+      return row.kept && !std::isnan(row.values[0]) ? row.values[0] : HUGE_VAL;
     });
-    const View best = rows.points[taken.back()];
-    take_lowest(capacity_ / 2, [&](Size row) { return distance(rows.points[row], best); });
+    const View best = rows[taken.back()].point;
+    take_lowest(capacity_ / 2, [&](const Row& row) { return distance(row.point, best); });
     if (!options_.start.empty()) {
       take_lowest(capacity_ / 5,
-                  [&](Size row) { return distance(rows.points[row], options_.start); });
+                  [&](const Row& row) { return distance(row.point, options_.start); });
     }
   }
   std::sort(taken.begin(), taken.end());
   taken.erase(std::unique(taken.begin(), taken.end()), taken.end());
-  return taken;
+  Window kept;
+  for (Size row : taken) kept.push_back(std::move(rows[row]));
+  return kept;
 }
 
 void Neighbourhood::add(const Arrivals& rows) {
@@ -93,7 +90,7 @@ void Neighbourhood::add(const Arrivals& rows) {
       (!rows.trusted.empty() && rows.trusted.size() != rows.points.count)) {
     refuse("the times or the marks of trust differ in number from the points");
   }
-  for (Size index : worth_taking(rows)) {
+  for (Size index = 0; index < rows.points.count; ++index) {
     Row row = make_row(rows, index);
     // A row whose time was not recorded counts as made right after the one before.
     if (!std::isfinite(row.time)) row.time = std::max(state_.latest_time, 0.0);
@@ -105,6 +102,7 @@ void Neighbourhood::add(const Arrivals& rows) {
     }
     state_.arrived.push_back(std::move(row));
   }
+  state_.arrived = worth_taking(std::move(state_.arrived));  // a long table comes in parts
   state_.seen += rows.points.count;
 }
 

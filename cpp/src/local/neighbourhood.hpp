@@ -69,7 +69,7 @@ class Neighbourhood {
   };
 
   Row make_row(const Arrivals& rows, Size index) const;
-  Indices worth_taking(const Arrivals& rows) const;
+  Window worth_taking(Window rows) const;
   LocalReading make_reading(Size column) const;
   // These work on a copy, which replaces the state when all is done.
   void count_surprises(State& next) const;
