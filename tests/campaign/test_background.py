@@ -48,6 +48,16 @@ def test_a_machine_that_is_slower_than_the_fits_gets_the_inline_run(options):
         inline.tell(theirs, told, sd=sd)
 
 
+def test_a_safe_run_keeps_its_limits_while_their_models_take_turns():
+    limits = {"a": (None, 0.6), "b": (None, 9), "c": (-4, None)}
+    optimizer = qb.Optimizer(
+        BOX, seed=0, x0=[0, 5, 2], limits=limits, safe=True, refit="background"
+    )
+    run(optimizer, lambda x: {"value": bowl(x), "a": x[0], "b": x[1], "c": x[2]}, 60)
+    assert max(trial.readings["a"] for trial in optimizer.trials) <= 0.6
+    assert optimizer.recommend().x == pytest.approx([0.6, 3, 0], abs=0.2)
+
+
 def test_a_table_is_used_at_once_and_fitted_later():
     optimizer = observed(wavy, 4, 150, 0.001, refit="background")
     assert models(optimizer).objective.fits == 0

@@ -38,6 +38,8 @@ class Neighbourhood {
   void add(const Arrivals& rows);
   // Takes in all that was added, or if it is interrupted, nothing.
   void update();
+  // From now on, the models' regular fits come in different steps, so that no step is long.
+  void fit_in_turns() { in_turns_ = true; }
   void serialize(Serializer& io);
 
   bool on_peak() const { return state_.readings[0] && state_.readings[0]->has_floor(); }
@@ -80,7 +82,7 @@ class Neighbourhood {
 
   LiveOptions options_;
   Size dim_, capacity_;
-  bool by_age_;
+  bool by_age_, in_turns_ = false;
   std::vector<Limit> limits_;
   State state_;
 };

@@ -94,10 +94,19 @@ void Neighbourhood::update() {
   for (Size column = 0; column < next.readings.size(); ++column) {
     if (next.readings[column]) columns.push_back(column);
   }
+  const bool in_turns = in_turns_ && arrived == 1 && !next.window.back().broken;
+  const auto period = static_cast<Size>(std::ceil(fit_growth * next.window.size()));
+  const auto is_due = [&](Size column) {
+    if (!in_turns) return refits;
+    const auto& old = state_.readings[column];
+    return !old || old->has_floor() != next.readings[column]->has_floor() ||
+           next.seen % period == column % period;
+  };
   const double work = columns.size() * std::pow(next.window.size(), 3) * (refits ? 1 : 0.1);
   parallel_for(columns.size(), work, [&](Size index) {
     const Size column = columns[index];
-    refits ? fit(next, column, kept, centre) : next.readings[column]->update(next.window, kept);
+    is_due(column) ? fit(next, column, kept, centre)
+                   : next.readings[column]->update(next.window, kept);
   });
   if (next.surprises >= surprises_for_a_jump) try_jump(next, centre);
   next.home = find_home(next);

@@ -6,7 +6,10 @@
 
 namespace quadrabo {
 
-void Models::fit_in_background() { worker_ = std::make_shared<Worker>(); }
+void Models::fit_in_background() {
+  worker_ = std::make_shared<Worker>();
+  if (near_) near_->fit_in_turns();
+}
 
 bool Models::adopt_fits() {
   if (!worker_) return false;
