@@ -19,6 +19,9 @@ void solve_transposed(const Matrix& lower, Span b);
 // (L L^T)^-1, both halves.
 Matrix inverse_from_cholesky(const Matrix& lower);
 
+// The diagonal of (L L^T)^-1.
+Vector inverse_diagonal(const Matrix& lower);
+
 // L^-1.
 Matrix invert_lower(const Matrix& lower);
 

@@ -68,7 +68,9 @@ struct SinCos {
   const double shifted = integer_shift - capped * std::numbers::log2e;
   const double power = shifted - integer_shift;
   const double rest = (-capped - power * ln2_high) - power * ln2_low;
-  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(taylor<0, 1, 12>(rest)) +
+  // The even and the odd terms are two short chains, which run side by side.
+  const double series = taylor<0, 2, 12>(rest * rest) + rest * taylor<1, 2, 11>(rest * rest);
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(series) +
                                (std::bit_cast<std::uint64_t>(shifted) << 52));
 }
 
