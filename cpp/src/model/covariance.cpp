@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/simd.hpp"
 #include "features/spectrum.hpp"
+#include "model/stretch.hpp"
 
 namespace quadrabo {
 namespace {
@@ -38,74 +38,38 @@ double Kernel::remainder_variance() const {
 }
 
 void Points::append(View x) {
-  for (Size i = 0; i < x.size(); ++i) knobs_[i].push_back(x[i]);
+  for (Size i = 0; i < x.size(); ++i) {
+    knobs_[i].resize(round_up(size_ + 1, block));
+    knobs_[i][size_] = x[i];
+  }
+  ++size_;
 }
 
 void Column::evaluate(const Kernel& kernel, View x, const Points& points, Size count) {
-  dim_ = x.size(), count_ = count, stride_ = round_up(count, 8);
-  reuse(data_, (4 + dim_ + kernel.parts.size()) * stride_);
-  double *total = write(0), *trend = write(1), *root = write(2);
-  std::fill_n(root, stride_, 1);
-  for (Size i = 0; i < dim_; ++i) {
-    const double* p = points.knob(i);
-    double* offset = write(4 + i);
-    const double at = x[i], lever = 12.0 / dim_ * (at - 0.5);
-    std::fill(offset + count, offset + stride_, 0);
-    if (kernel.choices[i]) {
-      for (Size j = 0; j < count; ++j) offset[j] = at != p[j];
-      continue;
-    }
-#pragma omp simd
-    for (Size j = 0; j < count; ++j) {
-      offset[j] = at - p[j];
-      root[j] += lever * (p[j] - 0.5);
-    }
-  }
-  for (Size j = 0; j < stride_; ++j) {
+  x_.assign(x.begin(), x.end());
+  count_ = count, stride_ = round_up(count, Points::block);
+  reuse(data_, (4 + kernel.parts.size()) * stride_);
+  const Stretch stretch(kernel, x, points, 0, stride_);
+  const Size padded = stretch.count();
+  double *total = write(0), *trend = write(1), *root = write(2), *steepness = write(3);
+  stretch.trend_roots(root);
+  for (Size j = 0; j < padded; ++j) {
     trend[j] = kernel.trend * square(root[j]);
     total[j] = constant_variance + trend[j];
   }
-  for (Size index = 0; index < kernel.parts.size(); ++index) add_part(kernel, index);
-}
-
-void Column::add_part(const Kernel& kernel, Size index) {
-  const Group& group = kernel.parts[index];
-  const Size count = stride_ & ~Size{7};
-  const double variance = group.variance;
-  double *total = write(0), *out = write(4 + dim_ + index);
-  const bool product_matern = !kernel.is_remainder(index) && group.nu != squared_exponential;
-
-  for (Size axis = 0; axis < group.knobs.size(); ++axis) {
-    const double* offset = write(4 + group.knobs[axis]);
-    if (product_matern) {
-      const double rate = std::sqrt(2 * group.nu) / group.lengthscales[axis];
-      const double linear = group.nu > 1, quadratic = (group.nu > 2) / 3.0;
-      if (axis == 0) std::fill_n(out, count, variance);
-#pragma omp simd
-      for (Size j = 0; j < count; ++j) {
-        const double s = rate * std::abs(offset[j]);
-        out[j] *= (1 + s * (linear + s * quadratic)) * decay(s);
-      }
-    } else {
-      const double rate = 0.5 / square(group.lengthscales[axis]);
-#pragma omp simd
-      for (Size j = 0; j < count; ++j) out[j] = (axis ? out[j] : 0) + rate * square(offset[j]);
-    }
+  for (Size index = 0; index < kernel.groups(); ++index) {
+    stretch.values(kernel.parts[index], write(4 + index));
+    add_scaled(1, {write(4 + index), padded}, {total, padded});
   }
-
-  if (product_matern) {
-    add_scaled(1, {out, count}, {total, count});
-  } else if (kernel.is_remainder(index)) {
-    double* steepness = write(3);
+  if (!kernel.remainder) return;
+  const double variance = kernel.parts.back().variance;
+  double* out = write(4 + kernel.groups());
+  stretch.distances(kernel.parts.back(), out);
 #pragma omp simd
-    for (Size j = 0; j < count; ++j) {
-      const double s = std::sqrt(10 * out[j]), tail = variance * decay(s);
-      steepness[j] = 5.0 / 3 * (1 + s) * tail;
-      total[j] += out[j] = (1 + s + s * s * (1.0 / 3)) * tail;
-    }
-  } else {
-#pragma omp simd
-    for (Size j = 0; j < count; ++j) total[j] += out[j] = variance * decay(out[j]);
+  for (Size j = 0; j < padded; ++j) {
+    const Radial term = radial(variance, out[j]);
+    steepness[j] = term.steepness;
+    total[j] += out[j] = term.value;
   }
 }
 
@@ -114,31 +78,31 @@ void Column::pull_back(const Kernel& kernel, const Points& points, View coeffici
   const double* c = coefficients.data();
   for (Size index = 0; index < kernel.parts.size(); ++index) {
     const Group& group = kernel.parts[index];
-    const double* height = steepness(kernel, index).data();
+    const double* height = (kernel.is_remainder(index) ? row(3) : part(index)).data();
     for (Size axis = 0; axis < group.knobs.size(); ++axis) {
       const Size knob = group.knobs[axis];
-      const double lengthscale = group.lengthscales[axis];
-      const double* offset = offsets(knob).data();
+      if (kernel.choices[knob]) continue;
+      const double lengthscale = group.lengthscales[axis], at = x_[knob], *p = points.knob(knob);
       double sum = 0;
       if (kernel.is_remainder(index) || group.nu == squared_exponential) {
 #pragma omp simd reduction(+ : sum)
-        for (Size j = 0; j < count_; ++j) sum += c[j] * height[j] * offset[j];
+        for (Size j = 0; j < count_; ++j) sum += c[j] * height[j] * (at - p[j]);
         sum /= square(lengthscale);
       } else {
         for (Size j = 0; j < count_; ++j) {
-          sum += c[j] * height[j] * matern_slope(group.nu, lengthscale, offset[j]);
+          sum += c[j] * height[j] * matern_slope(group.nu, lengthscale, at - p[j]);
         }
       }
-      if (!kernel.choices[knob]) gradient[knob] -= sum;
+      gradient[knob] -= sum;
     }
   }
   const double* root = row(2).data();
-  for (Size knob = 0; knob < dim_ && kernel.trend > 0; ++knob) {
+  for (Size knob = 0; knob < x_.size() && kernel.trend > 0; ++knob) {
     const double* p = points.knob(knob);
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (Size j = 0; j < count_; ++j) sum += c[j] * root[j] * (p[j] - 0.5);
-    if (!kernel.choices[knob]) gradient[knob] += 24.0 / dim_ * kernel.trend * sum;
+    if (!kernel.choices[knob]) gradient[knob] += 24.0 / x_.size() * kernel.trend * sum;
   }
 }
 

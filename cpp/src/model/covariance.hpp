@@ -26,17 +26,20 @@ struct Kernel {
   double variance(View x, Span gradient = {}) const;
 };
 
-// Points stored knob by knob, so that loops over them vectorise.
+// Points stored knob by knob and padded to whole blocks, so that loops over them vectorise.
 class Points {
  public:
+  static constexpr Size block = 8;
+
   explicit Points(Size dim) : knobs_(dim) {}
 
-  Size size() const { return knobs_[0].size(); }
+  Size size() const { return size_; }
   const double* knob(Size index) const { return knobs_[index].data(); }
   void append(View x);
 
  private:
-  std::vector<Vector> knobs_;
+  std::vector<AlignedVector> knobs_;
+  Size size_ = 0;
 };
 
 // k(x, p) for the first `count` points p, with the pieces that its derivatives need.
@@ -45,14 +48,8 @@ class Column {
   void evaluate(const Kernel& kernel, View x, const Points& points, Size count);
 
   View values() const { return row(0); }
-  View part(Size index) const { return row(4 + dim_ + index); }
+  View part(Size index) const { return row(4 + index); }
   View trend() const { return row(1); }
-  View offsets(Size knob) const { return row(4 + knob); }  // x - p
-  // A part's derivative by log(lengthscale) is steepness * (offset / lengthscale)^2. Matern groups
-  // have none: their lengthscales are always given.
-  View steepness(const Kernel& kernel, Size index) const {
-    return kernel.is_remainder(index) ? row(3) : part(index);
-  }
 
   // gradient += the derivative of coefficients . values() by x.
   void pull_back(const Kernel& kernel, const Points& points, View coefficients,
@@ -61,10 +58,10 @@ class Column {
  private:
   View row(Size index) const { return {data_.data() + index * stride_, count_}; }
   double* write(Size index) { return data_.data() + index * stride_; }
-  void add_part(const Kernel& kernel, Size index);
 
-  Size dim_ = 0, count_ = 0, stride_ = 0;
-  AlignedVector data_;  // rows: values, trend, its root, the remainder's steepness, offsets, parts
+  Vector x_;
+  Size count_ = 0, stride_ = 0;
+  AlignedVector data_;  // rows: values, trend, its root, the remainder's steepness, parts
 };
 
 }  // namespace quadrabo

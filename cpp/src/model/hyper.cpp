@@ -47,10 +47,38 @@ Prior prior_of(Family family, Size dim) {
     case Family::knee:  // in spreads, so the centre is nearly no warp
       break;
   }
-  return {.centre = 5, .doubt = 2.5, .lowest = 1e-15, .highest = 1e4};
+  return {.centre = 5, .doubt = 2.5, .lowest = 1e-15, .highest = highest_knee};
 }
 
 bool warps(const ModelOptions& options) { return options.warp && fixed_scale(options) == 0; }
+
+// Calls each(value) for the numbers in `hyper` that a parameter stands for.
+void for_members(const Parameter& parameter, auto& hyper, const auto& each) {
+  auto& kernel = hyper.kernel;
+  if (parameter.family == Family::trend) return each(kernel.trend);
+  if (parameter.family == Family::noise) return each(hyper.noise_variance);
+  if (parameter.family == Family::knee) return each(hyper.warp.knee);
+  if (parameter.family == Family::remainder_lengthscale) {
+    const Size end = parameter.tied ? kernel.choices.size() : parameter.axis + 1;
+    for (Size knob = parameter.axis; knob < end; ++knob)
+      each(kernel.parts.back().lengthscales[knob]);
+    return;
+  }
+  const Size end = parameter.tied ? kernel.groups() : parameter.part + 1;
+  for (Size part = parameter.part; part < end; ++part) {
+    auto& group = kernel.parts[part];
+    if (parameter.tied && group.knobs.size() > 1) continue;
+    each(parameter.is_lengthscale() ? group.lengthscales[parameter.axis] : group.variance);
+  }
+}
+
+// One parameter takes the place of a family, unless some of its members are given.
+void tie(Family family, Size members, std::vector<Parameter>& parameters) {
+  const auto belongs = [&](const Parameter& each) { return !each.tied && each.family == family; };
+  if (members < 2 || Size(std::ranges::count_if(parameters, belongs)) < members) return;
+  std::ranges::find_if(parameters, belongs)->tied = true;
+  std::erase_if(parameters, belongs);
+}
 
 }  // namespace
 
@@ -61,11 +89,14 @@ bool Parameter::is_lengthscale() const {
 
 bool Parameter::is_part_variance() const { return family < Family::trend && !is_lengthscale(); }
 
-double& Parameter::in(Hyper& hyper) const {
-  if (is_lengthscale()) return hyper.kernel.parts[part].lengthscales[axis];
-  if (is_part_variance()) return hyper.kernel.parts[part].variance;
-  if (family == Family::trend) return hyper.kernel.trend;
-  return family == Family::noise ? hyper.noise_variance : hyper.warp.knee;
+double Parameter::log_in(const Hyper& hyper) const {
+  double sum = 0, count = 0;
+  for_members(*this, hyper, [&](double value) { sum += std::log(value), ++count; });
+  return sum / count;
+}
+
+void Parameter::set_log(Hyper& hyper, double log_value) const {
+  for_members(*this, hyper, [&](double& value) { value = std::exp(log_value); });
 }
 
 double Parameter::clamp_log(double log_value) const {
@@ -111,7 +142,7 @@ double prior_penalty(const std::vector<Parameter>& parameters, View logs, Size d
   return penalty;
 }
 
-std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& options) {
+std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& options, bool tied) {
   std::vector<Parameter> parameters;
   for (Size part = 0; part < hyper.kernel.parts.size(); ++part) {
     const Group& group = hyper.kernel.parts[part];
@@ -121,6 +152,7 @@ std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& o
     } else if (group.knobs.size() > 1) {
       variance = Family::joint_variance, lengthscale = Family::joint_lengthscale;
     }
+    if (hyper.smooth && part < options.dim) continue;
     const bool given = part < options.groups.size();
     if (!given || options.groups[part].variance == learned) parameters.push_back({variance, part});
     // A found pair follows the first group: its lengthscales are given if that one's are.
@@ -134,7 +166,26 @@ std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& o
   if (!options.noise) parameters.push_back({Family::noise});
   if (warps(options))
     parameters.push_back({.family = Family::knee, .least = hyper.warp.least_knee});
+  if (tied) {
+    const Size knobs =
+        std::ranges::count(options.groups, Size{1}, [](auto& g) { return g.knobs.size(); });
+    tie(Family::knob_variance, knobs, parameters);
+    tie(Family::knob_lengthscale, knobs, parameters);
+    tie(Family::remainder_lengthscale, options.dim, parameters);
+  }
   return parameters;
+}
+
+bool is_tied(const Hyper& hyper, const ModelOptions& options) {
+  bool any = false, equal = true;
+  for (const Parameter& parameter : free_parameters(hyper, options, true)) {
+    if (!parameter.tied) continue;
+    const double common = std::exp(parameter.log_in(hyper));
+    any = true;
+    for_members(parameter, hyper,
+                [&](double value) { equal &= std::abs(value / common - 1) < 1e-9; });
+  }
+  return any && equal;
 }
 
 Hyper starting_point(const ModelOptions& options, double additive) {

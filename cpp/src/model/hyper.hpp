@@ -20,7 +20,10 @@ struct Hyper {
   Kernel kernel;
   double noise_variance = 0;
   Warp warp;
+  bool smooth = false;  // fit/smooth.hpp sets the knobs' own groups, and other fits leave them
 };
+
+inline constexpr double highest_knee = 1e4;  // as good as no warp
 
 // Hyperparameters of one family are drawn toward their common mean.
 enum class Family {
@@ -38,11 +41,13 @@ enum class Family {
 struct Parameter {
   Family family;
   Size part = 0, axis = 0;
-  double least = 0;  // a limit of its own, beside the family's
+  double least = 0;   // a limit of its own, beside the family's
+  bool tied = false;  // it stands for its whole family, whose members are then equal
 
   bool is_lengthscale() const;
   bool is_part_variance() const;
-  double& in(Hyper& hyper) const;
+  double log_in(const Hyper& hyper) const;  // if tied, the mean over its family
+  void set_log(Hyper& hyper, double log_value) const;
   double clamp_log(double log_value) const;  // to its limits
 };
 
@@ -51,7 +56,12 @@ struct Parameter {
 double prior_penalty(const std::vector<Parameter>& parameters, View logs, Size dim,
                      Vector* gradient = nullptr, Matrix* hessian = nullptr);
 
-std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& options);
+// If `tied`, the knobs share one variance, one lengthscale, and one lengthscale in the remainder.
+std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& options,
+                                       bool tied = false);
+
+// Whether these are the values of tied parameters.
+bool is_tied(const Hyper& hyper, const ModelOptions& options);
 
 // Where a fit starts from nothing. `additive` is the groups' share of the variance.
 Hyper starting_point(const ModelOptions& options, double additive);

@@ -14,13 +14,21 @@ namespace quadrabo {
 namespace {
 
 constexpr double negligible = 0.01;  // unexplained variance, as a fraction of the noise's
+constexpr Size most_reserved = 128;  // inducing points, for the rows that follow a load
+// Matrix products load the rows faster past this many inducing points. They go through the normal
+// equations, so the rows' total variance must be within this factor of the noise's.
+constexpr Size blocked_size = 640, block_rows = 144;
+constexpr double blocked_trace = 1e10;
 
 thread_local Column to_inducing;
 thread_local AlignedVector psi_buffer, back_buffer;
 
-// Room for the groups' numerical ranks, and a fixed allowance for the remainder.
+// Room for the groups' numerical ranks, and an allowance for the remainder. That grows with the
+// combinations of the choices, since each may behave in a way of its own.
 Size inducing_limit(const Kernel& kernel) {
-  double limit = 320;
+  double combinations = 1;
+  for (Size count : kernel.choices) combinations *= std::max<Size>(count, 1);
+  double limit = 320 + (kernel.remainder ? combinations - 1 : 0);
   for (Size part = 0; part < kernel.groups(); ++part) {
     const Group& group = kernel.parts[part];
     limit += group.knobs.size() > 1 ? 24 : 3 + std::min(2 / group.lengthscales[0], 60.0);
@@ -40,14 +48,17 @@ class InducingSolver final : public Solver {
 
   void load(const Data& latents) override {
     const Size count = latents.size();
-    // A long history leaves a fifth of the inducing points for the measurements to come.
-    const Size room = count <= limit_ ? limit_ : 4 * limit_ / 5;
+    // A long history leaves up to a fifth of the inducing points for the measurements to come.
+    const Size room = count <= limit_ ? limit_ : std::max(4 * limit_ / 5, limit_ - most_reserved);
+    const Size candidates = std::min(count, 2 * limit_);
     Size done = 0;
-    for (; done < std::min(count, 2 * limit_) && size() < room; ++done) {
+    Indices chosen;
+    if (suits_blocks(latents)) chosen = choose_in_blocks(latents, candidates, room);
+    for (; chosen.empty() && done < candidates && size() < room; ++done) {
       check_interrupt();
       condition(latents.point(done), latents.value(done), noise_of(latents, done));
     }
-    if (done < count) load_rest(latents, done);
+    if (done < count) load_rest(latents, done, chosen);
     expand_mean();
   }
 
@@ -149,38 +160,88 @@ class InducingSolver final : public Solver {
     return std::max(noise_variance_, square(latents.sd(row)));
   }
 
+  // Makes x an inducing point if it is needed, and then `psi` grows by the entry behind it. Returns
+  // the variance at x that is left unexplained.
+  double offer(View x, Span& psi, double noise_variance) {
+    const double prior = kernel_.variance(x), unexplained = std::max(0.0, prior - dot(psi, psi));
+    if (size() == limit_ ||
+        !(unexplained > std::max(negligible * noise_variance, nugget * prior))) {
+      return unexplained;
+    }
+    psi = {psi.data(), size() + 1};
+    psi.back() = std::sqrt(unexplained + nugget * prior);
+    factor_.resize_rows(size() + 1);
+    std::ranges::copy(psi, factor_[size()].begin());
+    inducing_.append(one_row(x));
+    by_knob_.append(x);
+    if (extent_.cover(x)) fourier_ = {};
+    weights_.append();
+    return 0;
+  }
+
   Moments condition(View x, double latent, double noise_variance) {
     Span psi = features(x);
-    const double prior = kernel_.variance(x);
-    double unexplained = std::max(0.0, prior - dot(psi, psi));
-    if (size() < limit_ && unexplained > std::max(negligible * noise_variance, nugget * prior)) {
-      psi = {psi.data(), size() + 1};
-      psi.back() = std::sqrt(unexplained + nugget * prior);
-      unexplained = 0;
-      factor_.resize_rows(size() + 1);
-      std::ranges::copy(psi, factor_[size()].begin());
-      inducing_.append({x.data(), 1, x.size()});
-      by_knob_.append(x);
-      if (extent_.cover(x)) fourier_ = {};
-      weights_.append();
-    }
+    const double prior = kernel_.variance(x), unexplained = offer(x, psi, noise_variance);
     // What the features miss counts as noise (Snelson and Ghahramani 2006).
     Moments before = weights_.update(psi, latent, noise_variance + unexplained + nugget * prior);
     before.variance += unexplained;
     return before;
   }
 
-  void load_rest(const Data& latents, Size done) {
-    Matrix lower(size(), size());
-    for (Size j = 0; j < size(); ++j) std::copy_n(factor_[j].begin(), j + 1, lower[j].begin());
-    weights_.update(latents.size() - done, [&](Size offset, Matrix& rows) {
-      const Size first = done + offset;
-      for (Size i = 0; i < rows.rows(); ++i) {
-        to_inducing.evaluate(kernel_, latents.point(first + i), by_knob_, size());
-        *std::ranges::copy(to_inducing.values(), rows[i].begin()).out = latents.value(first + i);
+  bool suits_blocks(const Data& latents) const {
+    const Size count = latents.size();
+    return std::min(count, limit_) > blocked_size &&
+           count * kernel_.variance(latents.point(0)) < blocked_trace * noise_variance_;
+  }
+
+  // Row i of `rows` begins with psi at the point of row `first + i`.
+  void fill_features(const Data& latents, Size first, Matrix& rows) const {
+    for (Size i = 0; i < rows.rows(); ++i) {
+      to_inducing.evaluate(kernel_, latents.point(first + i), by_knob_, size());
+      std::ranges::copy(to_inducing.values(), rows[i].begin());
+    }
+    if (size()) solve_rows(factor_, rows);
+  }
+
+  // Picks the inducing points that condition() would, and returns their rows.
+  Indices choose_in_blocks(const Data& latents, Size candidates, Size room) {
+    Indices chosen;
+    for (Size first = 0; first < candidates && size() < room; first += block_rows) {
+      const Size known = size();
+      Matrix rows(std::min(block_rows, candidates - first), known + block_rows);
+      fill_features(latents, first, rows);
+      Points added(inducing_.cols());
+      for (Size i = 0; i < rows.rows() && size() < room; ++i) {
+        const View x = latents.point(first + i);
+        Span psi = rows[i].first(size());
+        to_inducing.evaluate(kernel_, x, added, added.size());
+        for (Size j = known; j < size(); ++j) {
+          psi[j] =
+              (to_inducing.values()[j - known] - dot(psi.first(j), factor_[j])) / factor_[j][j];
+        }
+        offer(x, psi, noise_of(latents, first + i));
+        if (size() == chosen.size()) continue;
+        chosen.push_back(first + i);
+        added.append(x);
       }
-      solve_rows(lower, rows);
+    }
+    return chosen;
+  }
+
+  // Conditions on the rows from `done` on. The features of the `chosen` ones are the rows of L.
+  void load_rest(const Data& latents, Size done, const Indices& chosen) {
+    weights_.update(latents.size() - done, [&](Size offset, Matrix& rows) {
+      const Size first = done + offset, last = first + rows.rows() - 1;
+      const Size place = std::ranges::lower_bound(chosen, first) - chosen.begin();
+      const Size end = place + rows.rows();
+      if (end <= chosen.size() && chosen[end - 1] == last) {
+        for (Size j = place; j < end; ++j)
+          std::copy_n(factor_[j].begin(), size(), rows[j - place].begin());
+      } else {
+        fill_features(latents, first, rows);
+      }
       for (Size i = 0; i < rows.rows(); ++i) {
+        rows[i].back() = latents.value(first + i);
         const double prior = kernel_.variance(latents.point(first + i));
         const double unexplained = std::max(0.0, prior - dot(rows[i].first(size()), rows[i]));
         const double precision =

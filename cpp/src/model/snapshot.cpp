@@ -7,7 +7,7 @@
 namespace quadrabo {
 namespace {
 
-constexpr double layout_version = 2;
+constexpr double layout_version = 3, version_without_smooth = 2;
 
 struct Writer {
   Vector numbers{layout_version};
@@ -41,9 +41,9 @@ struct Reader {
   }
 };
 
-void describe(auto& state, auto& io) {
+void describe(auto& state, auto& io, double version) {
   const auto plain = [&](auto& number) { io(number); };
-  auto& [kernel, noise_variance, warp] = state.hyper;
+  auto& [kernel, noise_variance, warp, smooth] = state.hyper;
   io(state.fits, state.first, state.built, state.restarted, state.surprised);
   io(kernel.remainder, kernel.trend, noise_variance);
   io(warp.floor, warp.ceiling, warp.origin, warp.spread, warp.knee, warp.mean, warp.sd);
@@ -55,23 +55,25 @@ void describe(auto& state, auto& io) {
   io.list(state.outliers, plain);
   io.list(state.forecasts, [&](auto& f) { io(f.measured, f.expected, f.covered, f.widening); });
   io.list(state.loads, [&](auto& load) { io(load.first, load.count); });
+  if (version > version_without_smooth) io(smooth);
 }
 
 }  // namespace
 
 Vector write_snapshot(const ModelState& state) {
   Writer writer;
-  describe(state, writer);
+  describe(state, writer, layout_version);
   return writer.numbers;
 }
 
 ModelState read_snapshot(View snapshot, const ModelOptions& options, Size rows) {
-  if (snapshot.empty() || snapshot[0] != layout_version) {
+  if (snapshot.empty() ||
+      (snapshot[0] != layout_version && snapshot[0] != version_without_smooth)) {
     refuse("the model's snapshot is damaged, or comes from another version");
   }
   ModelState state;
   Reader reader{snapshot.subspan(1)};
-  describe(state, reader);
+  describe(state, reader, snapshot[0]);
 
   Kernel& kernel = state.hyper.kernel;
   const Warp& warp = state.hyper.warp;

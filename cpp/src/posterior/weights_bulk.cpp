@@ -11,6 +11,7 @@ namespace quadrabo {
 namespace {
 
 constexpr Size largest_blocked = 3000;  // past it, one factorisation would hold up an interrupt
+constexpr Size largest_cached = 640;    // past it, single updates wait for memory
 constexpr Size chunk_rows = 256;
 
 // The normal equations lose 1e-16 times the trace of the precision. Up to the first trace that is
@@ -120,7 +121,8 @@ Vector by_normal_equations(Size count, const RowSource& source, View mean, Matri
 
 void Weights::update(Size count, const RowSource& source) {
   if (count == 0 || size_ == 0) return;
-  if (count > 64 + 2 * size_ && size_ <= largest_blocked) return update_blocked(count, source);
+  const Size enough = size_ > largest_cached ? size_ / 2 : 64 + 2 * size_;
+  if (count > enough && size_ <= largest_blocked) return update_blocked(count, source);
   Weights next = *this;
   Matrix rows(0, size_ + 1);
   for (Size first = 0; first < count; first += chunk_rows) {

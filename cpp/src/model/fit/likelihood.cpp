@@ -4,32 +4,56 @@
 
 #include "base/linalg.hpp"
 #include "base/parallel.hpp"
-#include "base/simd.hpp"
+#include "model/stretch.hpp"
 
 namespace quadrabo {
 namespace {
 
-thread_local Column column;
+// A tile's sums stay in the first cache, and its points in the second.
+constexpr Size tile_rows = 16, tile_columns = 256;
 
-// Takes in row `a` of a symmetric matrix D, given up to the diagonal by entry(b). Adds its part of
-// D alpha to `product`, and returns its part of trace(K^-1 D).
-template <class Entry>
-double accumulate(Size a, const double* inverse, const double* alpha, double* product,
-                  const Entry& entry) {
-  const double own = alpha[a];
-  double trace = 0, sum = 0;
-#pragma omp simd reduction(+ : trace, sum)
-  for (Size b = 0; b < a; ++b) {
-    const double value = entry(b);
-    trace += value * inverse[b];
-    sum += value * alpha[b];
-    product[b] += value * own;
+// The factor by which every number in `own` exceeds that in `other`, or 0 if there is none.
+double common_ratio(View own, View other) {
+  if (own.empty() || own.size() != other.size()) return 0;
+  const double ratio = own[0] / other[0];
+  const auto agree = [=](double a, double b) { return std::abs(a / b / ratio - 1) < 1e-14; };
+  return std::ranges::equal(own, other, agree) ? ratio : 0;
+}
+
+// The variances and the lengthscales of the one-knob groups.
+std::pair<Vector, Vector> knob_values(const Kernel& kernel) {
+  std::pair<Vector, Vector> values;
+  for (const Group& group : std::span(kernel.parts).first(kernel.groups())) {
+    if (group.knobs.size() > 1) continue;
+    values.first.push_back(group.variance);
+    values.second.push_back(group.lengthscales[0]);
   }
-  product[a] += sum + entry(a) * own;
-  return 2 * trace + entry(a) * inverse[a];
+  return values;
+}
+
+void copy_scaled(double factor, const double* from, Size count, double* to) {
+#pragma omp simd
+  for (Size j = 0; j < count; ++j) to[j] = factor * from[j];
 }
 
 }  // namespace
+
+// The factors on the triangles of `like`, or 0 where one must be worked out anew.
+struct Likelihood::Shortcut {
+  const Likelihood* like;
+  double knobs = 0, distances = 0, roots = 0;
+
+  Shortcut(const Kernel& own, const Likelihood* like) : like(like) {
+    if (!like) return;
+    const Kernel& other = like->hyper().kernel;
+    const auto ours = knob_values(own), theirs = knob_values(other);
+    if (ours.second == theirs.second) knobs = common_ratio(ours.first, theirs.first);
+    if (!own.remainder || !other.remainder) return;
+    distances =
+        square(common_ratio(other.parts.back().lengthscales, own.parts.back().lengthscales));
+    roots = other.trend > 0;
+  }
+};
 
 Sample::Sample(const Data& data, const Indices& rows)
     : points(0, data.table.width), by_knob(data.table.width) {
@@ -41,20 +65,30 @@ Sample::Sample(const Data& data, const Indices& rows)
   }
 }
 
-Likelihood::Likelihood(const Sample& sample, const ModelOptions& options, Hyper hyper)
+Likelihood::Likelihood(const Sample& sample, const ModelOptions& options, Hyper hyper,
+                       const Likelihood* like)
     : sample_(&sample),
       hyper_(std::move(hyper)),
       latents_(sample.values.size()),
       factor_(latents_.size(), latents_.size()),
+      knobs_(latents_.size()),
+      knob_slopes_(latents_.size()),
+      distances_(latents_.size()),
+      roots_(latents_.size()),
       log_jacobian_(hyper_.warp.standardize(sample.values, latents_)) {
   apply_fixed(options, hyper_);
-  const Size count = latents_.size();
-  parallel_rows(count, 0.6 * count * hyper_.kernel.parts.size(), [&](Size a) {
-    column.evaluate(hyper_.kernel, sample.points[a], sample.by_knob, a + 1);
-    std::ranges::copy(column.values(), factor_[a].begin());
+  const Shortcut shortcut(hyper_.kernel, like);
+  const Size count = latents_.size(), bands = (count + tile_rows - 1) / tile_rows;
+  parallel_for(bands, 0.3 * count * count * hyper_.kernel.parts.size(), [&](Size band) {
+    const Size top = (bands - 1 - band) * tile_rows, end = std::min(top + tile_rows, count);
+    for (Size first = 0; first < end; first += tile_columns) {
+      for (Size a = top; a < end; ++a) fill(a, first, shortcut);
+    }
+  });
+  for (Size a = 0; a < count; ++a) {
     factor_[a][a] +=
         nugget * factor_[a][a] + row_noise(options, hyper_, latents_[a], sample.sds[a]);
-  });
+  }
   if (!cholesky(factor_)) return;
   alpha_ = latents_;
   solve(factor_, alpha_);
@@ -63,54 +97,56 @@ Likelihood::Likelihood(const Sample& sample, const ModelOptions& options, Hyper 
   solve_transposed(factor_, alpha_);
 }
 
-void Likelihood::differentiate(const std::vector<Parameter>& parameters, Vector& gradient,
-                               Matrix& hessian) const {
-  const Size count = latents_.size();
+void Likelihood::fill(Size a, Size first, const Shortcut& shortcut) {
   const Kernel& kernel = hyper_.kernel;
-  const Matrix inverse = inverse_from_cholesky(factor_);
-  Matrix products(parameters.size(), count);  // (p, n): dK_p alpha
-  Vector traces(parameters.size());           // (p): trace(K^-1 dK_p)
-
-  for (Size a = 0; a < count; ++a) {
-    if (a % 16 == 0) check_interrupt();
-    column.evaluate(kernel, sample_->points[a], sample_->by_knob, a + 1);
-    for (Size p = 0; p < parameters.size(); ++p) {
-      const Parameter& parameter = parameters[p];
-      const auto add = [&](const auto& entry) {
-        traces[p] += accumulate(a, inverse[a].data(), alpha_.data(), products[p].data(), entry);
-      };
-      if (parameter.is_lengthscale()) {
-        const Group& part = kernel.parts[parameter.part];
-        const double* height = column.steepness(kernel, parameter.part).data();
-        const double* offset = column.offsets(part.knobs[parameter.axis]).data();
-        const double rate = 1 / square(part.lengthscales[parameter.axis]);
-        add([=](Size b) { return rate * height[b] * square(offset[b]); });
-      } else if (parameter.family == Family::noise) {
-        traces[p] += hyper_.noise_variance * inverse[a][a];
-        products[p][a] = hyper_.noise_variance * alpha_[a];
-      } else if (parameter.family != Family::knee) {
-        const double* values =
-            (parameter.is_part_variance() ? column.part(parameter.part) : column.trend()).data();
-        add([=](Size b) { return values[b]; });
-      }
-    }
+  const Stretch stretch(kernel, sample_->points[a], sample_->by_knob, first,
+                        std::min(tile_columns, Triangle::width(a) - first));
+  const Size count = stretch.count();
+  double *knobs = knobs_[a] + first, *slopes = knob_slopes_[a] + first;
+  double *distances = distances_[a] + first, *roots = roots_[a] + first;
+  alignas(64) double total[tile_columns], values[tile_columns];
+  for (double* sum : {knobs, slopes, +total}) std::fill_n(sum, count, 0);
+  if (shortcut.knobs) {
+    copy_scaled(shortcut.knobs, shortcut.like->knobs_[a] + first, count, knobs);
+    copy_scaled(shortcut.knobs, shortcut.like->knob_slopes_[a] + first, count, slopes);
   }
 
-  for (Size p = 0; p < parameters.size(); ++p) {
-    if (parameters[p].family == Family::knee) {
-      // Moving the latents by dz acts like a dK with dK alpha = -2 dz.
-      constexpr double step = 1e-5;
-      Warp moved = hyper_.warp;
-      moved.knee *= std::exp(step);
-      traces[p] = -2 * (moved.standardize(sample_->values, products[p]) - log_jacobian_) / step;
-      for (Size a = 0; a < count; ++a) products[p][a] = -2 * (products[p][a] - latents_[a]) / step;
+  for (Size part = 0; part < kernel.groups(); ++part) {
+    const Group& group = kernel.parts[part];
+    if (group.knobs.size() == 1 && shortcut.knobs) continue;
+    if (group.knobs.size() > 1 || group.nu != squared_exponential) {
+      stretch.values(group, values);
+      add_scaled(1, {values, count}, {group.knobs.size() > 1 ? total : knobs, count});
+      continue;
     }
-    gradient[p] += (traces[p] - dot(alpha_, products[p])) / 2;
+    const double variance = group.variance, rate = 0.5 / square(group.lengthscales[0]);
+    stretch.along(group.knobs[0], [=](Size j, double offset) {
+      const double exponent = rate * square(offset), value = variance * decay(exponent);
+      knobs[j] += value;
+      slopes[j] += exponent * value;
+    });
   }
-  // With B = (L^-1 dK_p alpha) as its rows, the information is B B^T / 2.
-  solve_rows(factor_, products);
-  const Matrix information = row_products(products);
-  for (Size p = 0; p < parameters.size(); ++p) add_scaled(0.5, information[p], hessian[p]);
+  if (kernel.remainder) {
+    if (shortcut.distances) {
+      copy_scaled(shortcut.distances, shortcut.like->distances_[a] + first, count, distances);
+    } else {
+      stretch.distances(kernel.parts.back(), distances);
+    }
+    if (shortcut.roots) {
+      std::copy_n(shortcut.like->roots_[a] + first, count, roots);
+    } else {
+      stretch.trend_roots(roots);
+    }
+    const double variance = kernel.parts.back().variance, trend = kernel.trend;
+#pragma omp simd
+    for (Size j = 0; j < count; ++j) {
+      total[j] += radial(variance, distances[j]).value + trend * square(roots[j]);
+    }
+  }
+  double* out = factor_[a].data() + first;
+  for (Size j = 0; j < std::min(count, a + 1 - first); ++j) {
+    out[j] = constant_variance + total[j] + knobs[j];
+  }
 }
 
 }  // namespace quadrabo

@@ -31,11 +31,9 @@ class Screen {
         count_(sample.values.size()),
         basis_(degrees * sample.points.cols(), count_),
         whitened_(count_),
-        precision_(count_) {
-    const Matrix root = invert_lower(likelihood.factor());
+        precision_(inverse_diagonal(likelihood.factor())) {
     for (Size a = 0; a < count_; ++a) {
       add_scaled(likelihood.alpha()[a], likelihood.factor()[a].first(a + 1), whitened_);
-      for (Size b = 0; b <= a; ++b) precision_[b] += square(root[a][b]);
       for (Size knob = 0; knob < sample.points.cols(); ++knob) {
         const double t = 2 * sample.points[a][knob] - 1;
         basis_[degrees * knob][a] = t;

@@ -42,7 +42,8 @@ bool try_adding(const Sample& sample, const ModelOptions& options, Fit& fitted) 
       group.variance = pairs[i].variance;
       hyper.kernel.parts.insert(hyper.kernel.parts.begin() + hyper.kernel.groups(), group);
     }
-    if (keep_if_better(fit(sample, options, hyper, 5), options, fitted)) return true;
+    if (keep_if_better(fit(sample, options, hyper, 5, &fitted.likelihood), options, fitted))
+      return true;
   }
   return false;
 }
@@ -51,7 +52,8 @@ bool try_dropping(const Sample& sample, const ModelOptions& options, Size pair, 
                   Fit& fitted) {
   Hyper hyper = fitted.likelihood.hyper();
   hyper.kernel.parts.erase(hyper.kernel.parts.begin() + options.groups.size() + pair);
-  return keep_if_better(fit(sample, options, hyper, iterations), options, fitted);
+  return keep_if_better(fit(sample, options, hyper, iterations, &fitted.likelihood), options,
+                        fitted);
 }
 
 }  // namespace
