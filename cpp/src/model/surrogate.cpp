@@ -26,6 +26,15 @@ constexpr double interval_sds = 1.96;                   // of a 95% interval
 
 bool learns(const ModelOptions& options) { return !(options.features && options.noise); }
 
+// Whether a refit only sets the values' scale anew, and looks for outliers.
+bool is_given(const ModelOptions& options) {
+  const auto given = [](const Group& group) {
+    return group.variance != learned && !group.lengthscales.empty();
+  };
+  return options.noise && !options.remainder && !options.find_pairs &&
+         std::ranges::all_of(options.groups, given);
+}
+
 // Whether matrix products beat so many single updates, when that makes `rows` in all.
 bool is_bulk(Size batch, Size rows) { return batch > 64 && 4 * batch > rows; }
 
@@ -81,10 +90,11 @@ bool refit_is_due(const ModelOptions& options, const ModelState& state, Size row
   const Size used = state.built - state.first;
   if (options.memory && rows > options.memory && 10 * fresh >= options.memory) return true;
   if (!learns(options) || (rows > last_refit && !options.memory)) return false;
+  if (is_given(options) && !state.surprised) return fresh >= used;
   const double growth = used < early_rows                  ? early_growth
                         : used < sample_limit(options.dim) ? middle_growth
                                                            : late_growth;
-  return fresh >= (state.surprised ? growth / surprise_haste : growth) * used;
+  return fresh >= (state.surprised && !is_given(options) ? growth / surprise_haste : growth) * used;
 }
 
 // Gives a solver these rows at once, in this order.

@@ -26,6 +26,17 @@ Function scaled(double factor, const Function& function) {
   };
 }
 
+// Whether the search of a draw's groups leaves nothing worth polishing: they are all of it but a
+// constant, their features are accurate, and the search's tolerance is lost in the noise.
+bool groups_suffice(const Surrogate& model, const Draw& draw) {
+  if (!draw.whole) return true;
+  const ModelOptions& options = model.options();
+  const auto is_smooth = [](const Group& group) { return group.nu == squared_exponential; };
+  return !options.remainder && !options.find_pairs && model.latent_noise() > 10 * draw_tolerance &&
+         draw.groups.features().blocks().size() == options.groups.size() &&
+         std::ranges::all_of(options.groups, is_smooth);
+}
+
 }  // namespace
 
 Search::Search(Models& models, const Region& region)
@@ -83,10 +94,11 @@ const Domain& Search::priced(double cost_weight) {
 
 View Search::draw(double scale, double cost_weight) {
   const Draw& draw = models_.objective().draw(seed_, scale);
-  if (!draw.whole && !hazard() && !region_.linear && !region_.exact_cost) {
+  if (groups_suffice(models_.objective(), draw) && !hazard() && !region_.linear &&
+      !region_.exact_cost) {
     // A thorough search branches on whole groups of up to four knobs, which allocates nothing.
     const FourierFeatures& features = draw.groups.features();
-    const bool disjoint = features.components().size() == features.blocks().size();
+    const bool disjoint = !draw.whole && features.components().size() == features.blocks().size();
     quadrabo::minimize(draw.groups, priced(cost_weight), {draw_tolerance, draw_work, disjoint},
                        found_);
     return found_.x;
