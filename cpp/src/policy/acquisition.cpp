@@ -63,6 +63,20 @@ Function log_feasibility(const Surrogate& model, double limit, double side) {
   });
 }
 
+// With z = (best - mean) / sd, the improvement is sd h(z), where h = z Phi + phi and h' = Phi. The
+// discount is 1 - noise / total, which is sd^2 / (total (total + noise)), where total^2 is
+// sd^2 + noise^2.
+Function log_improvement(const Surrogate& model, double best, double noise) {
+  return of_moments(model, [=](double mean, double sd) {
+    const double z = (best - mean) / sd, total = std::hypot(sd, noise);
+    const double log_h = z > far_tail ? std::log(z * probability(z) + std::exp(log_density(z)))
+                                      : log_density(z) - 2 * std::log(-z) - 3 / square(z);
+    const double slope = z > far_tail ? probability(z) / std::exp(log_h) : -z - 2 / z;
+    return Term{-log_h - 3 * std::log(sd) + std::log(total * (total + noise)), slope / sd,
+                (slope * z - 3) / sd + sd / total * (1 / total + 1 / (total + noise))};
+  });
+}
+
 Function lower_confidence_bound(const Model& model, double beta, double weight) {
   return lower_confidence_bound(surrogate_of(model), beta, weight);
 }

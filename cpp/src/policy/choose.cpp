@@ -4,6 +4,7 @@
 #include "policy/auto_policy.hpp"
 #include "policy/live_policy.hpp"
 #include "policy/opening.hpp"
+#include "policy/repeats.hpp"
 #include "policy/scout.hpp"
 #include "policy/several.hpp"
 #include "policy/terms.hpp"
@@ -80,10 +81,7 @@ View stored(Search& search, View point) {
   return search.scratch();
 }
 
-}  // namespace
-
-Choice choose(Search& search, const Situation& now, const Policy& policy) {
-  search.begin(step_seed(now));
+Choice choose_anywhere(Search& search, const Situation& now, const Policy& policy) {
   const Neighbourhood* near = search.models().near();
   if (!near) return choose_globally(search, now, policy);
 
@@ -97,6 +95,15 @@ Choice choose(Search& search, const Situation& now, const Policy& policy) {
   if (!near->options().safe) return choice;
   const Vector allowed = Climb(*near, ground, near->instant(now.time)).toward(choice.point);
   return {stored(search, allowed), "guarded"};
+}
+
+}  // namespace
+
+Choice choose(Search& search, const Situation& now, const Policy& policy) {
+  search.begin(step_seed(now));
+  const Choice choice = choose_anywhere(search, now, policy);
+  if (policy || !weighs_repeats(search, now)) return choice;
+  return avoid_needless_repeat(search, now, choice);
 }
 
 View keep_safe(Search& search, View point) {

@@ -9,6 +9,9 @@ namespace quadrabo {
 Function lower_confidence_bound(const Surrogate& model, double beta, double weight = 1);
 // `side` is 1 for an upper limit, and -1 for a lower one.
 Function log_feasibility(const Surrogate& model, double limit, double side = 1);
+// Minus the log of the expected improvement on `best`, discounted where a measurement with this
+// noise would add little to what is known (Huang, Allen, Notz and Zeng 2006). In the model's units.
+Function log_improvement(const Surrogate& model, double best, double noise);
 
 // The log of the chance that a standard normal number is below z, and its derivative.
 std::pair<double, double> log_chance(double z);

@@ -34,8 +34,9 @@ class Proposer:
 
     @cached_property
     def tried(self) -> Tried | None:
-        """What must not be suggested again, because measuring it would tell nothing."""
-        return Tried(self.beliefs.history) if self.beliefs.spec.noise == 0 else None
+        """None where a repeat is as welcome as a new setting."""
+        weighs = not (self.policy or self.moves.has_cost or self.beliefs.live.drift)
+        return Tried(self.beliefs.history) if weighs or self.beliefs.spec.noise == 0 else None
 
     @cached_property
     def _whole(self) -> Reach | None:
@@ -146,11 +147,12 @@ class Proposer:
         """The core's choice, and its reason. If that setting is taken, the core is asked again."""
         first, reason = self._choose(step)
         setting = step.setting(first)
-        if not (len(taken) or self.tried):
+        exact = self.beliefs.spec.noise == 0  # then a repeat would tell nothing
+        if not (len(taken) or exact):
             return setting, reason
         safe = self.beliefs.live.safe  # then a repeat is better than a setting that is not checked
         if not safe and ((step.space.steps > 0) | (step.lower == step.upper)).all():
-            unused = Unused(step, taken, self.tried)
+            unused = Unused(step, taken, self.tried, exact)
             if setting in unused:
                 return setting, reason
             point, other = self._choose(replace(step, attempt=1), first)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, tee
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from .._util.checks import Array
 from .step import Step
 
 SHORTLIST = 24  # unused settings near the policy's choice, among which the model picks
+NEARBY = 72  # settings that are looked through for those
 
 
 class SpaceExhausted(ValueError):
@@ -51,21 +52,28 @@ class Tried:
 
 
 class Unused:
-    """Avoids the settings that are in flight, and those in `tried` unless that is None."""
+    """Avoids the settings that are in flight. It bars those in `tried` if `strict`.
 
-    def __init__(self, step: Step, in_flight: Settings, tried: Tried | None) -> None:
-        self._step, self._strict = step, tried is not None
+    Otherwise the core has weighed a repeat, and only the search near a wish prefers new settings.
+    """
+
+    def __init__(self, step: Step, in_flight: Settings, tried: Tried | None, strict: bool) -> None:
+        self._step, self._strict = step, strict
         self._in_flight = Counter(_keys(in_flight))
         self._tried = tried.keys() if tried else set()
 
     def __contains__(self, setting: Setting) -> bool:
-        key = (setting + 0.0).tobytes()
-        return key not in self._in_flight and key not in self._tried
+        flying = (setting + 0.0).tobytes() in self._in_flight
+        return not flying and (not self._strict or self._is_new(setting))
+
+    def _is_new(self, setting: Setting) -> bool:
+        return (setting + 0.0).tobytes() not in self._tried
 
     def near(self, wish: Setting, modelled: bool) -> Array:
         step = self._step
         count = SHORTLIST if modelled and not step.moves.has_cost else 1
-        if found := list(islice(self._within(wish, (step.reach.low, step.reach.high)), count)):
+        nearby, spare = tee(islice(self._within(wish, (step.reach.low, step.reach.high)), NEARBY))
+        if found := list(islice(filter(self._is_new, nearby), count)) or list(islice(spare, count)):
             points = step.beliefs.points(np.array(found))
             terms = [_core.lower_confidence_bound(step.model, 1.0, 1.0), *step.penalties]
             return found[int(np.argmin(sum(term.evaluate(points) for term in terms)))]

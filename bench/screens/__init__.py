@@ -1,0 +1,1 @@
+"""Screens of reactions, in which every knob is a choice."""
