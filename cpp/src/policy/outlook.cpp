@@ -8,7 +8,7 @@ namespace {
 constexpr Size fewest_judged = 4, most_judged = 50;  // forecasts
 // Of the rows. Earlier forecasts came from a model that knew much less than today's.
 constexpr double judged_part = 0.4;
-constexpr double largest_miss = 2;  // in sds of the values, so that one error cannot decide
+constexpr double capped_miss = 2;  // in sds of the values, so that one error cannot decide
 
 // A fit picks the hyperparameters that suit these rows best, and takes some noise for signal. So
 // the variance is multiplied by 1 + this * knobs / rows. It was set on other problems than
@@ -37,7 +37,7 @@ double explained_part(View errors, View values) {
   for (double value : values) mean += (value - lowest) / range / values.size();
   for (double value : values) variance += square((value - lowest) / range - mean) / values.size();
   for (double error : errors) {
-    squares += std::min(square(error / range), square(largest_miss) * variance) / errors.size();
+    squares += std::min(square(error / range), square(capped_miss) * variance) / errors.size();
   }
   return 1 - squares / variance;
 }
