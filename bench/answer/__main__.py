@@ -12,7 +12,7 @@ import quadrabo as qb
 from bench.answer import problems
 from bench.common import records
 
-FIRST_SEED = 9000
+FIRST_SEED = 11_000
 # The seeds for each problem, and the name of the row.
 WAYS = {
     "plain": (20, "Default options, half with `x0`"),

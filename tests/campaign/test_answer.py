@@ -238,3 +238,12 @@ def test_a_start_that_cannot_be_beaten_still_has_a_tolerance(rng):
     advice = optimizer.recommend()
     assert advice.gain == 0 and warns_of(advice, "itself is recommended")
     assert advice.tolerances[0] == pytest.approx(advice.sd / 10, rel=0.5)
+
+
+def test_a_flat_optimum_that_the_model_overrates_is_no_drift(rng):
+    def measure(x):
+        return 10 * np.geomspace(1, 0.1, 8) @ (x - 0.3) ** 4 + x[0] * x[1] + rng.normal(0, 0.01)
+
+    for seed in range(3):
+        advice = run(qb.Optimizer([(0, 1)] * 8, seed=seed), measure, 90).recommend()
+        assert not warns_of(advice, "drift")

@@ -152,7 +152,7 @@ double drift_of(const Stake& stake, const Models& models, const Question& questi
   }
   // A table that was sorted by its results is not in the order of time.
   if (std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater())) return 0;
-  for (double shift : {shift_in_time(errors), forecast_lag(models.column(column))}) {
+  for (double shift : {shift_in_time(errors), forecast_lag(models.column(column), values)}) {
     if (std::abs(shift) > drift_part * stake.size) return shift;
   }
   return 0;

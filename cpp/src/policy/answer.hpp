@@ -47,7 +47,8 @@ bool is_remote(View point, Rows measured, const Indices& choices);
 
 // How much later `errors` differ from earlier ones, or 0 if chance could explain that.
 double shift_in_time(View errors);
-// The median error of a model's forecasts, or 0 if chance could explain its sign.
-double forecast_lag(const Surrogate& model);
+// The median error of a model's forecasts, or 0 if chance could explain its sign. `values` are the
+// latest measurements.
+double forecast_lag(const Surrogate& model, View values);
 
 }  // namespace quadrabo

@@ -20,8 +20,8 @@ constexpr Size fewest_for_drift = 20;
 constexpr double drift_threshold = 0.74;
 
 // Of the count of errors with one sign. A search picks the points that its model overrates, so they
-// lean to one side even without drift.
-constexpr double lag_sds = 4;
+// lean to the worse side even without drift.
+constexpr double worse_lag_sds = 4, better_lag_sds = 2.5;
 
 double separation(View a, View b, const Indices& choices) {
   double sum = 0;
@@ -40,6 +40,15 @@ Indices ascending(View keys) {
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](Size a, Size b) { return keys[a] < keys[b]; });
   return order;
+}
+
+// Whether most pairs of the values rise with time.
+bool rises(View values) {
+  double lead = 0;
+  for (Size late = 1; late < values.size(); ++late) {
+    for (double early : values.first(late)) lead += (values[late] > early) - (values[late] < early);
+  }
+  return lead > 0;
 }
 
 }  // namespace
@@ -96,15 +105,18 @@ double shift_in_time(View errors) {
 }
 
 // A model takes some of a slow drift for the effect of the knobs. Its errors on the rows that it
-// has seen then look innocent, but its forecasts keep falling behind.
-double forecast_lag(const Surrogate& model) {
+// has seen then look innocent, but its forecasts keep falling behind. A model that overrates a flat
+// optimum is always disappointed too, but there the values themselves do not get worse.
+double forecast_lag(const Surrogate& model, View values) {
   Vector errors;
   double lead = 0;
   for (const Forecast& each : model.fair_forecasts()) {
     errors.push_back(each.measured - each.expected);
     lead += (errors.back() > 0) - (errors.back() < 0);
   }
-  return std::abs(lead) > lag_sds * std::sqrt(errors.size()) ? median_of(errors) : 0;
+  const double sd = std::sqrt(errors.size());
+  const bool worse = lead > worse_lag_sds * sd && rises(values.last(values.size() / 2));
+  return worse || lead < -better_lag_sds * sd ? median_of(errors) : 0;
 }
 
 }  // namespace quadrabo
