@@ -201,3 +201,12 @@ def test_the_largest_float_can_be_drawn(drawn):
     optimizer = qb.Optimizer([(0, 1)], limits={"loss": (None, 1e308)})
     optimizer.observe([0, 1], {"value": [1, 2], "loss": [0, 1], "stuck": [-1.79e308, 1.79e308]})
     assert drawn(optimizer).numbers("Readings", "Last measured") == [2, 1, 1.79e308]
+
+
+def test_targets_are_reported_by_their_readings(page):
+    optimizer = qb.Optimizer([(0, 1)], targets={"x": 0.3, "size": (0.6, 2)}, seed=0)
+    shown = page(run(optimizer, lambda x: {"x": x[0], "size": 2 * x[0]}, 15))
+    assert "distance from the targets to go from 1.00" in shown.blocks[3]
+    assert shown.column("Readings", "Aim") == ["target 0.3", "target 0.6, weight 2"]
+    expected = shown.numbers("Readings", "Expected as recommended")
+    assert expected == pytest.approx([0.3, 0.6], abs=0.01)

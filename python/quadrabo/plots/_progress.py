@@ -27,7 +27,7 @@ from ._canvas import (
     value_name,
 )
 
-CLOSE_UP = 0.25  # a knob that kept to less of its range is shown without its bounds
+CLOSE_UP = 0.25  # if most knobs kept to less of their ranges, all are shown without their bounds
 
 
 def convergence(optimizer: Optimizer) -> Any:
@@ -88,10 +88,11 @@ def traces(optimizer: Optimizer, knobs: Sequence[Any] | None = None, *, at: Any 
         title(panel, name)
     names, marked = knob_names(space), None if at is None else space.to_setting(at, "at")
     spans = np.ptp(space.to_unit(settings), axis=0) if len(ids) else np.zeros(space.dim)
+    close_up = np.median(spans[shown]) < CLOSE_UP
     for panel, knob in zip(panels[len(curves) :], shown, strict=True):
         axis = space.axes[knob]
         panel.plot(ids, settings[:, knob], color=INK, drawstyle="steps-post", **line)
-        if not 0 < spans[knob] < CLOSE_UP:
+        if not (close_up and spans[knob]):
             panel.update_datalim([(0, axis.low), (0, axis.high)], updatex=False)
         if marked is not None:
             panel.axhline(marked[knob], color=AIM, linewidth=0.8, linestyle="--")

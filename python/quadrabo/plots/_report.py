@@ -131,6 +131,8 @@ def _model(optimizer: Optimizer, view: View, advice: Advice) -> Iterator[str]:
             f"The dashed line is the recommended value.{_part(view)}",
             effects(optimizer, reading=name, **where),
         )
+    if goals.formula:  # what follows is about one model, and each reading has its own
+        return
     of_first = f", for “{goals.first}”" * goals.is_tradeoff
     joint = any(len(group) > 1 for group in optimizer.groups)
     yield heading(f"Interactions{of_first}")
