@@ -1,7 +1,8 @@
 """The mean step on Styblinski-Tang 20 with many limited readings, in CPU time on one thread.
 
 With `safe`, 200 limits may cost 3 times as much as ten. With --against, ten limits must be 5 times
-faster than in another release, which gets them as constraints. Exits with 1 if either is missed.
+faster than in another release, which gets them as constraints. The table then goes into
+docs/readings.md. Exits with 1 if either is missed.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from quadrabo.problems import styblinski_tang
 KNOBS, STEPS, OPTIMUM = 20, 200, -2.903534
 NEAR, NEAR_ROOM, FAR_LIMIT, NOISE = 5, 0.5, 20.0, 0.1
 LEAST_SPEEDUP, MOST_SAFE_RATIO = 5, 3
+FIRST_SEED = 1000  # the defaults were chosen on lower ones
 
 
 class Outcome(NamedTuple):
@@ -72,14 +74,15 @@ def main() -> int:
     if (other := arguments.against) and not (other / "quadrabo").is_dir():
         parser.error(f"{other} holds no quadrabo; install one there with pip's --target")
 
+    rows, seeds = [], range(FIRST_SEED, FIRST_SEED + arguments.seeds)
+
     def measure(label: str, release: Path, count: int, mode: str, bend: float = 0.0) -> float:
-        runs = [in_release(release, run, count, s, mode, bend) for s in range(arguments.seeds)]
+        runs = [in_release(release, run, count, seed, mode, bend) for seed in seeds]
         step, (_, regret, violations) = np.mean([r.step for r in runs]), np.median(runs, axis=0)
-        cells = [label, *map(records.figures, [1e3 * step, regret, violations])]
-        print("|", " | ".join(cells), "|", flush=True)
+        rows.append([label, *map(records.figures, [1e3 * step, regret, violations])])
+        print(*rows[-1], sep=", ", flush=True)
         return float(step)
 
-    print(records.table(["Limits", "Mean step (ms)", "Regret", "Violations"], []), end="")
     ten = measure("10 linear", this, 10, "limits")
     speedup = (
         measure("10 linear, in the other release", other, 10, "constraints") / ten if other else 0
@@ -87,13 +90,15 @@ def main() -> int:
     measure("200 linear", this, 200, "limits")
     measure("10 rippled", this, 10, "limits", bend=1.0)
     safe = [measure(f"{count} linear, `safe`", this, count, "safe") for count in (10, 200)]
-    print(
-        f"\nWith safe, 200 take {safe[1] / safe[0]:.2f} times as long (at most {MOST_SAFE_RATIO})."
+    text = records.table(["Limits", "Mean step (ms)", "Regret", "Violations"], rows) + (
+        f"\nWith `safe`, a step with 200 limits takes {safe[1] / safe[0]:.2f} times as long as one "
+        "with ten.\n"
     )
     if other:
-        print(
-            f"Ten are {speedup:.1f} times faster than in that release (at least {LEAST_SPEEDUP})."
-        )
+        text += f"Ten limits are {speedup:.1f} times faster than in the other release.\n"
+        records.publish("readings.md", "limits", text)
+    else:
+        print(text)
     return int(safe[1] > MOST_SAFE_RATIO * safe[0] or 0 < speedup < LEAST_SPEEDUP)
 
 
