@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/check.hpp"
+#include "base/parallel.hpp"
 #include "base/simd.hpp"
 #include "model/model_parts.hpp"
 #include "policy/terms.hpp"
@@ -37,6 +39,29 @@ double probability(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 
 // Below this, the normal's tail is replaced by its asymptotic series.
 constexpr double far_tail = -25;
+
+constexpr double basin_width = 0.05;  // of a knob's range
+
+bool in_one_basin(double a, double b) { return std::abs(a - b) <= basin_width; }
+
+// Takes over from `donor` each knob's value that lowers the function.
+Vector graft(const Function& function, const Domain& domain, View start, View donor) {
+  Vector x(start.size());
+  for (Size knob = 0; knob < x.size(); ++knob) x[knob] = domain[knob].snap(start[knob]);
+  const auto total = [&] { return function(x, {}) + move_cost(domain, x); };
+  double lowest = total();
+  for (Size knob = 0; knob < x.size(); ++knob) {
+    check_interrupt();
+    const double own = std::exchange(x[knob], domain[knob].snap(donor[knob]));
+    const double value = in_one_basin(x[knob], own) ? lowest : total();
+    if (value < lowest) {
+      lowest = value;
+    } else {
+      x[knob] = own;
+    }
+  }
+  return x;
+}
 
 }  // namespace
 
@@ -115,6 +140,17 @@ Vector minimize(const Draw& draw, const Function& penalty, const Domain& domain,
     return (draw.whole ? draw.whole(at, gradient) : draw.groups.evaluate(at, gradient)) +
            (penalty ? penalty(at, gradient) : 0);
   };
+  // A penalty may bar the draw's minimum and still allow some of its knobs' better basins.
+  if (penalty && starts.count) {
+    for (const auto& [start, donor] : {std::pair<View, View>(starts[0], x), {x, starts[0]}}) {
+      const Vector mixed = graft(whole, domain, start, donor);
+      bool is_new = true;
+      for (Size row = 0; row < candidates.rows(); ++row) {
+        is_new &= !std::ranges::equal(mixed, candidates[row], in_one_basin);
+      }
+      if (is_new) candidates.append(one_row(mixed));
+    }
+  }
   const Effort effort{penalty ? Size{64} : 0, std::min<Size>(candidates.rows(), 2) + bool(penalty),
                       40};
   return multistart(whole, domain, candidates, seed, effort);
