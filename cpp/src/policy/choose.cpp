@@ -17,6 +17,8 @@ constexpr Size redraws = 3;  // attempts that follow ever wider draws
 constexpr double first_shift = 0.01, shift_growth = 1.5;
 // In sds. It keeps a recommendation from a minimum that the model only extrapolates.
 constexpr double caution = 1;
+// A descent along a sharply known limit is slow, and looks finished long before it is.
+constexpr Effort effort_along_limits{.samples = 160, .descents = 3, .iterations = 200};
 constexpr double linear_stiffness = 3e3;  // of the linear constraints, in a local search
 
 Choice try_again(Search& search, const Situation& now) {
@@ -125,7 +127,8 @@ View recommend(Search& search, double time) {
   Matrix starts = search.starts(4);
   starts.append(one_row(search.draw(0)));
   const Function bound = lower_confidence_bound(models.objective(), -caution);
-  return keep_safe(search, search.minimize(bound, 0, starts));
+  if (!models.hazard()) return keep_safe(search, search.minimize(bound, 0, starts));
+  return keep_safe(search, search.minimize(bound, 0, starts, effort_along_limits));
 }
 
 }  // namespace quadrabo
