@@ -240,10 +240,13 @@ def test_a_start_that_cannot_be_beaten_still_has_a_tolerance(rng):
     assert advice.tolerances[0] == pytest.approx(advice.sd / 10, rel=0.5)
 
 
-def test_a_flat_optimum_that_the_model_overrates_is_no_drift(rng):
-    def measure(x):
-        return 10 * np.geomspace(1, 0.1, 8) @ (x - 0.3) ** 4 + x[0] * x[1] + rng.normal(0, 0.01)
+@pytest.mark.parametrize("seed", [1, 6])  # three in four of their forecasts are too hopeful
+def test_a_flat_optimum_that_the_model_overrates_is_no_drift(seed):
+    rng = np.random.default_rng(seed)
+    centre, weights = rng.uniform(0.15, 0.85, 8), 10 * np.geomspace(1, 0.1, 8)
 
-    for seed in range(3):
-        advice = run(qb.Optimizer([(0, 1)] * 8, seed=seed), measure, 90).recommend()
-        assert not warns_of(advice, "drift")
+    def measure(x):
+        return weights @ (x - centre) ** 4 + x[0] * x[1] + rng.normal(0, 0.01)
+
+    advice = run(qb.Optimizer([(0, 1)] * 8, seed=seed, budget=90), measure, 90).recommend()
+    assert not warns_of(advice, "drift")
