@@ -13,7 +13,7 @@ constexpr double summit_caution = 0.5;  // sds
 // On a peak, a probe keeps exp(-this) of the summit's signal, even if it is one sd worse than
 // hoped.
 constexpr double greatest_dip = 0.7;
-constexpr double dither_sds = 6;        // of the noise
+constexpr double still_dither = 6, drifting_dither = 3;  // sds of the noise
 constexpr double penalty_weight = 0.3;  // of the guard's, against the latent in its unit
 constexpr Size unit_rows = 20;
 constexpr double retreat = 0.7;  // what is left of a move after each try that the guard refuses
@@ -113,7 +113,8 @@ Vector Climb::probe(View summit, double boldness, std::uint64_t seed, bool scatt
   const bool on_peak = model_->link().kind == Link::floored;
   // Steps too small to measure would let the fit believe that there is nothing to find. This term
   // has its minimum where the mean has risen by half of `dither`, however sure the model is.
-  const double dither = dither_sds * std::sqrt(model_->noise_variance());
+  const double dither = (near_.options().drift == Drift::none ? still_dither : drifting_dither) *
+                        std::sqrt(model_->noise_variance());
   const Function bound = [&](View x, Span gradient) {
     const LocalModel::Belief belief(*model_, x, when_, &from);
     const double dip = greatest_dip;

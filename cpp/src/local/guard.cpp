@@ -13,8 +13,8 @@ constexpr double small_sample = 10;  // rows: with n of them, the sds widen by 1
 constexpr double noise_sds = 2;
 // Each unit of wariness widens the bounds by the first, and shortens the stride by the second.
 constexpr double wary_widening = 0.25, wary_shortening = 0.75;
-constexpr double penalty_lead =
-    0.3;  // how far before the edge the penalty starts, in a bound's unit
+// How far before the edge the penalty starts, in a bound's unit.
+constexpr double penalty_lead = 0.3;
 constexpr double stride_unit = 0.05;  // of the stride
 constexpr Size checks_per_move = 6;
 
@@ -61,8 +61,10 @@ void Guard::watch(const LocalModel& model, double limit, double side) {
 View Guard::nearest_row(View x) const {
   const Row* nearest = nullptr;
   std::pair least(true, HUGE_VAL);
-  for (const Row& row : near_.window()) {
-    const std::pair rank(near_.options().safe && !row.kept, distance(row.point, x));
+  const Window& window = near_.window();
+  for (const Row& row : std::span(window).subspan(near_.first_current(window.size()))) {
+    const std::pair rank((near_.options().safe && !row.kept) || row.disappointing,
+                         distance(row.point, x));
     if (!nearest || rank < least) least = rank, nearest = &row;
   }
   return nearest->point;

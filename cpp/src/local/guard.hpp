@@ -33,7 +33,7 @@ class Guard {
   };
 
   void watch(const LocalModel& model, double limit, double side);
-  // Of the kept rows, or of all if there are none.
+  // Among the current rows, it prefers those that went well.
   View nearest_row(View x) const;
 
   const Neighbourhood& near_;

@@ -12,8 +12,11 @@ constexpr double far_from = 0.4;
 // Parts of the signal's height: how far one of them may lie from the floor, and their mean
 // distance.
 constexpr double greatest_stray = 0.3, mean_stray = 0.09;
-constexpr double flat_sds =
-    8;  // the range of values that noise explains, when few rows show its size
+// The range of values that noise explains, when few rows show its size.
+constexpr double flat_sds = 8;
+constexpr double close_by = 0.04;      // per knob: rows this near the start show the noise
+constexpr Size rows_per_glimmer = 15;  // one row in so many may stand out of a flat landscape
+constexpr double glimmer_sds = 3;
 constexpr double beyond_floor = 3.5;  // sds of its noise
 constexpr Size noise_rows = 5;
 
@@ -45,13 +48,18 @@ double mean_distance(View values, double from) {
   return sum;
 }
 
-}  // namespace
-
-std::optional<Link> find_floor(const Window& window) {
+const Row* lowest_row(const Window& window) {
   const Row* best = nullptr;
   for (const Row& row : window) {
     if (row.values[0] < (best ? best->values[0] : HUGE_VAL)) best = &row;
   }
+  return best;
+}
+
+}  // namespace
+
+std::optional<Link> find_floor(const Window& window) {
+  const Row* best = lowest_row(window);
   if (!best) return {};
   const Ranked ranked = by_distance(window, best->point);
   if (ranked.size() <= least_far_rows) return {};
@@ -89,9 +97,21 @@ std::optional<Link> lower_floor(const Window& window, const Link& link) {
 bool is_flat(const Window& window, View start) {
   const Ranked ranked = by_distance(window, start);
   if (ranked.size() < 2 * noise_rows) return false;
-  const Vector near = sorted_values(std::span(ranked).first(noise_rows));
-  const Vector all = sorted_values(ranked);
-  return all.back() - all.front() <= flat_sds * 1.5 * mean_distance(near, median(near));
+  Size close = noise_rows;
+  while (close < ranked.size() / 2 && ranked[close].first < close_by * std::sqrt(start.size())) {
+    ++close;
+  }
+  const Vector near = sorted_values(std::span(ranked).first(close)), all = sorted_values(ranked);
+  const double range = all.back() - all[all.size() / rows_per_glimmer];
+  return range <= flat_sds * 1.5 * mean_distance(near, median(near));
+}
+
+const Row* find_glimmer(const Window& window) {
+  const Row* best = lowest_row(window);
+  if (!best) return nullptr;
+  const Vector all = sorted_values(by_distance(window, best->point));
+  const double floor = median(all), noise = 1.25 * mean_distance(all, floor);
+  return best->values[0] < floor - glimmer_sds * noise ? best : nullptr;
 }
 
 std::optional<Link> soaring_link(const Window& window, Size column, double limit, double side) {

@@ -18,6 +18,9 @@ std::optional<Link> lower_floor(const Window& window, const Link& link);
 // Whether the values differ by no more than those next to `start` do, which is their noise.
 bool is_flat(const Window& window, View start);
 
+// The best row of a flat landscape, if it stands out of the noise. Otherwise null.
+const Row* find_glimmer(const Window& window);
+
 // The link for a reading that may lie flat and then soar toward `limit`: from below if `side` is 1,
 // and from above if it is -1.
 std::optional<Link> soaring_link(const Window& window, Size column, double limit, double side);

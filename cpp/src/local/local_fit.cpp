@@ -86,7 +86,7 @@ void LocalModel::fit(const Window& window, View centre, Expectation expected) {
   kernel_.centre.assign(centre.begin(), centre.end());
   if (link_.kind == Link::straight) {
     rescale(window);
-    expected.change = std::max(expected.change / link_.scale, 1.0);
+    expected.change = std::max(expected.change / link_.scale, expected.spreads);
   }
   for (Size round = fitted_; round < 2; ++round) {
     fit_kernel(window, expected);

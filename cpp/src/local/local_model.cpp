@@ -12,8 +12,8 @@ namespace {
 // A row that is this many sds worse than the others foresee counts as if it were only that far,
 // provided that they know its place well: their variance is at most so many times the noise's.
 constexpr double outlier_sds = 3, well_known = 4;
-constexpr double lowest_log_density =
-    -12;  // below that of a typical row, so that one cannot decide
+// Below that of a typical row, so that one row cannot decide between links.
+constexpr double lowest_log_density = -12;
 
 }  // namespace
 

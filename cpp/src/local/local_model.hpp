@@ -14,6 +14,8 @@ struct Expectation {
   // For a limit, a knob that has not shown its effect must not count as harmless. So all knobs
   // share one stretch, and no reading is passed over as an outlier.
   bool wary = false;
+  double spreads =
+      1;  // under a straight link, the change is at least so many of the values' spread
 };
 
 class LocalModel {

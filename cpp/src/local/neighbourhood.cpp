@@ -15,7 +15,7 @@ constexpr double largest_number = 1e100;
 // What a safe step takes off the wariness. Failures may strike at random, so they wear off sooner.
 constexpr double recovery = 1.0 / 100, failure_weight = 0.25;
 
-constexpr Size stride_rows = 10;
+constexpr Size stride_rows = 10, current_rows = 10;
 constexpr double stride_growth = 1.5, shortest_stride = 0.01;
 
 }  // namespace
@@ -122,13 +122,18 @@ std::pair<double, double> Neighbourhood::nearest_value(Size column, View x) cons
   return {value, high - low};
 }
 
+Size Neighbourhood::first_current(Size end) const {
+  return options_.drift == Drift::none ? 0 : end - std::min(end, 2 * dim_ + current_rows);
+}
+
 // A little more than the longest of the latest steps into new ground that went well.
 double Neighbourhood::stride() const {
   const Window& rows = window();
   double longest = 0;
   for (Size row = rows.size() - std::min(rows.size(), stride_rows); row < rows.size(); ++row) {
     double nearest = HUGE_VAL;
-    for (Size earlier = 0; earlier < row && !rows[row].broken; ++earlier) {
+    const bool went_well = !rows[row].broken && !rows[row].disappointing;
+    for (Size earlier = first_current(row); earlier < row && went_well; ++earlier) {
       nearest = std::min(nearest, distance(rows[row].point, rows[earlier].point));
     }
     if (nearest < HUGE_VAL) longest = std::max(longest, nearest);
@@ -150,7 +155,7 @@ void Neighbourhood::serialize(Serializer& io) {
       io(row.point, dim_);
       io(row.values, state.readings.size()), io(row.sds, state.readings.size());
       io(row.time), io(row.epoch), io(row.serial);
-      io(row.kept), io(row.broken);
+      io(row.kept), io(row.broken), io(row.disappointing);
     }
   }
   io(state.unfitted, seen), io(state.surprises, seen);

@@ -55,6 +55,9 @@ class Neighbourhood {
   const Row& home() const { return state_.window[state_.home]; }
   // A column's value in the nearest row that has one, and the range of its values.
   std::pair<double, double> nearest_value(Size column, View x) const;
+  // The first row that still says where the system is, as seen from the row before `end`. Under
+  // drift, only the latest do.
+  Size first_current(Size end) const;
   // How far from a measured row the next point may lie.
   double stride() const;
   // It rises by 1 when a setting that was judged safe breaks a limit or fails, and wears off.
@@ -64,8 +67,8 @@ class Neighbourhood {
   struct State {
     Window window, arrived;
     Size seen = 0, unfitted = 0, home = 0;
-    Size surprises =
-        0;  // how many of the latest rows in a row the objective's model did not foresee
+    // How many of the latest rows in a row the objective's model did not foresee.
+    Size surprises = 0;
     double wariness = 0, latest_time = -HUGE_VAL;
     std::vector<std::optional<LocalReading>> readings;  // per column
   };

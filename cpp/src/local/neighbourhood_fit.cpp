@@ -25,7 +25,7 @@ constexpr double least_headroom = 4;
 // A limit is expected to be reached within this distance, until the rows show otherwise.
 constexpr double distance_to_limit = 0.3;
 constexpr double soaring_change = 3, peak_change = 1.5;  // in the logarithm of the signal
-constexpr double outcome_change = 4;
+constexpr double outcome_change = 4, most_spreads = 100;
 
 Size count_values(const Window& window, Size column) {
   return std::count_if(window.begin(), window.end(),
@@ -42,6 +42,15 @@ double typical_distance(const Window& window, View centre, const Link& link) {
     sum += square(far), count += far > 0;
   }
   return std::max(count ? std::sqrt(sum / count) : nearest / 2, 1e-6);
+}
+
+// The root mean square distance between each row and the one before.
+double typical_step(const Window& window) {
+  double sum = 1e-12;
+  for (Size row = 1; row < window.size(); ++row) {
+    sum += square(distance(window[row].point, window[row - 1].point)) / (window.size() - 1);
+  }
+  return std::sqrt(sum);
 }
 
 Vector headrooms(const Window& window, const std::vector<Limit>& limits) {
@@ -125,6 +134,7 @@ void Neighbourhood::count_surprises(State& next) const {
     // The model bends toward the first surprise, so those after it need be only half as great.
     const double bar = next.surprises ? astonishing_sds / 2 : astonishing_sds;
     const bool foreseen = square((site.value - belief.mean) / bar) < variance + site.variance;
+    row.disappointing = !foreseen && site.value > belief.mean;
     next.surprises = foreseen ? 0 : next.surprises + 1;
   }
 }
@@ -172,7 +182,13 @@ void Neighbourhood::fit(State& next, Size column, const Indices& kept, View cent
   const Window& window = next.window;
   next.readings[column]->fit(window, kept, centre, [&](const Link& link) -> Expectation {
     const bool floored = link.kind == Link::floored;
-    if (column == 0) return {floored ? peak_change : 0, typical_distance(window, centre, link)};
+    if (column == 0) {
+      const double far = typical_distance(window, centre, link);
+      if (options_.drift == Drift::none) return {floored ? peak_change : 0, far};
+      // A run that follows the optimum travels far, and its values show only what its steps cost.
+      const double spreads = std::clamp(square(far / typical_step(window)), 1.0, most_spreads);
+      return {floored ? peak_change : 0, far, false, spreads};
+    }
     if (link.kind == Link::binary) return {outcome_change, distance_to_limit, true};
     if (floored) return {soaring_change, distance_to_limit, true};
     const auto [low, high] = limits_[column - 1];
@@ -206,10 +222,8 @@ Size Neighbourhood::find_home(const State& next) const {
       !next.readings.empty() && next.readings[0] ? &*next.readings[0] : nullptr;
   const bool drifts = options_.drift != Drift::none;
   const Instant now{drifts ? window.back().time : 0, window.back().epoch};
-  // Under drift, only the latest rows say where the optimum is.
-  const Size first = drifts ? window.size() - std::min(window.size(), 2 * dim_ + 10) : 0;
   std::tuple<bool, bool, double, Size> best{true, true, HUGE_VAL, window.size() - 1};
-  for (Size index = first; index < window.size(); ++index) {
+  for (Size index = first_current(window.size()); index < window.size(); ++index) {
     const Row& row = window[index];
     if (std::isnan(row.values[0])) continue;
     const double value = objective ? objective->best().mean(row.point, now) : row.values[0];

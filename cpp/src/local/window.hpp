@@ -19,10 +19,11 @@ struct Row {
   // The objective, each limited reading, and last 1 for a failure or else 0. NaN if not measured.
   Vector values, sds;
   double time = 0;
-  double epoch = 0;     // how many jumps of the system came before it
-  double serial = 0;    // how many rows came before it
-  bool kept = false;    // whether it was measured to keep every limit
-  bool broken = false;  // whether it failed, or was measured to break a limit
+  double epoch = 0;            // how many jumps of the system came before it
+  double serial = 0;           // how many rows came before it
+  bool kept = false;           // whether it was measured to keep every limit
+  bool broken = false;         // whether it failed, or was measured to break a limit
+  bool disappointing = false;  // whether, under drift, it read far worse than was foreseen
 };
 
 using Window = std::vector<Row>;  // the oldest first

@@ -7,6 +7,7 @@
 #include "base/random.hpp"
 #include "local/ladder.hpp"
 #include "local/landscape.hpp"
+#include "local/scout.hpp"
 
 namespace quadrabo {
 namespace {
@@ -18,7 +19,7 @@ constexpr double drifting_top = 0.2;  // the highest rung where the local models
 constexpr double same_place = 1e-9;
 
 // In sds. Under drift every step counts, and elsewhere only where the run ends.
-constexpr double still_boldness = 4, drifting_boldness = 2;
+constexpr double still_boldness = 4, drifting_boldness = 1.5;
 constexpr Size summit_interval = 8;  // one step in this many measures the summit itself
 constexpr double last_part = 0.03;   // of a budget, and so do all of these
 
@@ -26,8 +27,9 @@ constexpr double last_part = 0.03;   // of a budget, and so do all of these
 constexpr double spent_promise = 0.01;
 constexpr Size steps_per_round = 30, wide_steps = 12;
 constexpr double no_time_to_look = 0.85;  // from this part of a budget on
-constexpr Size search_rows_per_knob =
-    20;  // for which a run that sees no signal looks outward for one
+constexpr Size search_rows_per_knob = 40, look_candidates = 8;
+constexpr double gap_power = 0.75;  // below 1, which would give every scale the same share
+constexpr double faint_peak = 3;    // sds of the floor's noise
 
 Vector position_of(const Domain& domain) {
   Vector position;
@@ -135,10 +137,49 @@ std::optional<LiveChoice> ladder_duty(const Neighbourhood& near, const LiveStep&
                       : rung_choice(step, start, std::min(size, highest_rung), "opening");
 }
 
-// A random rung around `start`. Higher ones come as the search goes on.
-LiveChoice look_outward(const LiveStep& step, View start, double lowest) {
-  const double size = lowest * std::pow(highest_rung / lowest, Random(~step.seed).uniform());
-  return rung_choice(step, start, size, "search");
+// Of a few points around `start`, at all scales from `lowest` to `highest` per knob, the one that
+// lies in the widest gap between the rows.
+LiveChoice look_around(const Neighbourhood& near, const LiveStep& step, View start, double lowest,
+                       double highest = highest_rung) {
+  Random random(~step.seed);
+  Vector best, x(start.size());
+  double widest = -1;
+  for (Size tries = 0; tries < look_candidates; ++tries) {
+    const double size = lowest * std::pow(highest / lowest, random.uniform());
+    for (Size knob = 0; knob < x.size(); ++knob) x[knob] = start[knob] + size * random.normal();
+    x = clipped(step.ground, x);
+    double gap = HUGE_VAL;
+    for (const Row& row : near.window()) gap = std::min(gap, distance(x, row.point));
+    gap /= std::pow(size, gap_power);
+    if (gap > widest) widest = gap, best = x;
+  }
+  return {best, "search"};
+}
+
+// Whether the rows show more than noise. A floor can be found in noise, by chance.
+bool sees_signal(const Neighbourhood& near, const LiveStep& step) {
+  if (near.on_peak()) {
+    const LocalModel& model = near.reading(0)->best();
+    const Link& link = model.link();
+    const double top = link.to_value(model.mean(near.home().point, near.instant(step.time)));
+    if (link.kind == Link::floored && link.origin - top > faint_peak * link.noise) return true;
+  }
+  return !is_flat(near.window(), near.options().start);
+}
+
+// While there is no signal, most steps look for one, and later on fewer do.
+std::optional<LiveChoice> search_duty(const Neighbourhood& near, const LiveStep& step) {
+  const View start = near.options().start;
+  if (near.options().safe || start.empty() || step.has_cost) return {};
+  // A window that has dropped rows may look flat only because the run has converged.
+  if (near.seen() > near.capacity()) return {};
+  const bool early = near.seen() < search_rows_per_knob * start.size();
+  if ((step.number % 4 == 0) == early || sees_signal(near, step)) return {};
+  const Row* glimmer = find_glimmer(near.window());
+  if (!glimmer || step.number % 8 < 2) return look_around(near, step, start, 3 * lowest_rung);
+  const double far =
+      std::max(distance(glimmer->point, start) / std::sqrt(start.size()), lowest_rung);
+  return look_around(near, step, glimmer->point, far / 5, far / 3);
 }
 
 }  // namespace
@@ -156,12 +197,12 @@ std::optional<LiveChoice> live_choice(const Neighbourhood& near, const LiveStep&
   const LiveOptions& options = near.options();
   if (!options.climbs || near.window().empty()) return {};
   const bool drifts = options.drift != Drift::none;
-  if (!options.safe && !near.on_peak() && !options.start.empty() && !step.has_cost &&
-      step.number % 3 && near.seen() < search_rows_per_knob * options.start.size() &&
-      is_flat(near.window(), options.start)) {
-    return look_outward(step, options.start, 3 * lowest_rung);
-  }
+  if (auto search = search_duty(near, step)) return search;
   if (!near.is_modelled()) return {};
+  if (drifts && !options.safe && !step.has_cost && !step.pending && !step.attempt) {
+    Vector scout = clipped(step.ground, scout_point(near.home().point, ~step.seed));
+    if (scout_is_due(near.window(), scout)) return LiveChoice{std::move(scout), "search"};
+  }
 
   const Climb climb(near, step.ground, near.instant(step.time, step.pending));
   const bool alone = !step.pending && !step.attempt;
@@ -177,7 +218,7 @@ std::optional<LiveChoice> live_choice(const Neighbourhood& near, const LiveStep&
         !(step.number <= step.budget && step.number > no_time_to_look * step.budget);
     if (may_look && climb.promise(summit, goal) < spent_promise) {
       if (step.number % 2) return {};
-      return look_outward(step, summit, highest_rung / 4);
+      return look_around(near, step, summit, highest_rung / 4);
     }
     Vector point = climb.toward(goal);
     // If the guard bars the way to the best row, the run climbs on from where it is.
