@@ -16,6 +16,7 @@ nav:
   - Home: index.md
   - First run: first-run.md
   - Guides:
+      - A live machine: live.md
       - Knobs and spaces: spaces.md
       - A campaign, start to finish: campaigns.md
       - A lab's spreadsheet: tables.md

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import runpy
 
 import pytest
 from support import docstrings
@@ -28,6 +29,19 @@ def test_the_readme_tunes_its_machine_within_the_limit(run):
     optimizer = run("README.md")["opt"]
     assert optimizer.recommend().x == pytest.approx({"q1": 0.8, "q2": -0.5}, abs=0.05)
     assert max(trial.readings["loss"] for trial in optimizer.trials) <= 40
+
+
+def test_the_live_machine_page(run):
+    names = run("docs/live.md")
+    assert 1.4 < names["limited"]["focus"] < 1.5
+    assert names["followed"] == pytest.approx({"focus": 2, "steer": -1}, abs=0.15)
+
+
+def test_the_live_machine_example_gains_within_its_limit(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trials = runpy.run_path(ROOT / "examples" / "live_machine.py")["trials"]
+    assert max(trial.readings["loss"] for trial in trials) < 50
+    assert trials[-1].readings["energy"] > 1.7 and (tmp_path / "live_machine.png").exists()
 
 
 def test_the_first_run(run, tmp_path):

@@ -1,0 +1,1 @@
+"""Problems like live machines: a given start, narrow peaks, limits and drift."""

@@ -1,0 +1,105 @@
+"""Narrow peaks, limits and drift, against five peers. Writes the tables of docs/live.md."""
+
+import numpy as np
+
+from bench.common import records
+from bench.live import wind
+from bench.live.methods import MEMORIES, METHODS, QUICK_PEERS, SLOW_PEERS, Meter
+from bench.live.problems import DESIGNED
+from bench.live.unseen import UNSEEN
+
+PROBLEMS = DESIGNED | UNSEEN
+FIRST_SEED, SEEDS, FEW_SEEDS, SLOW_SEEDS = 1000, 20, 3, 1
+SLOW_SECONDS = 150  # of CPU time, after which a slow peer's run is stopped
+SETTLING = 100  # steps under drift that do not count
+TARGETS = {
+    "peak": "0.05; none above 0.5",
+    "fibre": "0.03; none above 0.5",
+    "fenced": "0.02; 0.1% unsafe",
+    "walled": "0.05; 1% unsafe",
+    "circling": "0.1",
+}
+Results = dict[records.Job, records.Record]
+
+
+def seeds(method: str, name: str) -> int:
+    if method in MEMORIES:
+        return FEW_SEEDS * (name == "circling")
+    if method in SLOW_PEERS:
+        return SLOW_SEEDS * (name in DESIGNED)
+    return SEEDS if name in DESIGNED else SEEDS // 2
+
+
+def run(job: records.Job) -> records.Record:
+    method, name, seed = job
+    machine = PROBLEMS[name](np.random.default_rng(seed))
+    meter = Meter(machine, seed, SLOW_SECONDS if method in SLOW_PEERS else np.inf)
+    answer, steps = METHODS[method](meter, seed), len(meter.values)
+    if machine.drifts:
+        score = float(np.mean(meter.values[min(SETTLING, steps // 2) :]))
+    else:
+        score = machine.value(answer, 0) - machine.least()
+    record = {"score": float(f"{score:.5g}"), "steps": steps, "of": machine.steps}
+    if machine.losses:
+        record |= {"unsafe": meter.unsafe, "binds": bool(machine.least() > 1e-6)}
+    return record
+
+
+def runs_of(results: Results, method: str, name: str) -> list[records.Record]:
+    return [record for job, record in results.items() if job[:2] == (method, name)]
+
+
+def cell(runs: list[records.Record]) -> str:
+    if not runs:
+        return ""
+    text = f"{np.median([run['score'] for run in runs]):.2g}"
+    steps = sum(run["steps"] for run in runs)
+    if "unsafe" in runs[0]:
+        text += f"; {sum(run['unsafe'] for run in runs) / steps:.2%} unsafe".replace(".00%", "%")
+    return text + f" (after {steps // len(runs)} steps)" * (steps < len(runs) * runs[0]["of"])
+
+
+def table(results: Results, names: list[str], peers: list[str]) -> str:
+    rows = []
+    for name in names:
+        ours = runs_of(results, "quadrabo", name)
+        worst = f"{max(run['score'] for run in ours):.2g}"
+        others = [cell(runs_of(results, peer, name)) for peer in peers]
+        rows.append([name, cell(ours), worst, *others, *[TARGETS.get(name)] * (name in TARGETS)])
+    header = ["Problem", "quadrabo", "Its worst", *peers, *["Target"] * (names[0] in TARGETS)]
+    return records.table(header, rows)
+
+
+def binding(results: Results, name: str) -> str:
+    runs = [run["score"] for run in runs_of(results, "quadrabo", name) if run["binds"]]
+    return f"{np.median(runs):.2g} on the {len(runs)} such seeds of `{name}`"
+
+
+def wind_table() -> str:
+    counts = {"quadrabo": SEEDS, "Never move": 1} | dict.fromkeys(MEMORIES | QUICK_PEERS, FEW_SEEDS)
+    runs = [(method, FIRST_SEED + seed) for method in counts for seed in range(counts[method])]
+    means = np.mean(np.array(wind.powers(runs))[:, SETTLING:], axis=1)
+    rows = []
+    for method, count in counts.items():
+        own = means[[run[0] == method for run in runs]]
+        rows.append([method, str(count), f"{np.median(own):.2f}", f"{own.min():.2f}"])
+    return records.table(["Method", "Seeds", "Mean power in MW", "Worst seed"], rows)
+
+
+if __name__ == "__main__":
+    jobs = [
+        (method, name, FIRST_SEED + seed)
+        for method in METHODS
+        for name in PROBLEMS
+        for seed in range(seeds(method, name))
+    ]
+    found = records.collect("live", jobs, run, records.parse_arguments(__doc__, ["quadrabo"]))
+    quick = ["Never move", *QUICK_PEERS]
+    memory = min(np.median([r["score"] for r in runs_of(found, m, "circling")]) for m in MEMORIES)
+    notes = (
+        f"\nWhere the best setting lies on a fence, the median is {binding(found, 'fenced')}, and "
+        f"{binding(found, 'walled')}. On `circling`, the best `memory` scores {memory:.2g}.\n"
+    )
+    records.publish("live.md", "designed", table(found, [*TARGETS], [*quick, *SLOW_PEERS]) + notes)
+    records.publish("live.md", "wind", wind_table())
+    records.publish("live.md", "unseen", table(found, [*UNSEEN], quick))
