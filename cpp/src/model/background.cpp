@@ -19,6 +19,8 @@ constexpr Size scale_sample = 4096;  // rows that set the scale while a fit is a
 constexpr Size most_held_rows = 100, least_held_batch = 16;
 constexpr int catch_up_rounds = 4;  // the owner's thread takes the rows that come still later
 
+}  // namespace
+
 struct RowCopies {
   Matrix table;
   Indices places;
@@ -38,8 +40,6 @@ struct RowCopies {
     }
   }
 };
-
-}  // namespace
 
 struct Surrogate::Background {
   Surrogate model;
