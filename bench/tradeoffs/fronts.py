@@ -1,6 +1,7 @@
 """Compares hypervolumes. The runs are kept in a data file, so the peers' hours are spent once."""
 
 import json
+import math
 from collections.abc import Iterable
 
 import moocore
@@ -56,6 +57,10 @@ def compare(kept: Runs, name: str) -> tuple[list[str], bool, bool]:
 
     cells, ahead = [name, *(f"{gap(method):.3g}" for method in OURS)], {}
     for peer in (*RIVALS, TPE):
+        if not runs[peer]:
+            cells.append("not run")
+            ahead[peer] = math.nan
+            continue
         reached = min(run["evaluations"] for run in runs[peer])
         theirs, ours = gap(peer, reached), gap(OURS[0], reached)
         ahead[peer] = theirs - ours
@@ -82,7 +87,11 @@ def report(seeds: int, seconds: float | None) -> tuple[str, bool]:
     extend(jobs_of(OURS, SEEDS), MOST_SECONDS)
     peers = jobs_of((TPE, *RIVALS), seeds)
     extend([job for job in peers if not is_done(job)], seconds or MOST_SECONDS)
-    kept = load()
+    return summary(load())
+
+
+def summary(kept: Runs) -> tuple[str, bool]:
+    """A problem on which a rival was not run counts as no win."""
     rows, wins, losses = zip(*(compare(kept, name) for name in problems.MAKERS), strict=True)
     counts = ["Runs per problem", *(describe(kept, method) for method in methods.METHODS)]
     text = records.table(["Problem", *methods.METHODS], [*rows, counts]) + (
