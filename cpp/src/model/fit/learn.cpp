@@ -14,6 +14,8 @@ namespace quadrabo {
 namespace {
 
 constexpr Size fewest_rows = 4;  // below this, the starting point is a better guess than a fit
+// A history this dense among the combinations of the choices is given a larger sample.
+constexpr double dense_share = 0.25, most_rows_for_choices = 800;
 constexpr Size warm_iterations = 6, cold_iterations = 12;
 constexpr double restart_growth = 1.3;                    // of the rows, between fresh starts
 constexpr double pure_share = 0.999, mixed_share = 0.05;  // the groups', in the two fresh starts
@@ -65,9 +67,14 @@ Indices find_outliers(const Likelihood& likelihood, const Indices& rows, View va
   return outliers;
 }
 
-Indices sample_rows(const ModelState& state, View values, Size dim) {
+// On a screen, a sparse sample holds too few neighbours to tell the noise from the remainder.
+Indices sample_rows(const ModelState& state, View values, const ModelOptions& options) {
+  double combinations = options.remainder;
+  for (Size count : options.choices) combinations *= std::max<Size>(count, 1);
   Indices rows = telling_rows(state, values);
-  rows.resize(std::min(rows.size(), sample_limit(dim)));
+  const bool dense = rows.size() >= dense_share * combinations;
+  const Size for_choices = dense ? std::min(combinations / 2, most_rows_for_choices) : 0;
+  rows.resize(std::min(rows.size(), std::max(sample_limit(options.dim), for_choices)));
   return rows;
 }
 
@@ -216,7 +223,7 @@ const char* learn(const ModelOptions& options, Limit limit, const Data& data, Si
     state.hyper.warp.keep_apart(end, values.subspan(state.first));
   }
 
-  Indices rows = sample_rows(state, values, options.dim);
+  Indices rows = sample_rows(state, values, options);
   Sample sample(data, rows);
   if (rows.size() < fewest_rows) {
     state.hyper = Likelihood(sample, options, state.hyper).hyper();
@@ -228,7 +235,7 @@ const char* learn(const ModelOptions& options, Limit limit, const Data& data, Si
   if (rows.size() >= 12) {
     state.outliers = find_outliers(Likelihood(sample, options, state.hyper), rows, values);
     std::erase_if(state.outliers, [&](Size row) { return !limit.holds(values[row]); });
-    if (!state.outliers.empty()) sample = Sample(data, sample_rows(state, values, options.dim));
+    if (!state.outliers.empty()) sample = Sample(data, sample_rows(state, values, options));
     fitted &= state.outliers.empty();
   }
   if (fitted || refine(sample, options, state, warning)) return warning;

@@ -24,6 +24,7 @@ struct Move {
   double variance, lengthscale, remainder = 1;
 };
 constexpr Move moves[] = {{10, 1}, {25, 1.5}};
+constexpr Move less_remainder{1, 1, 0.1};
 constexpr int most_repeats = 3;
 constexpr double least_move_gain = 0.01;
 
@@ -44,6 +45,14 @@ bool try_move(const Sample& sample, const ModelOptions& options, Move move, doub
   if (!(gain > (move.remainder < 1 ? 0 : least_move_gain) * sample.values.size())) return false;
   best = std::move(tried);
   return true;
+}
+
+// False if it does not gain even once.
+bool repeat_move(const Sample& sample, const ModelOptions& options, Move move, double power,
+                 Judged& best) {
+  int made = 0;
+  while (made < most_repeats && try_move(sample, options, move, power, best)) ++made;
+  return made > 0;
 }
 
 }  // namespace
@@ -93,11 +102,7 @@ std::optional<Judged> smooth_start(const Sample& sample, const ModelOptions& opt
 
 Fit fit_smooth(const Sample& sample, const ModelOptions& options, Judged best, Size iterations) {
   for (const Move& move : moves) {
-    for (double power : {1, -1}) {
-      int made = 0;
-      while (made < most_repeats && try_move(sample, options, move, power, best)) ++made;
-      if (made) break;
-    }
+    if (!repeat_move(sample, options, move, 1, best)) repeat_move(sample, options, move, -1, best);
   }
   Hyper hyper = best.likelihood.hyper();
   for (Group& part : hyper.kernel.parts) part.variance *= best.left_out.scale;
@@ -112,8 +117,8 @@ Fit fit_smooth(const Sample& sample, const ModelOptions& options, Judged best, S
   Fit fitted = fit(sample, options, hyper, iterations, &best.likelihood);
   if (!std::isfinite(fitted.score)) return fitted;
   best = {std::move(fitted.likelihood)};
-  for (int made = 0; made < most_repeats && try_move(sample, options, {1, 1, 0.1}, 1, best);)
-    ++made;
+  // Leave-one-out errors have the last word on the size of the remainder too.
+  repeat_move(sample, options, less_remainder, 1, best);
   return fit(sample, options, best.likelihood.hyper(), 0, &best.likelihood);
 }
 
