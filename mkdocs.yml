@@ -18,6 +18,7 @@ nav:
   - Guides:
       - A live machine: live.md
       - Knobs and spaces: spaces.md
+      - Discrete screens: screens.md
       - A campaign, start to finish: campaigns.md
       - A lab's spreadsheet: tables.md
       - A server from the shell: server.md

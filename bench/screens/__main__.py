@@ -14,7 +14,7 @@ from bench.common import records
 from bench.screens import tables
 from bench.screens.methods import REGRESSIONS, SEARCHES
 
-BUDGET, SEEDS, HELD_OUT, SPLITS = 50, 30, 400, 3
+BUDGET, SEEDS, HELD_OUT, SPLITS = 50, 30, 400, 5
 HELD = ", held out"
 JOBS = [
     *((m, name, seed) for m in SEARCHES for name in tables.FILES for seed in range(SEEDS)),

@@ -1,4 +1,4 @@
-"""The defaults on Styblinski-Tang 200, for 2,000 evaluations. Writes a table of docs/speed.md."""
+"""The defaults on Styblinski-Tang 200, for 1,400 evaluations. Writes a table of docs/speed.md."""
 
 import time
 
@@ -8,7 +8,8 @@ import quadrabo as qb
 from bench.common import records
 from quadrabo.problems import styblinski_tang
 
-KNOBS, BUDGET, STRIDE, SEEDS = 200, 2000, 500, 2
+KNOBS, BUDGET, SEEDS = 200, 1400, (1, 2)
+REPORTED = (600, 800, 1000, BUDGET)
 
 
 def run(job: records.Job) -> records.Record:
@@ -20,15 +21,15 @@ def run(job: records.Job) -> records.Record:
         trial = optimizer.ask()
         optimizer.tell(trial, measure(trial.x))
         seconds.append(time.process_time() - start)
-        if number % STRIDE == 0:
+        if number in REPORTED:
             regrets.append(problem.function(optimizer.best().x) - problem.optimum)
     return {"regret": regrets, "seconds": [np.median(seconds), np.mean(seconds), max(seconds)]}
 
 
 if __name__ == "__main__":
-    jobs = [("quadrabo", f"Styblinski-Tang {KNOBS}", seed) for seed in range(SEEDS)]
+    jobs = [("quadrabo", f"Styblinski-Tang {KNOBS}", seed) for seed in SEEDS]
     found = records.collect("many_knobs", jobs, run, records.parse_arguments(__doc__, ["quadrabo"]))
-    header = ["Seed", *(f"Regret at {n:,}" for n in range(STRIDE, BUDGET + 1, STRIDE))]
+    header = ["Seed", *(f"Regret at {n:,}" for n in REPORTED)]
     header += ["Median step (s)", "Mean", "Slowest"]
     rows = [
         [str(job[2]), *map(records.figures, found[job]["regret"] + found[job]["seconds"])]
