@@ -55,3 +55,17 @@ def test_with_no_signal_at_the_start_it_searches_outward():
 def test_a_lesser_peak_at_the_start_does_not_trap_the_run():
     measure = noisy(lambda x: 0.5 * signal(x, [0.2, 0.2], 0.1) + signal(x, [0.7, 0.6], 0.15))
     assert qb.maximize(measure, BOX[:2], x0=[0.22, 0.2], budget=150, seed=0).value > 0.95
+
+
+def test_a_dark_reading_far_away_leaves_the_peak_as_it_was():
+    centre = MIDDLE + 0.01
+    measure = noisy(lambda x: signal(x, centre, 0.03))
+    optimizer = qb.Optimizer(BOX, direction="maximize", x0=MIDDLE, seed=0)
+    for _ in range(40):
+        trial = optimizer.ask()
+        optimizer.tell(trial, measure(trial.x))
+    before = optimizer.recommend()
+    optimizer.observe([[0, 1, 0, 1]], [0.008])
+    after = optimizer.recommend()
+    assert after.x == pytest.approx(before.x, abs=5e-4)
+    assert after.mean == pytest.approx(before.mean, abs=0.005)

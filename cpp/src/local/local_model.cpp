@@ -28,9 +28,17 @@ void LocalModel::follow(const Window& window, const Indices& kept) {
   std::vector<Site> sites;
   for (Size row = 0; row < window.size(); ++row) {
     const Row& own = window[row];
-    sites.push_back(row < kept.size() && kept[row] < sites_.size()
-                        ? sites_[kept[row]]
-                        : link_.first_site(own.values[column_], own.sds[column_]));
+    const double value = own.values[column_], sd = own.sds[column_];
+    if (row < kept.size() && kept[row] < sites_.size()) {
+      sites.push_back(sites_[kept[row]]);
+    } else if (fitted_ && !wary_ && link_.kind == Link::floored) {
+      // A first site would put a far row just below the noise, and so flatten the whole peak.
+      const Belief belief(*this, own.point, {own.time, own.epoch});
+      const Moments others{belief.mean, square(belief.sd) + noise_variance()};
+      sites.push_back(link_.match(value, sd, others).site);
+    } else {
+      sites.push_back(link_.first_site(value, sd));
+    }
   }
   sites_ = std::move(sites);
 }
