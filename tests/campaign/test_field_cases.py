@@ -70,6 +70,16 @@ def test_failures_at_random_do_not_stop_the_search(rng):
     assert np.median([qb.minimize(f, BOX, 70, seed=seed).value for seed in range(3)]) < 0.01
 
 
+def test_failures_along_an_edge_are_not_taken_for_random_ones():
+    for seed in range(25):
+        optimizer = qb.Optimizer([(0, 1)] * 3, move_cost=0.4, seed=seed)
+        for _ in range(60):
+            trial = optimizer.ask()
+            value = 15 * np.sum((trial.x - [0.75, 0.2, 0.2]) ** 2)
+            optimizer.tell(trial, None if trial.x[0] > 0.55 else value)
+        assert sum(trial.x[0] > 0.55 for trial in optimizer.trials[30:]) < 20
+
+
 def test_when_everything_fails_it_keeps_looking():
     result = qb.minimize(lambda x: None, BOX, 25, seed=0)
     assert result.x is None and result.value is None and distinct(result.trials)

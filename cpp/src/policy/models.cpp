@@ -15,12 +15,35 @@ constexpr Size recent_outcomes = 32;
 constexpr Size small_table = 1024;  // rows whose memory is kept for the next ones
 
 // A model of failures that strike at random fits chance patterns, and would hold the search back.
-// It is set aside while it foresees this many outcomes clearly worse than their mean would.
+// It is set aside while it foresees this many outcomes clearly worse than their mean would, unless
+// the failures lie together: along the edge of a region that fails, a good model errs often too.
 constexpr Size outcomes_to_judge = 30;
 constexpr double least_skill = -0.1;
+constexpr Size outcomes_to_compare = 100;
 
-bool foresees(const Surrogate& model) {
-  return model.forecasts().size() < outcomes_to_judge || !(model.skill().r2 < least_skill);
+// Whether trials end as their nearest earlier one did, more often than chance gives by one sd.
+bool lie_together(Rows points, View outcomes) {
+  const Size count = outcomes.size(), first = count - std::min(count, outcomes_to_compare);
+  double mean = 0, agreement = 0, variance = 0;
+  for (Size row = first; row < count; ++row) mean += outcomes[row] / (count - first);
+  for (Size row = first + 1; row < count; ++row) {
+    double nearest = HUGE_VAL, neighbour = 0;
+    for (Size earlier = first; earlier < row; ++earlier) {
+      double distance = 0;
+      for (Size knob = 0; knob < points.width; ++knob) {
+        distance += square(points[row][knob] - points[earlier][knob]);
+      }
+      if (distance < nearest) nearest = distance, neighbour = outcomes[earlier] - mean;
+    }
+    agreement += (outcomes[row] - mean) * neighbour;
+    variance += (1 - square(mean)) * square(neighbour);
+  }
+  return agreement > std::sqrt(variance);
+}
+
+bool foresees(const Surrogate& model, Rows points, View outcomes) {
+  return model.forecasts().size() < outcomes_to_judge || !(model.skill().r2 < least_skill) ||
+         lie_together(points, outcomes);
 }
 
 }  // namespace
@@ -207,7 +230,7 @@ Function Models::hazard() const {
     if (std::isfinite(low)) terms.push_back(log_feasibility(model, low, -1));
     if (std::isfinite(high)) terms.push_back(log_feasibility(model, high));
   }
-  if (readings_.size() > columns() && foresees(readings_.back().model)) {
+  if (readings_.size() > columns() && foresees(readings_.back().model, points_, outcomes_)) {
     terms.push_back(log_feasibility(readings_.back().model, failure_limit()));
   }
   return sum(std::move(terms));
