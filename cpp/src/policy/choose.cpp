@@ -4,6 +4,7 @@
 #include "policy/auto_policy.hpp"
 #include "policy/live_policy.hpp"
 #include "policy/opening.hpp"
+#include "policy/other_choices.hpp"
 #include "policy/repeats.hpp"
 #include "policy/scout.hpp"
 #include "policy/several.hpp"
@@ -44,7 +45,8 @@ Choice follow_default(Search& search, const Situation& now) {
   }
   // Where a draw stands in for a bound, it is no wider than the posterior.
   const double scale = plan.bound ? std::min(plan.width, 1.0) : plan.width;
-  return {search.draw(scale, plan.cost_weight), scale > 0 ? "draw" : "mean"};
+  const Choice drawn{search.draw(scale, plan.cost_weight), scale > 0 ? "draw" : "mean"};
+  return weighs_repeats(search, now) ? drawn : try_other_choice(search, now, drawn);
 }
 
 Choice choose_globally(Search& search, const Situation& now, const Policy& policy) {
