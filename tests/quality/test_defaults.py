@@ -70,3 +70,14 @@ def test_outliers_do_not_stop_convergence():
         return lambda x: problem.function(x) + (rng.random() < 0.05) * 10 ** rng.uniform(1, 4)
 
     assert median_regret(problem, measure=spiky) < 0.01
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_setting_that_is_measured_over_and_over_is_tried_with_other_choices(seed):
+    optimizer = qb.Optimizer({"x": (0, 1), "mode": qb.Choice(["a", "b", "c"])}, seed=seed)
+    for _ in range(40):
+        trial = optimizer.ask()
+        optimizer.tell(trial, (trial.x["x"] - 0.3) ** 2 + "abc".index(trial.x["mode"]))
+    tries = [trial.x for trial in optimizer.trials if trial.reason == "untried"]
+    assert 1 <= len(tries) <= 3
+    assert all(x["mode"] != "a" and abs(x["x"] - 0.3) < 0.05 for x in tries)
