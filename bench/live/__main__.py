@@ -77,6 +77,7 @@ def binding(results: Results, name: str) -> str:
 
 def wind_table() -> str:
     counts = {"quadrabo": SEEDS, "Never move": 1} | dict.fromkeys(MEMORIES | QUICK_PEERS, FEW_SEEDS)
+    counts["COBYQA"] = 1  # SciPy locks it for a whole run, so two could not go in step
     runs = [(method, FIRST_SEED + seed) for method in counts for seed in range(counts[method])]
     means = np.mean(np.array(wind.powers(runs))[:, SETTLING:], axis=1)
     rows = []
