@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import quadrabo as qb
+from quadrabo import problems
 
 BOX, X0 = [(0, 10), (-1, 1), (0, 100)], [9, 0.5, 10]
 WEIGHTS = np.array([0.1, 2, 0.01])
@@ -46,3 +47,26 @@ def test_auto_keeps_searching_knobs_that_seem_to_do_nothing(rng):
         for seed in range(10)
     ]
     assert sum(run.objectives[-30:].mean() < -8 for run in runs) >= 8
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(("price", "climbs"), [(0.01, True), (3, False)])
+def test_a_peak_is_probed_only_if_the_moves_are_cheap(price, climbs, seed):
+    rng = np.random.default_rng(seed)
+
+    def missing(x):
+        return 1 - np.exp(-np.sum((x - 0.55) ** 2) / 0.01) + rng.normal(0, 0.01)
+
+    optimizer = qb.Optimizer([(0, 1)] * 6, x0=[0.5] * 6, move_cost=price, budget=100, seed=seed)
+    for _ in range(100):
+        trial = optimizer.ask()
+        optimizer.tell(trial, missing(trial.x))
+    assert any(trial.reason == "probe" for trial in optimizer.trials) == climbs
+
+
+def test_dear_moves_in_a_rugged_landscape_die_down():
+    problem = problems.styblinski_tang(10)
+    for seed in range(8):
+        x0 = np.random.default_rng(seed).uniform(*np.transpose(problem.bounds))
+        run = qb.minimize(problem.noisy(seed), problem.bounds, 300, seed=seed, x0=x0, move_cost=100)
+        assert run.costs[-50:].mean() < 50

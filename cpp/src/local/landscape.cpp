@@ -56,9 +56,21 @@ const Row* lowest_row(const Window& window) {
   return best;
 }
 
+// Whether enough of the rows beyond `radius` are also far from each other.
+bool has_far_places(const Window& window, View centre, double radius) {
+  std::vector<View> places;
+  for (const Row& row : window) {
+    if (std::isnan(row.values[0]) || distance(row.point, centre) < radius) continue;
+    const auto is_apart = [&](View place) { return distance(place, row.point) > radius / 2; };
+    if (std::ranges::all_of(places, is_apart)) places.push_back(row.point);
+    if (places.size() == least_far_rows) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
-std::optional<Link> find_floor(const Window& window) {
+std::optional<Link> find_floor(const Window& window, bool clustered) {
   const Row* best = lowest_row(window);
   if (!best) return {};
   const Ranked ranked = by_distance(window, best->point);
@@ -80,6 +92,7 @@ std::optional<Link> find_floor(const Window& window) {
       !(stray < mean_stray * height)) {
     return {};
   }
+  if (clustered && !has_far_places(window, best->point, ranked[first].first)) return {};
   return Link{Link::floored, floor, -height, std::max(1.5 * stray, 1e-4 * height)};
 }
 

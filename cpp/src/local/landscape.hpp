@@ -9,8 +9,9 @@
 namespace quadrabo {
 
 // The link of a signal that stands out from a floor, if the rows far from the best one all read
-// alike, however far they are. On a bowl or in a rugged landscape they do not.
-std::optional<Link> find_floor(const Window& window);
+// alike, however far they are. On a bowl or in a rugged landscape they do not. Rows that are
+// `clustered` read alike anywhere, so then the far ones must come from several places.
+std::optional<Link> find_floor(const Window& window, bool clustered);
 
 // The same link with its floor at the rows that lie clearly beyond it, if there are any.
 std::optional<Link> lower_floor(const Window& window, const Link& link);

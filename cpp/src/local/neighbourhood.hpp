@@ -16,6 +16,7 @@ struct LiveOptions {
   Drift drift = Drift::none;
   bool climbs = true;       // whether the local models may choose points, and not only check them
   double least_stride = 0;  // the widest gap between the levels of a discrete knob that may move
+  bool has_cost = false;    // of moving the knobs
 };
 
 struct Arrivals {

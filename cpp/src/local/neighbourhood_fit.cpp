@@ -151,7 +151,8 @@ bool Neighbourhood::choose_readings(State& next, bool refits) const {
   const bool always = options_.safe || options_.drift != Drift::none;
   if (always && options_.climbs) model(0);
   if (options_.climbs && !on_peak()) {
-    if (const auto floor = find_floor(window))
+    const bool clustered = options_.has_cost && !always;  // such a run opens without a ladder
+    if (const auto floor = find_floor(window, clustered))
       model(0), readings[0]->add_floor(*floor), added = true;
   }
   if (!always && !readings[0]) return false;

@@ -91,9 +91,9 @@ Choice choose_anywhere(Search& search, const Situation& now, const Policy& polic
 
   const Ground ground = ground_of(search, auto_policy(search.models(), now).cost_weight);
   const LiveStep step{ground,      step_seed(now), now.number, now.budget,
-                      now.pending, now.attempt,    now.time,   search.models().options().has_cost};
+                      now.pending, now.attempt,    now.time};
   std::optional<LiveChoice> local = live_duty(*near, step);
-  if (!local) local = live_choice(*near, step);
+  if (!local && !climb_is_too_dear(*near, search.region().domain)) local = live_choice(*near, step);
   if (local) return {stored(search, local->point), local->reason};
   const Choice choice = choose_globally(search, now, policy);
   if (!near->options().safe) return choice;

@@ -31,6 +31,10 @@ constexpr Size search_rows_per_knob = 40, look_candidates = 8;
 constexpr double gap_power = 0.75;  // below 1, which would give every scale the same share
 constexpr double faint_peak = 3;    // sds of the floor's noise
 
+// A probe moves each knob by about this part of its range, and may cost this part of a peak's
+// height.
+constexpr double probe_length = 0.1, dearest_probe = 0.1;
+
 Vector position_of(const Domain& domain) {
   Vector position;
   for (const Axis& axis : domain)
@@ -170,7 +174,7 @@ bool sees_signal(const Neighbourhood& near, const LiveStep& step) {
 // While there is no signal, most steps look for one, and later on fewer do.
 std::optional<LiveChoice> search_duty(const Neighbourhood& near, const LiveStep& step) {
   const View start = near.options().start;
-  if (near.options().safe || start.empty() || step.has_cost) return {};
+  if (near.options().safe || start.empty() || near.options().has_cost) return {};
   // A window that has dropped rows may look flat only because the run has converged.
   if (near.seen() > near.capacity()) return {};
   const bool early = near.seen() < search_rows_per_knob * start.size();
@@ -187,10 +191,19 @@ std::optional<LiveChoice> search_duty(const Neighbourhood& near, const LiveStep&
 std::optional<LiveChoice> live_duty(const Neighbourhood& near, const LiveStep& step) {
   if (near.options().safe) {
     if (auto duty = safety_duty(near, step)) return duty;
-  } else if (step.has_cost && near.options().drift == Drift::none) {
+  } else if (near.options().has_cost && near.options().drift == Drift::none) {
     return {};
   }
   return ladder_duty(near, step);
+}
+
+bool climb_is_too_dear(const Neighbourhood& near, const Domain& domain) {
+  if (!near.on_peak() || near.options().safe || near.options().drift != Drift::none) return false;
+  double price = 0;
+  for (const Axis& axis : domain) {
+    if (axis.lower < axis.upper) price += probe_length * axis.weight + axis.charge;
+  }
+  return price > 0 && price > dearest_probe * (near.reading(0)->floor() - near.home().values[0]);
 }
 
 std::optional<LiveChoice> live_choice(const Neighbourhood& near, const LiveStep& step) {
@@ -199,7 +212,7 @@ std::optional<LiveChoice> live_choice(const Neighbourhood& near, const LiveStep&
   const bool drifts = options.drift != Drift::none;
   if (auto search = search_duty(near, step)) return search;
   if (!near.is_modelled()) return {};
-  if (drifts && !options.safe && !step.has_cost && !step.pending && !step.attempt) {
+  if (drifts && !options.safe && !options.has_cost && !step.pending && !step.attempt) {
     Vector scout = clipped(step.ground, scout_point(near.home().point, ~step.seed));
     if (scout_is_due(near.window(), scout)) return LiveChoice{std::move(scout), "search"};
   }

@@ -16,7 +16,6 @@ struct LiveStep {
   std::uint64_t seed;
   Size number, budget, pending, attempt;  // as in Situation
   double time;
-  bool has_cost;
 };
 
 struct LiveChoice {
@@ -30,5 +29,8 @@ std::optional<LiveChoice> live_duty(const Neighbourhood& near, const LiveStep& s
 
 // The local models' choice, unless this step is the global model's.
 std::optional<LiveChoice> live_choice(const Neighbourhood& near, const LiveStep& step);
+
+// Whether probing a peak would cost more than it gains, at the full prices in `domain`.
+bool climb_is_too_dear(const Neighbourhood& near, const Domain& domain);
 
 }  // namespace quadrabo

@@ -58,6 +58,7 @@ Models::Models(CampaignOptions options)
   // A cost is weighed against the objective in the user's units, which a warp would bend.
   options_.objective.warp &= !options_.has_cost;
   if (options_.live) {
+    options_.live->has_cost = options_.has_cost;
     near_.emplace(*options_.live, options_.objective.dim, options_.limits,
                   options_.objective.memory);
     // Under drift the global model only describes the system, and must not grow with the history.
