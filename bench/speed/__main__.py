@@ -3,12 +3,8 @@
 Writes the tables and the figure of docs/speed.md. Run it on an idle machine.
 """
 
-import warnings
-
-import numpy as np
-
 from bench.common import records
-from bench.speed.methods import METHODS, POLICIES
+from bench.speed.methods import METHODS, POLICIES, time_steps
 
 OURS, FIXED, TPE, GP, LOG_EI, PATHWISE = SHOWN = list(METHODS)[:6]
 COLUMNS = [(20, 100), (20, 1000), (20, 10_000), (5, 100), (80, 100)]  # knobs, observations
@@ -28,16 +24,6 @@ STEPS: dict[Case, int] = {
     **{(policy, 20, 2000): 200 for policy in POLICIES},
     (OURS, 20, 0): 10_000,
 }
-
-
-def measure(case: Case) -> dict[str, float]:
-    """In a fresh process. A first step on little data pays for imports and compilation."""
-    method, dim, count = case
-    warnings.simplefilter("ignore")
-    METHODS[method](dim, 12)()
-    step = METHODS[method](dim, count)
-    seconds = [step() for _ in range(STEPS[case])]
-    return {"mean": float(np.mean(seconds)), "slowest": max(seconds), "MiB": records.peak_mib()}
 
 
 def steps_table(found: dict[Case, dict[str, float]]) -> str:
@@ -102,7 +88,7 @@ def plot(found: dict[Case, dict[str, float]]) -> None:
 
 
 if __name__ == "__main__":
-    results = {case: records.apart(measure, case) for case in STEPS}
+    results = {case: records.apart(time_steps, *case, steps) for case, steps in STEPS.items()}
     records.save("speed", [{"case": case} | result for case, result in results.items()])
     records.publish("speed.md", "steps", steps_table(results))
     records.publish("speed.md", "ratios", ratio_table(results))

@@ -4,6 +4,7 @@ A step asks and tells, and returns the seconds that this took, without those of 
 """
 
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import quadrabo as qb
+from bench.common import records
 from quadrabo.problems import styblinski_tang
 
 Array = NDArray[np.float64]
@@ -134,3 +136,12 @@ METHODS: dict[str, Callable[[int, int], Step]] = {
     "BoTorch Thompson": partial(botorch, True),
     **{policy: partial(with_cost, policy) for policy in POLICIES},
 }
+
+
+def time_steps(method: str, dim: int, count: int, steps: int) -> dict[str, float]:
+    """For a fresh process. A first step on little data pays for imports and compilation."""
+    warnings.simplefilter("ignore")
+    METHODS[method](dim, 12)()
+    step = METHODS[method](dim, count)
+    seconds = [step() for _ in range(steps)]
+    return {"mean": float(np.mean(seconds)), "slowest": max(seconds), "MiB": records.peak_mib()}
