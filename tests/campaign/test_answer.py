@@ -76,12 +76,16 @@ def test_every_kind_of_knob_has_a_tolerance():
     space = MIXED | {"size": qb.Levels([1, 2, 5, 10]), "fixed": (3, 3), "held": (0, 1)}
     start = {"quad": -1, "gain": 0.5, "bias": 0.9, "taps": 2, "mode": None, "size": 10}
     start |= {"fixed": 3, "held": 0.25}
-    optimizer = qb.Optimizer(space, x0=start, max_step={"held": 0}, seed=0)
-    advice = run(optimizer, lambda x: mixed(x) + 0.05 * (x["size"] - 5) ** 2, 70).recommend()
-    assert list(advice.tolerances) == list(space)
-    assert [advice.tolerances[name] for name in ("mode", "fixed", "held")] == [0, 0, 0]
-    assert advice.tolerances["taps"] == pytest.approx(advice.gain**0.5, rel=0.3)
-    assert advice.tolerances["size"] == pytest.approx((2 * advice.gain) ** 0.5, rel=0.3)
+    ratios = []
+    for seed in range(5):  # about one run in sixteen has seen too little of the far levels
+        optimizer = qb.Optimizer(space, x0=start, max_step={"held": 0}, seed=seed)
+        advice = run(optimizer, lambda x: mixed(x) + 0.05 * (x["size"] - 5) ** 2, 70).recommend()
+        assert list(advice.tolerances) == list(space)
+        assert [advice.tolerances[name] for name in ("mode", "fixed", "held")] == [0, 0, 0]
+        found = np.array([advice.tolerances["taps"], advice.tolerances["size"]])
+        ratios.append(found / np.sqrt([advice.gain, 2 * advice.gain]))
+    assert np.median(ratios, axis=0) == pytest.approx([1, 1], rel=0.1)
+    assert np.abs(np.log(ratios)).max() < np.log(1.5)
 
 
 def test_the_start_is_judged_in_the_same_context(rng):

@@ -203,7 +203,7 @@ class Campaign(Parts):
             parts = edit(draft)
         finally:
             self._calls -= 1
-        return draft, draft.change(), parts
+        return draft, (self.store is None and draft.step()) or draft.change(), parts
 
     def _write(
         self, link: "Connection", stored: dict[str, Any], change: Change, parts: Parts | None

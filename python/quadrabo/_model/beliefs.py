@@ -20,6 +20,7 @@ from .spec import ModelSpec
 # In ranges outside the bounds: what lies further out counts as being there.
 FARTHEST_CONTEXT, FARTHEST_KNOB = 1.0, 9_999.0
 NO_SDS = np.empty((0, 0))
+_FAILED = np.zeros(1), np.ones(1)  # the core's marks for one trial
 
 
 class Beliefs:
@@ -35,6 +36,9 @@ class Beliefs:
         self.standing = Standing(history, spec.features is not None)
         farthest = np.where(history.space.is_context, FARTHEST_CONTEXT, FARTHEST_KNOB)
         self._ends = -farthest, 1 + farthest
+        space, goals = history.space, history.goals
+        self._is_plain = not (space.has_blank or space.contexts or live.safe or live.drift)
+        self._is_plain &= not (goals.limits or goals.formula or goals.is_tradeoff)
         self._followers: dict[str, Follower] = {}
         self._saved: dict[str, Array] = {}  # snapshots of followers that are yet to be made
         self._best: Ids = np.empty(0, np.int64)
@@ -195,6 +199,10 @@ class Beliefs:
             *((READING, *each) for each in further or list(goals.objectives.items())[1:]),
         ]
 
+    def _has_one_number(self) -> bool:
+        """Whether the models need only a trial's value, and its point as it is."""
+        return self._is_plain and not (self.history.constraints or self.history.has_sds)
+
     def _build(self) -> _core.Models:
         history, goals, sign = self.history, self.history.goals, self.sign
         limits = [*goals.limits.values(), *[(-math.inf, 0.0)] * len(history.constraints)]
@@ -213,7 +221,18 @@ class Beliefs:
         )
 
     def measurements(self, ids: Ids) -> Measurements:
-        history, columns = self.history, self._columns()
+        history = self.history
+        if len(ids) == 1 and self._has_one_number():  # one row is far quicker than index arrays
+            setting, _, state, value, *_ = history.rows[ids.item()].item()
+            point = history.space.to_unit(setting)
+            if self.standing.modelled(ids, point[None]) is None:
+                return (
+                    point[None],
+                    np.array([[self.sign * value]]),
+                    NO_SDS,
+                    _FAILED[state == FAILED],
+                )
+        columns = self._columns()
         ids, points = self.usable(ids)
         values, sds = self.sign * history.rows["value"][ids, None], NO_SDS
         failed = history.rows["state"][ids] == FAILED

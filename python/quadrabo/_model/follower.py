@@ -34,7 +34,8 @@ class Follower:
             except (ValueError, OverflowError):  # a snapshot is only a cache, so fit afresh
                 self.models, self._progress = self._build(), (0, 0)
             self.saved = None
-        self._take(told)
+        if self._progress[0] < len(told) or not self._settled:
+            self._take(told)
         return self.models
 
     def adopt_fits(self) -> bool:

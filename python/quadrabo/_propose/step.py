@@ -43,6 +43,7 @@ class Step:
             self.attempt,
         )
         self.situation.time = self.time
+        self._free: _core.Search | None = None
         self.seed = self.situation.step_seed
 
     @cached_property
@@ -56,8 +57,12 @@ class Step:
 
     def searcher(self, priced: bool = False, origin: Setting | None = None) -> _core.Search:
         """The core's searches. If `priced`, they know the cost from `origin`, or the position."""
+        if not priced and self._free:
+            return self._free
         region = self.reach.priced(origin) if priced else self.reach.region
-        return _core.Search(self.models, region, self.situation, self.beliefs.threads)
+        search = _core.Search(self.models, region, self.situation, self.beliefs.threads)
+        self._free = self._free if priced else search
+        return search
 
     def starts(self, count: int) -> Points:
         """Up to `count` of the best trials, and the position where it matters."""

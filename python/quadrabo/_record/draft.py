@@ -24,10 +24,13 @@ from .rows import (
     Key,
     Row,
     Table,
+    packed,
     rearranged,
 )  # fmt: skip
 from .told import NO_VALUE, numbers_told, observed_rows
 from .trial import Trial
+
+NO_ROWS = np.empty(0)
 
 
 def _asked_apart(trial: Trial, own: Trial) -> bool:
@@ -49,7 +52,8 @@ class Draft:
         self._revision = history.revision + 1
 
     def row(self, trial_id: int) -> Row:
-        return self.rows.get(trial_id) or self.history.row(trial_id)
+        history = self.history
+        return self.rows.get(trial_id) or history.last_step.get(trial_id) or history.row(trial_id)
 
     def id_of(self, trial: Trial | int) -> int:
         if isinstance(trial, Trial) and getattr(trial, "_owner", "") not in (
@@ -74,7 +78,8 @@ class Draft:
     ) -> None:
         """New trials, to be visited in this order from `start`, whose code is `origin`."""
         trial_id, now, nan = len(self.history.rows), clock.time(), math.nan
-        for setting, reason, pivot in zip(settings, reasons, pivots, strict=True):
+        for index, reason in enumerate(reasons):
+            setting, pivot = settings[index], pivots[index]
             cost = self.moves.cost(setting, start)
             self.rows[trial_id] = Row(
                 setting,
@@ -150,6 +155,24 @@ class Draft:
         event = {"kind": kind, "time": clock.time(), "trials": len(self.history.rows)}
         self.events += (event | facts,)
 
+    def step(self) -> Change | None:
+        """The change in its quick form, which no file takes, if it is one ask or one tell."""
+        history = self.history
+        if len(self.rows) != 1 or self.events or self._observed:
+            return None
+        ((trial_id, row),) = self.rows.items()
+        if history.generation and history.names(CONSTRAINT):  # it may bring one back into force
+            return None
+        if not row.numbers.keys() <= history.columns.keys():
+            return None
+        if (
+            trial_id < len(history.rows)
+            if row.state == PENDING
+            else trial_id not in history.pending
+        ):
+            return None
+        return Change(self._revision, np.array([trial_id]), NO_ROWS, history.keys, (), "", row)
+
     def change(self) -> Change:
         history = self.history
         keys, dtype = history.keys, history.rows.dtype
@@ -159,13 +182,7 @@ class Draft:
             keys += tuple(dict.fromkeys(added))
             reports.check_counts(history, keys)
             dtype = rearranged(history.rows[:0], history.keys, keys).dtype
-        rows = np.array(
-            [
-                (row.setting, [row.numbers.get(key, math.nan) for key in keys], *row[2:])
-                for row in self.rows.values()
-            ],
-            dtype,
-        )
+        rows = np.array([packed(row, keys) for row in self.rows.values()], dtype)
         ids = np.array(list(self.rows), np.int64)
         if extra is not None:
             extra = rearranged(extra, extra_keys, keys)

@@ -22,6 +22,7 @@ from .rows import (
     Row,
     Table,
     blank,
+    packed,
     rearranged,
     room_around,
 )  # fmt: skip
@@ -42,6 +43,7 @@ class Change(NamedTuple):
     keys: tuple[Key, ...]  # of the rows' numbers
     events: tuple[Event, ...] = ()
     digest: str = ""  # of a file's revisions up to this one
+    step: Row | None = None  # in place of `rows`, if all that it does is ask or tell one trial
 
 
 class History:
@@ -58,6 +60,7 @@ class History:
         self.rows: Table = self._table.rows
         self.told: Ids = self._told.rows  # the trials that have ended, in that order
         self.pending: dict[int, Trial] = {}
+        self.last_step: dict[int, Row] = {}  # a trial that was just asked for, to save a lookup
         self.constraints: list[str] = []  # those that every complete trial must report, sorted
         self.events: list[Event] = []
         self.asks = self.discarded_asks = self.failures = 0  # the first leaves out the second
@@ -115,16 +118,17 @@ class History:
     def apply(self, change: Change) -> None:
         """The only way in which a history changes."""
         before = vars(self).copy()
+        write = self._write if change.step is None else self._write_step
         try:
-            self._write(change)
+            write(change)
         except KeyboardInterrupt:  # writing twice does no harm, and writing half would
             vars(self).update(before)
-            self._write(change)
+            write(change)
             raise
 
-    def show(self, trial_id: int, trial: Trial) -> Trial:
-        """Fills in a trial as users see it."""
-        row = self.row(trial_id)
+    def show(self, trial_id: int, trial: Trial, row: Row | None = None) -> Trial:
+        """Fills in a trial as users see it. `row` saves looking it up."""
+        row = row or self.row(trial_id)
         numbers: dict[str, dict[str, float]] = {READING: {}, SD: {}, CONSTRAINT: {}}
         for (kind, name), number in row.numbers.items():
             numbers[kind][name] = number
@@ -144,8 +148,30 @@ class History:
         trial._owner = self.owner
         return trial
 
+    def _write_step(self, change: Change) -> None:
+        """What `_write` would do, without the array operations that would slow a fast step."""
+        assert change.step
+        trial_id, row, self.pending = change.ids.item(), change.step, self.pending.copy()
+        if row.state == PENDING:
+            self._table.grow(trial_id + 1)
+            self.rows = self._table.rows
+            trial = self.pending[trial_id] = Trial(trial_id, None)
+            self.asks, self.latest, self.last_asked = self.asks + 1, trial_id, trial_id
+        else:
+            trial = self.pending.pop(trial_id)
+            self.failures += row.state == FAILED
+            self._told.grow(len(self.told) + 1)
+            self.told = self._told.rows
+            self.told[-1] = trial_id
+        self.rows[trial_id] = packed(row, self.keys)
+        self.last_step = {trial_id: row} if row.state == PENDING else {}
+        # The table puts several numbers in order, and drops those that are NaN.
+        is_plain = len(row.numbers) <= (row.value == row.value)
+        self.show(trial_id, trial, row if is_plain else None)
+        self.revision, self.digest = change.revision, change.digest
+
     def _write(self, change: Change) -> None:
-        known, ids, rows = len(self.rows), change.ids, change.rows
+        known, ids, rows, self.last_step = len(self.rows), change.ids, change.rows, {}
         size = max(known, 1 + (int(ids.max()) if len(ids) > FEW else max(ids.tolist(), default=-1)))
         if change.keys != self.keys:
             self._add_keys(tuple(key for key in change.keys if key not in self.columns))

@@ -49,6 +49,11 @@ def blank(count: int, dim: int, keys: Sequence[Key]) -> Table:
     return rows
 
 
+def packed(row: Row, keys: Sequence[Key]) -> tuple[Any, ...]:
+    """As a table with these keys takes it."""
+    return row.setting, [row.numbers.get(key, math.nan) for key in keys], *row[2:]
+
+
 def blank_after(known: int, count: int, dim: int, keys: Sequence[Key]) -> Table:
     """For a history of `known` trials. Many rows get room for those in front, to save a copy."""
     if count <= max(known, CHUNK):
