@@ -81,3 +81,12 @@ def test_a_setting_that_is_measured_over_and_over_is_tried_with_other_choices(se
     tries = [trial.x for trial in optimizer.trials if trial.reason == "untried"]
     assert 1 <= len(tries) <= 3
     assert all(x["mode"] != "a" and abs(x["x"] - 0.3) < 0.05 for x in tries)
+
+
+def test_a_choice_that_moves_another_knob_is_not_tried_for_ever():
+    optimizer = qb.Optimizer({"x": (0, 1), "mode": qb.Choice(["free", "parked"])}, seed=0)
+    for _ in range(60):
+        trial = optimizer.ask()
+        x = trial.x | {"x": 0.9} if trial.x["mode"] == "parked" else trial.x
+        optimizer.tell(trial, (x["x"] - 0.3) ** 2 + (x["mode"] == "parked"), x=x)
+    assert sum(trial.reason == "untried" for trial in optimizer.trials) <= 3

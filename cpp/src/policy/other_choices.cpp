@@ -15,19 +15,26 @@ constexpr double most_hazard = std::numbers::ln2;  // an even chance of keeping 
 
 struct Nearby {
   Size repeats = 0;
-  std::set<std::pair<Size, double>> tried;  // knobs and choices, with the other knobs as they are
+  std::set<std::pair<Size, double>> tried;  // knobs and their choices
 };
 
 Nearby rows_near(View x, Rows points, const Domain& domain, const Indices& choices) {
   Nearby nearby;
   for (Size row = points.count - std::min(points.count, scanned_rows); row < points.count; ++row) {
-    Size differences = 0, last = 0;
-    for (Size knob = 0; knob < x.size() && differences < 2; ++knob) {
+    Size other_choices = 0, last = 0;
+    bool moved = false;
+    for (Size knob = 0; knob < x.size() && other_choices < 2; ++knob) {
       const double gap = choices[knob] ? 0.5 / choices[knob] : same_gap;
-      if (std::abs(points[row][knob] - x[knob]) > gap) ++differences, last = knob;
+      if (std::abs(points[row][knob] - x[knob]) <= gap) continue;
+      if (choices[knob]) {
+        ++other_choices, last = knob;
+      } else {
+        moved = true;
+      }
     }
-    nearby.repeats += differences == 0;
-    if (differences == 1 && choices[last]) {
+    nearby.repeats += !other_choices && !moved;
+    // A try may be told at another setting than it was sent to, and must count all the same.
+    if (other_choices == 1 && (!moved || nearby.repeats >= repeats_per_try)) {
       nearby.tried.emplace(last, domain[last].snap(points[row][last]));
     }
   }
