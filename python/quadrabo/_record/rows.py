@@ -16,7 +16,9 @@ Key = tuple[str, str]  # of a measured number: one of those three kinds, and a n
 Ids = NDArray[np.int64]
 Table = NDArray[Any]  # (n,), with the fields of a Row
 CHUNK = 2**14  # trials that are worked on at a time, so that a long history is never copied whole
-SPARE = 1024  # rows left free behind a large table
+# A large table gets this share of free rows behind it. Copying a full one takes about 1 µs a row,
+# which then comes to 30 µs for each step that it had room for.
+SPARE = 1 / 32
 
 
 class Row(NamedTuple):
@@ -58,17 +60,19 @@ def blank_after(known: int, count: int, dim: int, keys: Sequence[Key]) -> Table:
     """For a history of `known` trials. Many rows get room for those in front, to save a copy."""
     if count <= max(known, CHUNK):
         return blank(count, dim, keys)
-    return blank(known + count + SPARE, dim, keys)[known:-SPARE]
+    return blank(_with_spare(known + count), dim, keys)[known : known + count]
 
 
 def room_around(rows: Table, known: int) -> Table | None:
     """The whole table, if `blank_after` left room around these rows."""
-    whole = rows.base
-    if isinstance(whole, np.ndarray) and len(whole) == known + len(rows) + SPARE:
-        return (
-            whole if whole[known:-SPARE].__array_interface__ == rows.__array_interface__ else None
-        )
+    whole, end = rows.base, known + len(rows)
+    if isinstance(whole, np.ndarray) and len(whole) == _with_spare(end):
+        return whole if whole[known:end].__array_interface__ == rows.__array_interface__ else None
     return None
+
+
+def _with_spare(size: int) -> int:
+    return size + math.ceil(size * SPARE)
 
 
 def chunks(ids: Ids) -> Iterator[Ids]:
