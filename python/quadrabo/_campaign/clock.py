@@ -8,7 +8,7 @@ from typing import Any
 
 from .._util import checks
 
-RECENT = 20  # trials whose durations foretell those of the next
+RECENT = 20  # trials whose durations predict those of the next
 MARGIN_SDS = 2  # of the sum of the next trials' durations
 
 

@@ -17,14 +17,14 @@ from .._util import checks
 from . import changes, corrections, old_pickles, opening
 from .campaign import Campaign
 from .options import MINIMIZE, NAMES
-from .questions import Questions
+from .queries import Queries
 
 MAX_BATCH = 1000
 Readings = float | Mapping[str, Any] | None
 PerReading = float | Mapping[str, float | None] | None
 
 
-class Optimizer(Questions):
+class Optimizer(Queries):
     """Suggests settings of some knobs, and learns from their measurements.
 
     Call `ask` for a trial, set the knobs to its `x`, measure, and `tell` the result. All values,

@@ -17,10 +17,10 @@ from .._space.space import SpaceLike
 from .._util import checks
 from .._util.extras import require
 from .clock import Clock
-from .course import MAX_REPEATS, Course, checked_turns
 from .optimizer import MAX_BATCH, Optimizer
 from .options import NAMES
 from .results import Result, make_result, why_no_best
+from .run_plan import MAX_REPEATS, RunPlan, checked_turns
 from .workers import Catch, Run
 
 if TYPE_CHECKING:
@@ -146,8 +146,8 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
         if options.get("objectives") is None:
             options = options | {"direction": direction}
         optimizer = Optimizer(space, budget=budget, **options)
-        course = Course(optimizer, clock, repeats, turns, bool(run["move"]))
-        loop = _CheckedRun(optimizer, f, budget or sys.maxsize, kinds, course)
+        plan = RunPlan(optimizer, clock, repeats, turns, bool(run["move"]))
+        loop = _CheckedRun(optimizer, f, budget or sys.maxsize, kinds, plan)
         if bars:
             done = min(loop.ended, loop.budget)
             loop.bar = stack.enter_context(bars.tqdm(total=budget, initial=done))
@@ -156,14 +156,14 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
                 loop.in_turn()
             else:
                 loop.in_parallel(executor, workers)
-            course.finish(partial(loop.take, executor))
+            plan.finish(partial(loop.take, executor))
         except BaseException as error:
             result = make_result(optimizer._campaign.beliefs)  # the file may be the cause
-            vars(error)["result"] = replace(result, confirmation=course.confirmation())
+            vars(error)["result"] = replace(result, confirmation=plan.confirmation())
             raise
-    result = replace(optimizer.result(), confirmation=course.confirmation())
-    if course.obstacle:
-        checks.warn(course.complaint())
+    result = replace(optimizer.result(), confirmation=plan.confirmation())
+    if plan.obstacle:
+        checks.warn(plan.obstacle_message())
     if result.value is None and not np.isnan(result.objectives).all():
         checks.warn(why_no_best(optimizer._campaign.beliefs))
     return result

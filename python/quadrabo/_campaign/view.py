@@ -12,8 +12,8 @@ from .._util.checks import Array
 from . import corrections
 from .answer import start_of
 from .optimizer import Optimizer
+from .ramp import is_safe_route, violation
 from .results import Recommendation, why_no_best
-from .walk import is_vouched_for, violation
 
 
 def together(optimizer: Optimizer, edit: Callable[[Draft], None]) -> None:
@@ -99,14 +99,14 @@ class View:
         """As in "breaks the limit on 'loss'" or "has failed". None if the trial did neither."""
         return violation(self._optimizer._campaign, trial_id)
 
-    def doubts(self, steps: list[Any]) -> bool:
-        """Whether the run is safe, and its models do not vouch for these moves from here."""
+    def is_unsafe_route(self, steps: list[Any]) -> bool:
+        """Whether the run is safe, and its models do not allow these moves from here."""
         with self._optimizer._campaign.current() as campaign:
             here, settings = campaign.position()[0], [self.space.to_setting(x) for x in steps]
             if not (campaign.beliefs.live.safe and steps) or here is None:
                 return False
             here = np.where(self.space.is_context, settings[0], here)
-            return not is_vouched_for(campaign, [here, *settings])
+            return not is_safe_route(campaign, [here, *settings])
 
     def has_best(self) -> bool:
         with self._optimizer._campaign.lock:

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 from .._propose.untried import SpaceExhausted
 from .._record.trial import Trial
 from .._util import checks
-from .course import Course
-from .leftovers import resumes
 from .optimizer import Optimizer
+from .ramp import Ask
 from .repeats import Repeats, Reply
-from .walk import Ask
+from .run_plan import RunPlan
+from .stale_trials import resumes
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -52,15 +52,15 @@ class Run:
         f: Callable[[Any], Any],
         budget: int,
         catch: Kinds,
-        course: Course,
+        plan: RunPlan,
     ) -> None:
-        self.optimizer, self.budget, self.course = optimizer, budget, course
+        self.optimizer, self.budget, self.plan = optimizer, budget, plan
         reply = partial(_reply, f, catch, optimizer._campaign.moves.observed)
-        self.f = partial(_replies, reply, course.repeats)
+        self.f = partial(_replies, reply, plan.repeats)
         # An executor's own error fails a trial only if it is named, as Dask's KilledWorker may be.
         self.catch = tuple(k for k in catch if k.__module__ != "builtins" or k is TimeoutError)
         self.bar: Any = None
-        self._began: dict[int, float] = {}  # by trial, on the course's clock
+        self._began: dict[int, float] = {}  # by trial, on the plan's clock
 
     @property
     def ended(self) -> int:
@@ -73,7 +73,7 @@ class Run:
 
     def take(self, executor: "Executor | None", ask: Ask) -> Trial:
         """One trial, with no other in flight."""
-        began, trial = self.course.clock.elapsed, ask(None)
+        began, trial = self.plan.clock.elapsed, ask(None)
         self._began[trial.id] = began
         measure = partial(self.f, trial.x)
         self._tell(trial, measure if executor is None else executor.submit(measure).result)
@@ -86,57 +86,57 @@ class Run:
         # Others, such as Dask's, also cancel what is running, and its result would be lost.
         cancels_safely = isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor)
         trials = self._trials()
-        flying: dict[Future[Any], Trial] = {}
+        running: dict[Future[Any], Trial] = {}
         # Unlike concurrent.futures.wait, a callback also hears of a future that others cancel.
-        landed: SimpleQueue[Future[Any]] = SimpleQueue()
+        finished: SimpleQueue[Future[Any]] = SimpleQueue()
         try:
             try:
                 while True:
-                    for trial in islice(trials, workers - len(flying)):
+                    for trial in islice(trials, workers - len(running)):
                         future = executor.submit(self.f, trial.x)
-                        flying[future] = trial
-                        future.add_done_callback(landed.put)
-                    if not flying:
+                        running[future] = trial
+                        future.add_done_callback(finished.put)
+                    if not running:
                         return
-                    for _ in range(max(1, landed.qsize())):
-                        future = landed.get()
-                        self._tell(flying[future], future.result)
-                        del flying[future]
+                    for _ in range(max(1, finished.qsize())):
+                        future = finished.get()
+                        self._tell(running[future], future.result)
+                        del running[future]
             except Exception:
-                for future in flying if cancels_safely else ():
+                for future in running if cancels_safely else ():
                     future.cancel()
-                self._salvage(flying)
-                while flying:
-                    landed.get()
-                    self._salvage(flying)
+                self._tell_finished(running)
+                while running:
+                    finished.get()
+                    self._tell_finished(running)
                 raise
         finally:
-            for future in flying:
+            for future in running:
                 future.cancel()
-            self._salvage(flying)
+            self._tell_finished(running)
 
     def _trials(self) -> Iterator[Trial]:
         """Those that an earlier run left pending, and then new ones."""
-        campaign, course = self.optimizer._campaign, self.course
+        campaign, plan = self.optimizer._campaign, self.plan
         for trial in list(campaign.history.pending.values())[: max(self.budget - self.ended, 0)]:
-            if course.has_time() and resumes(self.optimizer, trial):
-                self._began[trial.id] = course.clock.elapsed
+            if plan.has_time() and resumes(self.optimizer, trial):
+                self._began[trial.id] = plan.clock.elapsed
                 yield trial
-        while campaign.history.asks < self.budget and course.has_time():
+        while campaign.history.asks < self.budget and plan.has_time():
             try:
-                began, trial = course.clock.elapsed, self.optimizer.ask()
+                began, trial = plan.clock.elapsed, self.optimizer.ask()
             except SpaceExhausted:
                 return
             self._began[trial.id] = began
             yield trial
 
-    def _salvage(self, flying: dict["Future[Any]", Trial]) -> None:
+    def _tell_finished(self, running: dict["Future[Any]", Trial]) -> None:
         """Takes out the futures that are done, and tells those that have an outcome."""
-        for future in [future for future in flying if future.done()]:
+        for future in [future for future in running if future.done()]:
             if not future.cancelled() and isinstance(future.exception(), (NoneType, *self.catch)):
                 with suppress(Exception):  # the first error is the one to report
-                    self._tell(flying[future], future.result)
-            del flying[future]
+                    self._tell(running[future], future.result)
+            del running[future]
 
     def _tell(self, trial: Trial, evaluate: Callable[[], list[Reply]]) -> None:
         try:
@@ -144,11 +144,11 @@ class Run:
         except self.catch as error:
             replies = [_failure(error)]
         try:
-            self.optimizer.tell(trial, **self.course.merged(replies))
+            self.optimizer.tell(trial, **self.plan.merged(replies))
         except ValueError:
             if trial.state == "pending":  # and not ended by another run that shares the file
                 raise
-        self.course.clock.count(self._began.pop(trial.id))
+        self.plan.clock.count(self._began.pop(trial.id))
         if self.bar is not None:
             self.bar.update(min(self.ended, self.budget) - self.bar.n)
 

@@ -69,7 +69,7 @@ def route(arguments: Namespace) -> Answer:
     else:
         _require_best(view)
         goal = _advice(optimizer, view, arguments).x
-    if view.doubts(steps := optimizer.route(goal)):
+    if view.is_unsafe_route(steps := optimizer.route(goal)):
         checks.warn(UNSURE)
     return Answer([x_data(view.space, x) for x in steps], [x_words(view.space, x) for x in steps])
 

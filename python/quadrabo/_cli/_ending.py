@@ -4,10 +4,10 @@ import shlex
 from typing import Any
 
 from .._campaign.confirmation import Confirmation
-from .._campaign.course import Course
 from .._campaign.optimizer import Optimizer
+from .._campaign.ramp import Blocked
+from .._campaign.run_plan import RunPlan
 from .._campaign.view import View
-from .._campaign.walk import Blocked
 from .._record.trial import Trial
 from .._space.space import Space
 from ._answer import UNSURE, advice_answer
@@ -25,7 +25,7 @@ CAUSES = {
 
 def ending(
     optimizer: Optimizer,
-    course: Course,
+    plan: RunPlan,
     cause: str,
     latest: Trial | None,
     context: Any,
@@ -40,7 +40,7 @@ def ending(
         "ended": cause,
         "position": None if here is None else x_data(space, here),
         "position_doubt": _doubt(view, latest),
-        "moved": course.moved,
+        "moved": plan.moved,
         "recommended": None,
         "confirmation": None,
         "route": None,
@@ -49,7 +49,7 @@ def ending(
     lines = [f"ended: {CAUSES[cause]}"] if cause in CAUSES else []
     lines += state.lines
 
-    advice, why_none = course.advice, " yet"
+    advice, why_none = plan.advice, " yet"
     try:
         if advice is None and view.has_best():
             advice = optimizer.recommend(context, weights=weights)
@@ -59,7 +59,7 @@ def ending(
         shown = advice_answer(view, advice)
         data["recommended"] = shown.data
         lines += shown.lines
-    if confirmation := course.confirmation():
+    if confirmation := plan.confirmation():
         data["confirmation"] = _confirmation_data(space, confirmation)
         lines.append(f"measured in turns with the start: {confirmation.verdict}")
 
@@ -70,12 +70,12 @@ def ending(
         lines += [f"warning: {data['position_doubt']}"] * bool(data["position_doubt"])
     if not advice:
         lines.append(f"there is no recommendation{why_none}, and so no route")
-    elif course.moved:
+    elif plan.moved:
         data["route"] = []
         lines.append("that is the recommendation, to which they were moved")
     else:
         try:
-            steps, safe = course.way(here, advice.x)
+            steps, safe = plan.route(here, advice.x)
         except Blocked as error:
             return Answer(data, [*lines, f"there is no route to the recommendation: {error}"])
         data["route"] = [x_data(space, x) for x in steps]

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from .._campaign.course import Course
 from .._campaign.optimizer import Optimizer
+from .._campaign.ramp import Ask, Blocked
 from .._campaign.repeats import Reply
+from .._campaign.run_plan import RunPlan
 from .._campaign.view import View, together
-from .._campaign.walk import Ask, Blocked
 from .._record.draft import Draft
 from .._record.trial import Trial
 from . import _replies
@@ -23,7 +23,7 @@ FIRST_PATIENCE = 3  # the same, for a program that has never answered
 
 
 class Measurer:
-    """Asks, calls the program as often as the course says, and tells.
+    """Asks, calls the program as often as the plan says, and tells.
 
     Attributes:
         context: The contexts' latest values, or None if the space has none.
@@ -35,23 +35,23 @@ class Measurer:
     def __init__(
         self,
         optimizer: Optimizer,
-        course: Course,
+        plan: RunPlan,
         program: Program,
         claims: Claims,
         signals: Signals,
     ) -> None:
-        self._optimizer, self._course, self._program = optimizer, course, program
+        self._optimizer, self._plan, self._program = optimizer, plan, program
         self.claims, self._signals = claims, signals
         self.context: Any = None
         self.latest: Trial | None = None
         self.patience: int | None = None
         self.reports_steps = False
-        self._proven, self._start = claims.has_answered(program.words), optimizer.position
+        self._answered, self._start = claims.has_answered(program.words), optimizer.position
         self._streak: list[int] = []  # the latest trials, if they all failed
         self._line = ""  # the last that the program printed
 
     def take(self, ask: Ask) -> Trial:
-        began = self._course.clock.elapsed
+        began = self._plan.clock.elapsed
         with self.claims.turn():
             trial = ask(self.context)
             if not self.claims.take(trial.id):
@@ -59,22 +59,22 @@ class Measurer:
         self.latest = trial
         self._measure(trial)
         self.claims.release(trial.id)
-        self._course.clock.count(began)
+        self._plan.clock.count(began)
         if self.reports_steps and trial.state == "complete":
             note(f"trial {trial.id} ({trial.reason}): {trial.value}")
         self.context = self.context and {key: trial.x[key] for key in self.context}
         self._streak = [*self._streak, trial.id] if trial.state == "failed" else []
-        if len(self._streak) >= (self.patience or (PATIENCE if self._proven else FIRST_PATIENCE)):
+        if len(self._streak) >= (self.patience or (PATIENCE if self._answered else FIRST_PATIENCE)):
             raise Stop(self._failures(), Exit.FAILING)
         return trial
 
     @contextmanager
-    def forgiving(self) -> Iterator[None]:
+    def discarding_unanswered(self) -> Iterator[None]:
         """If the run stops short and the program has never answered, its trials do not count."""
         try:
             yield
         except (Stop, ValueError) as error:
-            if self._proven or not self._streak:
+            if self._answered or not self._streak:
                 raise
             with self._signals.deferred():
                 rest = self._take_back()
@@ -88,10 +88,10 @@ class Measurer:
     def _measure(self, trial: Trial) -> None:
         self._line = ""
         try:
-            replies = self._course.repeats.collect(partial(self._reply, trial))
+            replies = self._plan.repeats.collect(partial(self._reply, trial))
             with self._signals.deferred():
                 if (state := self._optimizer.trials[trial.id].state) == "pending":
-                    self._optimizer.tell(trial, **self._course.merged(replies))
+                    self._optimizer.tell(trial, **self._plan.merged(replies))
                 else:
                     note(
                         f"trial {trial.id} was made {state} meanwhile, so this is not recorded: "
@@ -111,9 +111,9 @@ class Measurer:
         except _replies.Failure as failure:
             note(f"trial {trial.id} failed: {failure}")
             return {"value": None, "reason": str(failure)}
-        if not self._proven:  # even if it only says that the trial failed
+        if not self._answered:  # even if it only says that the trial failed
             self.claims.note_answer(self._program.words)
-            self._proven = True
+            self._answered = True
         return reply
 
     def _take_back(self) -> str:

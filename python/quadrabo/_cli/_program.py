@@ -21,7 +21,7 @@ from ._terminal import Terminal
 
 GRACE = 2.0  # seconds from SIGTERM to SIGKILL
 TAIL = 2**20  # bytes of output that are searched for the last line
-GLANCE = 0.02  # seconds between looks at a program that prints nothing
+POLL_INTERVAL = 0.02  # seconds between looks at a program that prints nothing
 _PLACEHOLDER = re.compile(r"\{(\{[^{}]+\})\}|(\$?)\{([^{}]+)\}")
 
 
@@ -90,9 +90,9 @@ class Program:
             terminal.attend()
             if output.ended:
                 with suppress(subprocess.TimeoutExpired):
-                    process.wait(GLANCE)
+                    process.wait(POLL_INTERVAL)
             else:
-                output.read(GLANCE)
+                output.read(POLL_INTERVAL)
 
     def _command(self, values: dict[str, str]) -> list[str]:
         def fill(match: re.Match[str]) -> str:
@@ -161,7 +161,7 @@ def _end(process: subprocess.Popen[bytes], groups: set[int], output: _Output) ->
         send(signal.SIGCONT)  # it may be waiting for the terminal
         while groups and time.monotonic() < deadline:
             if not output.read(0):
-                time.sleep(GLANCE)
+                time.sleep(POLL_INTERVAL)
             process.poll()
             send(0)
     finally:

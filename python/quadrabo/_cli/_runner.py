@@ -6,9 +6,9 @@ from typing import Any
 
 from .. import SpaceExhausted
 from .._campaign.clock import Clock
-from .._campaign.course import MAX_REPEATS, Course, checked_turns
-from .._campaign.leftovers import resumes
 from .._campaign.optimizer import Optimizer
+from .._campaign.run_plan import MAX_REPEATS, RunPlan, checked_turns
+from .._campaign.stale_trials import resumes
 from .._campaign.view import View
 from .._record.trial import Trial
 from .._util import checks
@@ -64,7 +64,7 @@ def move(arguments: Namespace) -> Answer:
     def go(measurer: Measurer) -> str:
         if to is not None:
             measurer.reports_steps = not arguments.quiet
-            job.course.go_back(measurer.take, trial)
+            job.plan.go_back(measurer.take, trial)
         return "done"
 
     return job.done(go)
@@ -84,21 +84,21 @@ class _Job:
         self.program = Program(arguments.program, view.space, timeout)
         self.context = _inputs.context(view.space, arguments.context, view.latest_context())
         self.weights = _inputs.weights(view, arguments.weights)
-        self.course = Course(optimizer, clock, repeats, turns, moves)
+        self.plan = RunPlan(optimizer, clock, repeats, turns, moves)
 
     def done(self, first_part: Callable[[Measurer], str]) -> Answer:
         """`first_part` returns why it ended. However all this ends, the ending is printed."""
-        arguments, course = self.arguments, self.course
+        arguments, plan = self.arguments, self.plan
         with claims_on(arguments.campaign) as claims, Signals() as signals:
-            measurer = Measurer(self.optimizer, course, self.program, claims, signals)
+            measurer = Measurer(self.optimizer, plan, self.program, claims, signals)
             measurer.context, measurer.patience = self.context, arguments.max_failures
             try:
-                with measurer.forgiving():
+                with measurer.discarding_unanswered():
                     cause = first_part(measurer)
                     measurer.reports_steps = not arguments.quiet
-                    course.finish(measurer.take, measurer.context, self.weights)
-                    if course.obstacle:
-                        raise Stop(course.complaint(), Exit.BLOCKED)
+                    plan.finish(measurer.take, measurer.context, self.weights)
+                    if plan.obstacle:
+                        raise Stop(plan.obstacle_message(), Exit.BLOCKED)
             except (Stop, Exception) as error:
                 # The file may be the cause, and the first error is the one to tell.
                 try:
@@ -111,7 +111,7 @@ class _Job:
 
     def _ending(self, measurer: Measurer, cause: str) -> Answer:
         latest, context, file = measurer.latest, measurer.context, self.arguments.campaign
-        return ending(self.optimizer, self.course, cause, latest, context, self.weights, file)
+        return ending(self.optimizer, self.plan, cause, latest, context, self.weights, file)
 
 
 def _cause(error: BaseException) -> str:
@@ -120,7 +120,7 @@ def _cause(error: BaseException) -> str:
 
 
 def _search(job: _Job, measurer: Measurer, budget: int | None) -> str:
-    optimizer, course = job.optimizer, job.course
+    optimizer, plan = job.optimizer, job.plan
 
     def next_trial(context: Any) -> Trial:
         """A pending one that no other run is measuring, or else a new one."""
@@ -132,9 +132,9 @@ def _search(job: _Job, measurer: Measurer, budget: int | None) -> str:
             raise _BudgetSpent
         return optimizer.ask(context)
 
-    with Bar(optimizer, budget, course.clock, job.arguments.quiet) as bar:
+    with Bar(optimizer, budget, plan.clock, job.arguments.quiet) as bar:
         try:
-            while course.has_time():
+            while plan.has_time():
                 measurer.take(next_trial)
                 bar.advance()
         except _BudgetSpent:

@@ -1,4 +1,4 @@
-"""Trials that an earlier run left pending, and that it may no longer be right to measure."""
+"""Stale trials: those that an earlier run left pending, and that must no longer be measured."""
 
 import math
 
@@ -12,11 +12,11 @@ from .optimizer import Optimizer
 
 
 def resumes(optimizer: Optimizer, trial: Trial) -> bool:
-    """Whether the trial is to be measured. One that is outdated is discarded, with a warning."""
+    """Whether the trial is to be measured. One that is stale is discarded, with a warning."""
     with optimizer._campaign.current() as campaign:
         if trial.id not in campaign.history.pending:
             return False
-        if not (cause := _outdated(campaign, trial.id)):
+        if not (cause := _why_stale(campaign, trial.id)):
             return True
         note = f"not measured, because {cause}"
         campaign.learn(campaign.record(lambda draft: draft.discard(trial.id, note))[1])
@@ -24,7 +24,7 @@ def resumes(optimizer: Optimizer, trial: Trial) -> bool:
     return False
 
 
-def _outdated(campaign: Campaign, trial_id: int) -> str | None:
+def _why_stale(campaign: Campaign, trial_id: int) -> str | None:
     rows, everything = campaign.history.rows, (*campaign.history.events, *campaign.unsaved)
     events = [event for event in everything if event.get("trials", math.inf) > trial_id]
     if any("space" in event.get("before", {}) for event in events):

@@ -23,22 +23,22 @@ Ask = Callable[[Any], Trial]  # takes the context
 Take = Callable[[Ask], Trial]  # asks, measures and tells
 
 PATIENCE = 3  # failures in a row
-SAFE_STEPS = 100  # that a safe walk may take, beyond those that `max_step` needs
-# In the unit cube. A safe walk that cannot make a step of this length is stuck.
+SAFE_STEPS = 100  # that a safe ramp may take, beyond those that `max_step` needs
+# In the unit cube. A safe ramp that cannot make a step of this length is stuck.
 SHORTEST_STEP = 0.002
 RETREAT = 0.7  # what is left of a step each time that the models refuse it
 SAME_PLACE = 0.01  # of each knob's range, so that it holds a read-back
 
 
 class Blocked(Exception):
-    """The walk cannot go on. The message says why."""
+    """The ramp cannot go on. The message says why."""
 
 
 class Unsure(Blocked):
     """In a safe run, the models allow no step toward the goal."""
 
 
-class Walk:
+class Ramp:
     """Each step is a trial, since measuring is the only way in which a run can set the knobs."""
 
     def __init__(self, optimizer: Optimizer, take: Take) -> None:
@@ -49,7 +49,7 @@ class Walk:
 
     def to(self, goal: Setting, reason: str) -> Trial:
         """The trial at `goal`, which gets this reason. Those before it get "route"."""
-        self._settle()
+        self._finish_pending()
         campaign, origin = self._campaign, self._reached
         with campaign.current():
             careful = campaign.beliefs.live.safe and not self._knows(origin, goal)
@@ -77,7 +77,7 @@ class Walk:
             return False
         return frozenset((start.tobytes(), goal.tobytes())) in self._travelled
 
-    def _settle(self) -> None:
+    def _finish_pending(self) -> None:
         """Steps count from the position, which is in doubt while its trial is pending."""
         with self._campaign.current() as campaign:
             pending = campaign.history.pending
@@ -127,7 +127,7 @@ def violation(campaign: Campaign, trial_id: int) -> str | None:
         return next((cause for cause in causes if cause.startswith("breaks")), None)
 
 
-def is_vouched_for(campaign: Campaign, settings: list[Setting]) -> bool:
+def is_safe_route(campaign: Campaign, settings: list[Setting]) -> bool:
     """Whether the models of a safe run allow each move from one of these settings to the next."""
     return all(_allows(campaign, *move) for move in pairwise(settings))
 

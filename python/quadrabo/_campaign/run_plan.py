@@ -14,14 +14,14 @@ from .answer import start_of
 from .clock import Clock
 from .confirmation import Confirmation, judge
 from .optimizer import Optimizer
+from .ramp import Blocked, Ramp, Take, Unsure, is_safe_route, steps_to, violation
 from .repeats import Repeats, Reply
 from .results import Recommendation, why_no_best
-from .walk import Blocked, Take, Unsure, Walk, is_vouched_for, steps_to, violation
 
 MAX_REPEATS, MAX_TURNS = 10_000, 1000
 TURNS = 5  # of a confirmation, unless a number is given
-ATTEMPTS = 3  # at a recommendation, which the steps toward it may show to be too bold
-SHORT_STEPS = 3  # with which a safe walk into new ground begins
+ATTEMPTS = 3  # at a recommendation, which the steps toward it may show to be unsafe
+SHORT_STEPS = 3  # with which a safe ramp into an unmeasured region begins
 # Kept free for working out the recommendation: this part of a time limit, up to so many seconds.
 SPARE_PART, SPARE_SECONDS = 0.05, 5.0
 
@@ -34,7 +34,7 @@ def checked_turns(name: str, confirm: Any) -> int:
     return turns
 
 
-class Course:
+class RunPlan:
     """After the search come `turns` at the recommendation and the start, and if `moves`, a move.
 
     Attributes:
@@ -52,7 +52,7 @@ class Course:
         self.moved, self.obstacle = False, ""
         self._ends: tuple[Setting, Setting] | None = None  # the recommendation, and the start
         self._visits: tuple[list[Trial], list[Trial]] = ([], [])
-        self._walk: Walk | None = None
+        self._ramp: Ramp | None = None
         self._weights: Any = None
         self._cut = ""  # why the confirmation has fewer turns than were asked for
         if turns and (x0 := self._campaign.moves.x0) is not None:
@@ -84,13 +84,13 @@ class Course:
         if not (self.turns or self.moves):
             return
         self._weights = weights
-        self._walk = walk = Walk(self._optimizer, take)
+        self._ramp = ramp = Ramp(self._optimizer, take)
         try:
-            goal, trial = self._approach(walk, context, weights)
+            goal, trial = self._approach(ramp, context, weights)
             if self.turns:
-                if not self._confirm(walk, goal, trial) or not self.moves:
+                if not self._confirm(ramp, goal, trial) or not self.moves:
                     return
-                trial = walk.to(goal, "move")
+                trial = ramp.to(goal, "move")
             if fault := violation(self._campaign, trial.id):
                 raise Blocked(f"trial {trial.id}, at the recommendation, {fault}")
             self.moved = True
@@ -111,13 +111,13 @@ class Course:
                     raise Blocked("there is no start, since the campaign has no x0 and no result")
                 else:
                     goal = self._start(here)
-            last = Walk(self._optimizer, take).to(goal, "move")
+            last = Ramp(self._optimizer, take).to(goal, "move")
             if fault := violation(self._campaign, last.id):
                 raise Blocked(f"its last trial, {last.id}, {fault}")
         except Blocked as error:
             self.obstacle = str(error)
 
-    def complaint(self) -> str:
+    def obstacle_message(self) -> str:
         """For an `obstacle`."""
         if len(self._visits[1]) < (2 if self._cut else self.turns):
             return f"the confirmation could not be finished: {self.obstacle}"
@@ -136,7 +136,7 @@ class Course:
         cut = (self._cut or self.obstacle or "the run was stopped") * (len(at_start) < self.turns)
         return judge(campaign.history.goals, x, start, self._visits, faults, cut, self._weights)
 
-    def way(self, here: Any, x: Any) -> tuple[list[Any], bool]:
+    def route(self, here: Any, x: Any) -> tuple[list[Any], bool]:
         """The route from one `x` to another, and whether it is as safe as the campaign asks."""
         with self._campaign.current() as campaign:
             space, goal = campaign.space, campaign.space.to_setting(x)
@@ -144,13 +144,13 @@ class Course:
                 return [x], True
             start = np.where(space.is_context, goal, space.to_setting(here))
             steps = steps_to(campaign, start, goal)
-            known = self._walk is not None and self._walk.leads_safely_to(goal)
+            known = self._ramp is not None and self._ramp.leads_safely_to(goal)
             safe = (
-                not campaign.beliefs.live.safe or known or is_vouched_for(campaign, [start, *steps])
+                not campaign.beliefs.live.safe or known or is_safe_route(campaign, [start, *steps])
             )
             return [space.to_x(setting) for setting in steps], safe
 
-    def _approach(self, walk: Walk, context: Any, weights: Any) -> tuple[Setting, Trial]:
+    def _approach(self, ramp: Ramp, context: Any, weights: Any) -> tuple[Setting, Trial]:
         """Goes to the recommendation. Returns it, and the trial there."""
         with self._campaign.current() as campaign:
             if not len(campaign.beliefs.best()):
@@ -162,28 +162,28 @@ class Course:
             if self.turns:
                 self._ends = goal, self._start(goal)
             try:
-                return goal, walk.to(goal, "confirm" if self.turns else "move")
+                return goal, ramp.to(goal, "confirm" if self.turns else "move")
             except Unsure:
                 if not (attempts := attempts - 1):
                     raise
 
-    def _confirm(self, walk: Walk, goal: Setting, first: Trial) -> bool:
+    def _confirm(self, ramp: Ramp, goal: Setting, first: Trial) -> bool:
         """It ends at the start, so that the knobs are left at a new setting only on request."""
         assert self._ends
         (at_x, at_start), start = self._visits, self._ends[1]
         at_x.append(first)
         if np.array_equal(goal, start):
             return False
-        at_start.append(walk.to(start, "confirm"))
-        leg = len(self.way(*map(self._campaign.space.to_x, self._ends))[0])
+        at_start.append(ramp.to(start, "confirm"))
+        leg = len(self.route(*map(self._campaign.space.to_x, self._ends))[0])
         while len(at_start) < self.turns:
             if not self.clock.has_time(leg * (2 + self.moves)):
                 self._cut = "the time limit was reached"
                 if len(at_start) < 2:
                     raise Blocked(self._cut)
                 break
-            at_x.append(walk.to(goal, "confirm"))
-            at_start.append(walk.to(start, "confirm"))
+            at_x.append(ramp.to(goal, "confirm"))
+            at_start.append(ramp.to(start, "confirm"))
         confirmation = self.confirmation()
         return confirmation is not None and confirmation.confirmed
 

@@ -16,7 +16,7 @@ from .campaign import Campaign
 from .results import Recommendation, Result, make_result, why_no_best
 
 
-class Questions:
+class Queries:
     _campaign: Campaign
 
     @property
