@@ -1,27 +1,24 @@
 """Whole runs in one call."""
 
 import os
-import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._record.told import formula_fault
-from .._record.trial import Trial
 from .._space.space import SpaceLike
 from .._util import checks
 from .._util.extras import require
-from .clock import Clock
+from .loop import RunLoop
 from .optimizer import MAX_BATCH, Optimizer
 from .options import NAMES
 from .results import Result, make_result, why_no_best
-from .run_plan import MAX_REPEATS, RunPlan, checked_turns
-from .workers import Catch, Run
+from .run_options import RunOptions
+from .run_plan import RunPlan
+from .workers import Catch, ExecutorEvaluator, FunctionEvaluator
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -97,17 +94,6 @@ def maximize(
     return _run("maximize", **locals())
 
 
-class _CheckedRun(Run):
-    """Stops where a formula fails, although `tell` has then ended the trial."""
-
-    def _tell(self, trial: Trial, evaluate: Callable[[], Any]) -> None:
-        super()._tell(trial, evaluate)
-        if trial.value is None and (
-            fault := formula_fault(self.optimizer._campaign.history, np.array([trial.id]))
-        ):
-            raise fault
-
-
 def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **run: Any) -> Result:
     catch, executor, workers = run["catch"], run["executor"], run["workers"]
     if not callable(f):
@@ -121,14 +107,9 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
     if workers is None:
         workers = 1 if executor is None else os.cpu_count() or 1
     workers = checks.integer("workers", workers, 1, MAX_BATCH)
-    clock, budget = Clock(run["time_limit"]), run["budget"]
-    if budget is None and run["time_limit"] is None:
+    checked = RunOptions(run)
+    if checked.budget is None and run["time_limit"] is None:
         raise ValueError("the run would never end; give it a budget, a time_limit or both")
-    budget = None if budget is None else checks.integer("budget", budget, 1)
-    repeats = checks.integer("repeats", run["repeats"], 1, MAX_REPEATS)
-    turns = checked_turns("confirm", run["confirm"])
-    if not isinstance(run["move"], bool | np.bool_):
-        raise checks.refuse("move", run["move"], "True or False")
     bars = require("tqdm", extra="progress") if run["progress"] else None
 
     with ExitStack() as stack:
@@ -145,18 +126,20 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
             raise ValueError("minimize and maximize take no direction; call the one that you mean")
         if options.get("objectives") is None:
             options = options | {"direction": direction}
-        optimizer = Optimizer(space, budget=budget, **options)
-        plan = RunPlan(optimizer, clock, repeats, turns, bool(run["move"]))
-        loop = _CheckedRun(optimizer, f, budget or sys.maxsize, kinds, plan)
+        optimizer = Optimizer(space, budget=checked.budget, **options)
+        plan = RunPlan(optimizer, checked)
+        if executor is None:
+            evaluator = FunctionEvaluator(optimizer, plan, f, kinds)
+        else:
+            evaluator = ExecutorEvaluator(executor, workers, optimizer, plan, f, kinds)
+        loop = RunLoop(optimizer, plan, evaluator)
         if bars:
-            done = min(loop.ended, loop.budget)
-            loop.bar = stack.enter_context(bars.tqdm(total=budget, initial=done))
+            bar = stack.enter_context(bars.tqdm(total=checked.budget, initial=plan.spent()))
+            loop.on_trial = advance = lambda _: bar.update(plan.spent() - bar.n)
+            stack.callback(advance, None)  # for the trials that are told after an error
         try:
-            if executor is None:
-                loop.in_turn()
-            else:
-                loop.in_parallel(executor, workers)
-            plan.finish(partial(loop.take, executor))
+            loop.search()
+            loop.finish()
         except BaseException as error:
             result = make_result(optimizer._campaign.beliefs)  # the file may be the cause
             vars(error)["result"] = replace(result, confirmation=plan.confirmation())

@@ -1,6 +1,7 @@
 """How a run measures and how it ends, the same for `minimize` and for the command."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -9,29 +10,18 @@ from .. import _core
 from .._record.trial import Trial
 from .._space.linear import READ_BACK
 from .._space.space import Setting
-from .._util import checks
 from .answer import start_of
-from .clock import Clock
 from .confirmation import Confirmation, judge
 from .optimizer import Optimizer
 from .ramp import Blocked, Ramp, Take, Unsure, is_safe_route, steps_to, violation
 from .repeats import Repeats, Reply
 from .results import Recommendation, why_no_best
+from .run_options import RunOptions
 
-MAX_REPEATS, MAX_TURNS = 10_000, 1000
-TURNS = 5  # of a confirmation, unless a number is given
 ATTEMPTS = 3  # at a recommendation, which the steps toward it may show to be unsafe
 SHORT_STEPS = 3  # with which a safe ramp into an unmeasured region begins
 # Kept free for working out the recommendation: this part of a time limit, up to so many seconds.
 SPARE_PART, SPARE_SECONDS = 0.05, 5.0
-
-
-def checked_turns(name: str, confirm: Any) -> int:
-    if isinstance(confirm, bool | np.bool_):
-        return TURNS * bool(confirm)
-    if (turns := checks.integer(name, confirm, 0, MAX_TURNS)) == 1:
-        raise checks.refuse(name, confirm, "2 or more turns, since one shows nothing of the noise")
-    return turns
 
 
 class RunPlan:
@@ -43,11 +33,10 @@ class RunPlan:
         obstacle: Why the confirmation or the move could not be finished, or else empty.
     """
 
-    def __init__(
-        self, optimizer: Optimizer, clock: Clock, repeats: int, turns: int, moves: bool
-    ) -> None:
-        self._optimizer, self._campaign, self.clock = optimizer, optimizer._campaign, clock
-        self._count, self.turns, self.moves = repeats, turns, moves
+    def __init__(self, optimizer: Optimizer, options: RunOptions) -> None:
+        self._optimizer, self._campaign, self.clock = optimizer, optimizer._campaign, options.clock
+        self.budget, self._count = options.budget or sys.maxsize, options.repeats
+        self.turns, self.moves = options.turns, bool(options.moves)
         self.advice: Recommendation | None = None
         self.moved, self.obstacle = False, ""
         self._ends: tuple[Setting, Setting] | None = None  # the recommendation, and the start
@@ -55,7 +44,7 @@ class RunPlan:
         self._ramp: Ramp | None = None
         self._weights: Any = None
         self._cut = ""  # why the confirmation has fewer turns than were asked for
-        if turns and (x0 := self._campaign.moves.x0) is not None:
+        if self.turns and (x0 := self._campaign.moves.x0) is not None:
             try:
                 self._start(x0)
             except Blocked as error:
@@ -67,11 +56,18 @@ class RunPlan:
         return Repeats(self._count, goals.sources, goals.limits, safe)
 
     def merged(self, replies: list[Reply]) -> Reply:
-        return (
-            replies[0]
-            if len(replies) == 1
-            else self.repeats.merged(self._campaign.history, replies)
-        )
+        if len(replies) == 1:
+            return replies[0]
+        return self.repeats.merged(self._campaign.history, replies)
+
+    def spent(self) -> int:
+        """How much of the budget has gone on trials that have ended."""
+        history = self._campaign.history
+        return min(history.asks - len(history.pending), self.budget)
+
+    def is_spent(self) -> bool:
+        with self._campaign.current() as campaign:
+            return campaign.history.asks >= self.budget and not campaign.history.pending
 
     def has_time(self) -> bool:
         """For one more trial of the search, and for all that is to follow it."""

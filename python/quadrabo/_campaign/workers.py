@@ -1,4 +1,4 @@
-"""Evaluates an optimiser's trials until a budget is spent: one by one, or on an executor."""
+"""Measuring trials with a Python function: one by one, or on an executor."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -9,14 +9,15 @@ from queue import SimpleQueue
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
-from .._propose.untried import SpaceExhausted
+import numpy as np
+
+from .._record.told import formula_fault
 from .._record.trial import Trial
 from .._util import checks
+from .loop import Evaluator
 from .optimizer import Optimizer
-from .ramp import Ask
 from .repeats import Repeats, Reply
 from .run_plan import RunPlan
-from .stale_trials import resumes
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -45,55 +46,62 @@ def _replies(reply: Callable[[Any], Reply], repeats: Repeats, x: Any) -> list[Re
     return repeats.collect(lambda _: {key: copy(item) for key, item in reply(copy(x)).items()})
 
 
-class Run:
+class FunctionEvaluator(Evaluator):
     def __init__(
-        self,
-        optimizer: Optimizer,
-        f: Callable[[Any], Any],
-        budget: int,
-        catch: Kinds,
-        plan: RunPlan,
+        self, optimizer: Optimizer, plan: RunPlan, f: Callable[[Any], Any], catch: Kinds
     ) -> None:
-        self.optimizer, self.budget, self.plan = optimizer, budget, plan
-        reply = partial(_reply, f, catch, optimizer._campaign.moves.observed)
-        self.f = partial(_replies, reply, plan.repeats)
+        self._optimizer, self._plan, campaign = optimizer, plan, optimizer._campaign
+        reply = partial(_reply, f, catch, campaign.moves.observed)
+        self._f = partial(_replies, reply, plan.repeats)
         # An executor's own error fails a trial only if it is named, as Dask's KilledWorker may be.
-        self.catch = tuple(k for k in catch if k.__module__ != "builtins" or k is TimeoutError)
-        self.bar: Any = None
-        self._began: dict[int, float] = {}  # by trial, on the plan's clock
+        self._catch = tuple(k for k in catch if k.__module__ != "builtins" or k is TimeoutError)
+        self._left = iter(list(campaign.history.pending.values())[: plan.budget - plan.spent()])
 
-    @property
-    def ended(self) -> int:
-        history = self.optimizer._campaign.history
-        return history.asks - len(history.pending)
+    def resumable(self) -> Iterator[Trial]:
+        """Those that were pending when the run began. A later one is being measured."""
+        return self._left
 
-    def in_turn(self) -> None:
-        for trial in self._trials():
-            self._tell(trial, partial(self.f, trial.x))
+    def evaluate(self, trial: Trial) -> None:
+        self._tell(trial, partial(self._f, trial.x))
 
-    def take(self, executor: "Executor | None", ask: Ask) -> Trial:
-        """One trial, with no other in flight."""
-        began, trial = self.plan.clock.elapsed, ask(None)
-        self._began[trial.id] = began
-        measure = partial(self.f, trial.x)
-        self._tell(trial, measure if executor is None else executor.submit(measure).result)
-        return trial
+    def _tell(self, trial: Trial, measure: Callable[[], list[Reply]]) -> None:
+        """Stops the run where a formula fails, although `tell` has then ended the trial."""
+        try:
+            replies = measure()
+        except self._catch as error:
+            replies = [_failure(error)]
+        try:
+            self._optimizer.tell(trial, **self._plan.merged(replies))
+        except ValueError:
+            if trial.state == "pending":  # and not ended by another run that shares the file
+                raise
+        history = self._optimizer._campaign.history
+        if trial.value is None and (fault := formula_fault(history, np.array([trial.id]))):
+            raise fault
 
-    def in_parallel(self, executor: "Executor", workers: int) -> None:
+
+class ExecutorEvaluator(FunctionEvaluator):
+    def __init__(self, executor: "Executor", workers: int, *others: Any) -> None:
+        super().__init__(*others)
+        self._executor, self._workers = executor, workers
+
+    def evaluate(self, trial: Trial) -> None:
+        self._tell(trial, self._executor.submit(self._f, trial.x).result)
+
+    def evaluate_all(self, trials: Iterator[Trial], ended: Callable[[Trial], None]) -> None:
         """After an error, what has begun is waited for and told. After Ctrl-C, what has ended."""
         from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
         # Others, such as Dask's, also cancel what is running, and its result would be lost.
-        cancels_safely = isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor)
-        trials = self._trials()
+        cancels_safely = isinstance(self._executor, ThreadPoolExecutor | ProcessPoolExecutor)
         running: dict[Future[Any], Trial] = {}
         # Unlike concurrent.futures.wait, a callback also hears of a future that others cancel.
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
         try:
             try:
                 while True:
-                    for trial in islice(trials, workers - len(running)):
-                        future = executor.submit(self.f, trial.x)
+                    for trial in islice(trials, self._workers - len(running)):
+                        future = self._executor.submit(self._f, trial.x)
                         running[future] = trial
                         future.add_done_callback(finished.put)
                     if not running:
@@ -101,7 +109,7 @@ class Run:
                     for _ in range(max(1, finished.qsize())):
                         future = finished.get()
                         self._tell(running[future], future.result)
-                        del running[future]
+                        ended(running.pop(future))
             except Exception:
                 for future in running if cancels_safely else ():
                     future.cancel()
@@ -115,42 +123,13 @@ class Run:
                 future.cancel()
             self._tell_finished(running)
 
-    def _trials(self) -> Iterator[Trial]:
-        """Those that an earlier run left pending, and then new ones."""
-        campaign, plan = self.optimizer._campaign, self.plan
-        for trial in list(campaign.history.pending.values())[: max(self.budget - self.ended, 0)]:
-            if plan.has_time() and resumes(self.optimizer, trial):
-                self._began[trial.id] = plan.clock.elapsed
-                yield trial
-        while campaign.history.asks < self.budget and plan.has_time():
-            try:
-                began, trial = plan.clock.elapsed, self.optimizer.ask()
-            except SpaceExhausted:
-                return
-            self._began[trial.id] = began
-            yield trial
-
     def _tell_finished(self, running: dict["Future[Any]", Trial]) -> None:
         """Takes out the futures that are done, and tells those that have an outcome."""
         for future in [future for future in running if future.done()]:
-            if not future.cancelled() and isinstance(future.exception(), (NoneType, *self.catch)):
+            if not future.cancelled() and isinstance(future.exception(), (NoneType, *self._catch)):
                 with suppress(Exception):  # the first error is the one to report
                     self._tell(running[future], future.result)
             del running[future]
-
-    def _tell(self, trial: Trial, evaluate: Callable[[], list[Reply]]) -> None:
-        try:
-            replies = evaluate()
-        except self.catch as error:
-            replies = [_failure(error)]
-        try:
-            self.optimizer.tell(trial, **self.plan.merged(replies))
-        except ValueError:
-            if trial.state == "pending":  # and not ended by another run that shares the file
-                raise
-        self.plan.clock.count(self._began.pop(trial.id))
-        if self.bar is not None:
-            self.bar.update(min(self.ended, self.budget) - self.bar.n)
 
 
 def _failure(error: BaseException) -> Reply:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
+from .._campaign.loop import Evaluator
 from .._campaign.optimizer import Optimizer
 from .._campaign.ramp import Ask, Blocked
 from .._campaign.repeats import Reply
@@ -22,14 +22,12 @@ PATIENCE = 10  # failures in a row that stop a run
 FIRST_PATIENCE = 3  # the same, for a program that has never answered
 
 
-class Measurer:
-    """Asks, calls the program as often as the plan says, and tells.
+class ProgramEvaluator(Evaluator):
+    """Calls the program as often as the plan says, on trials that no other run has claimed.
 
     Attributes:
-        context: The contexts' latest values, or None if the space has none.
         latest: The trial that the program was last given, or None.
         patience: How many failures in a row stop the run, if the user has said.
-        reports_steps: Whether each trial gets a line on stderr.
     """
 
     def __init__(
@@ -41,32 +39,32 @@ class Measurer:
         signals: Signals,
     ) -> None:
         self._optimizer, self._plan, self._program = optimizer, plan, program
-        self.claims, self._signals = claims, signals
-        self.context: Any = None
+        self._claims, self._signals = claims, signals
         self.latest: Trial | None = None
         self.patience: int | None = None
-        self.reports_steps = False
         self._answered, self._start = claims.has_answered(program.words), optimizer.position
         self._streak: list[int] = []  # the latest trials, if they all failed
         self._line = ""  # the last that the program printed
 
-    def take(self, ask: Ask) -> Trial:
-        began = self._plan.clock.elapsed
-        with self.claims.turn():
+    def resumable(self) -> Iterator[Trial]:
+        """One may have ended since the file was read, if its owner has just let go of it."""
+        return (trial for trial in View(self._optimizer).pending if self._claims.take(trial.id))
+
+    def claim(self, ask: Ask) -> Trial:
+        with self._claims.turn():
             trial = ask(self.context)
-            if not self.claims.take(trial.id):
+            if not self._claims.take(trial.id):
                 raise Blocked(f"another run is measuring trial {trial.id}")
+        return trial
+
+    def evaluate(self, trial: Trial) -> None:
         self.latest = trial
         self._measure(trial)
-        self.claims.release(trial.id)
-        self._plan.clock.count(began)
-        if self.reports_steps and trial.state == "complete":
-            note(f"trial {trial.id} ({trial.reason}): {trial.value}")
+        self._claims.release(trial.id)
         self.context = self.context and {key: trial.x[key] for key in self.context}
         self._streak = [*self._streak, trial.id] if trial.state == "failed" else []
         if len(self._streak) >= (self.patience or (PATIENCE if self._answered else FIRST_PATIENCE)):
             raise Stop(self._failures(), Exit.FAILING)
-        return trial
 
     @contextmanager
     def discarding_unanswered(self) -> Iterator[None]:
@@ -112,7 +110,7 @@ class Measurer:
             note(f"trial {trial.id} failed: {failure}")
             return {"value": None, "reason": str(failure)}
         if not self._answered:  # even if it only says that the trial failed
-            self.claims.note_answer(self._program.words)
+            self._claims.note_answer(self._program.words)
             self._answered = True
         return reply
 
