@@ -16,6 +16,10 @@ from quadrabo._campaign.confirmation import difference
 SPACE = [(0, 1)] * 2
 
 
+def bowl(x):
+    return float(((np.asarray(x) - [0.7, 0.3]) ** 2).sum())
+
+
 class Machine:
     """A noisy bowl around (0.7, 0.3), on which each measurement takes a simulated second."""
 
@@ -24,7 +28,7 @@ class Machine:
 
     def __call__(self, x):
         self.visits.append(np.array(x))
-        return float(((x - [0.7, 0.3]) ** 2).sum() + self.noise * self.rng.normal())
+        return bowl(x) + self.noise * self.rng.normal()
 
     def longest_move(self):
         return np.abs(np.diff(self.visits, axis=0)).max()
@@ -136,7 +140,14 @@ def test_a_confirmation_goes_in_turns_within_the_step_limit_and_ends_at_the_star
     values = [[trial.value for trial in each] for each in (found.at_start, found.at_x)]
     welch = stats.ttest_ind(*values, equal_var=False).confidence_interval()
     assert found.interval == pytest.approx(tuple(welch)) and found.verdict.startswith("Confirmed")
-    assert found.gain == pytest.approx(0.72, abs=0.03)
+    assert found.gain == pytest.approx(bowl(found.start) - bowl(found.x), abs=0.03)  # 4 sd
+
+
+def test_most_runs_confirm_nearly_all_that_there_is_to_gain():
+    """About nine in ten do. At that rate, fewer than six of ten has a chance of 0.2%."""
+    options = {"x0": [0.1, 0.9], "max_step": 0.25, "confirm": 4}
+    results = [qb.minimize(Machine(), SPACE, 30, seed=seed, **options) for seed in range(10)]
+    assert sum(abs(result.confirmation.gain - 0.72) < 0.03 for result in results) >= 6
 
 
 def test_a_gain_is_positive_when_maximising_too():
@@ -202,7 +213,7 @@ def safely(loss, **options):
     return result, machine
 
 
-def test_a_safe_confirmation_feels_its_way_once_and_breaks_no_limit():
+def test_a_safe_confirmation_takes_short_steps_once_and_breaks_no_limit():
     def fence(x, _):
         return (x[0] - x[1] + 0.6) / 0.8  # it cuts off the bottom of the bowl
 
@@ -219,7 +230,7 @@ def test_a_safe_confirmation_steps_back_from_a_violation_and_stops():
     assert len(machine.visits) == 54 and (machine.visits[53] == machine.visits[51]).all()
 
 
-def test_a_safe_walk_does_not_cross_what_is_known_to_be_unsafe(tmp_path):
+def test_a_safe_ramp_does_not_cross_what_is_known_to_be_unsafe(tmp_path):
     options = {"x0": [0.1, 0.5], "limits": {"loss": (None, 1)}, "safe": True, "seed": 0}
 
     def readings(x):
@@ -255,7 +266,7 @@ def test_without_a_feasible_trial_nothing_is_moved():
 
 
 @pytest.mark.parametrize("since", ["position", "x0", "bounds"])
-def test_a_pending_trial_that_is_out_of_date_is_not_measured(tmp_path, machine, since):
+def test_a_pending_trial_that_is_stale_is_not_measured(tmp_path, machine, since):
     options, space = {"storage": tmp_path / "run.db", "max_step": 0.1}, SPACE
     with qb.Optimizer(SPACE, x0=[0.9, 0.9], **options) as optimizer:
         optimizer.ask()

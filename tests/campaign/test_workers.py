@@ -57,6 +57,9 @@ def test_a_slow_evaluation_holds_up_no_other():
     assert states(qb.maximize(f, BOX, 10, workers=2)) == ["complete"] * 10
 
 
+BAD = [-0.5, 5, 0]  # as x0, it makes sure that a run meets a setting that fails
+
+
 def fussy(x):
     if x[0] < 0:
         raise ArithmeticError
@@ -68,7 +71,7 @@ def fatal(x):
 
 
 def test_processes_and_one_that_dies(tmp_path):
-    options = {"workers": 2, "seed": 0}
+    options = {"workers": 2, "x0": BAD}
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
         result = qb.minimize(fussy, BOX, 20, executor=pool, catch=ArithmeticError, **options)
         assert states(result) == ["failed" if t.x[0] < 0 else "complete" for t in result.trials]
@@ -88,13 +91,14 @@ def f(x, marker=sys.argv[1]):
         os._exit(1)
     return float(x @ x)
 dask.config.set({"distributed.scheduler.allowed-failures": 0})
+dask.config.set({"distributed.worker.multiprocessing-method": "forkserver"})  # imports only once
 with distributed.LocalCluster(
     n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None,
     scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     local_directory=os.path.dirname(sys.argv[1]), silence_logs=100,
 ) as cluster, distributed.Client(cluster) as client:
     executor, killed = client.get_executor(pure=False), distributed.KilledWorker
-    result = qb.minimize(f, BOX, 20, executor=executor, workers=2, seed=0, catch=killed)
+    result = qb.minimize(f, BOX, 20, executor=executor, workers=2, x0=[-0.5, 5, 0], catch=killed)
 assert all(t.value == t.x @ t.x for t in result.trials if t.state != "failed")
 print(len(result.trials), sum(t.state == "failed" for t in result.trials))
 """
@@ -175,7 +179,7 @@ def test_an_error_of_the_executor_itself_is_no_failed_trial(f, message):
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
         pytest.raises(Exception, match=message) as caught,
     ):
-        qb.minimize(f, BOX, 20, executor=pool, workers=2, catch=Exception, seed=0)
+        qb.minimize(f, BOX, 20, executor=pool, workers=2, catch=Exception, x0=BAD)
     assert "failed" not in states(caught.value.result)
 
 

@@ -5,7 +5,12 @@ from pathlib import Path
 import pytest
 
 import quadrabo as qb
-from quadrabo._cli import main
+from quadrabo._cli import _program, main
+
+
+@pytest.fixture(autouse=True)
+def short_grace(monkeypatch):
+    monkeypatch.setattr(_program, "GRACE", 0.1)
 
 
 @pytest.fixture

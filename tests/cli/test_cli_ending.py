@@ -89,7 +89,7 @@ def test_a_result_is_confirmed_later_and_then_taken(machine):
 
 def test_a_trial_that_was_cut_short_is_finished_before_a_move(machine):
     machine("run")
-    trial = machine.optimizer.ask(at={"a": visits()[-1] - 0.2})
+    trial = machine.optimizer.ask(at={"a": visits()[-1] - np.copysign(0.2, visits()[-1])})
     machine("move")
     assert visits()[14] == trial.x["a"]
     machine.optimizer.ask_batch(2)
@@ -176,7 +176,7 @@ def test_only_run_fits_in_the_background(machine, monkeypatch, capsys):
     assert not seen and 'refit = "background"' in capsys.readouterr().out
 
 
-def test_a_route_into_unknown_ground_is_not_called_safe(cli, create):
+def test_a_route_into_an_unmeasured_region_is_not_called_safe(cli, create):
     optimizer = create(x0={"a": 0}, safe=True, limits={"loss": (None, 1)})
     for _ in range(8):
         trial = optimizer.ask()

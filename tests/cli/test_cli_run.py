@@ -13,6 +13,10 @@ from quadrabo._cli import main
 
 # Holds the pipe `alive` open, as does a child that it starts, which ignores SIGTERM.
 STUBBORN = "exec 3> alive; (trap '' TERM; echo >&3; sleep 60) & wait"
+# `python -m quadrabo`, with little time from SIGTERM to SIGKILL.
+COMMAND = """import runpy, quadrabo._cli._program as program
+program.GRACE = 0.1
+runpy.run_module("quadrabo", run_name="__main__")"""
 
 
 @pytest.fixture
@@ -31,7 +35,7 @@ def alive(create):
 
 def start(*words):
     return subprocess.Popen(
-        [sys.executable, "-m", "quadrabo", "run", *words],
+        [sys.executable, "-c", COMMAND, "run", *words],
         stderr=subprocess.PIPE,
         text=True,
         preexec_fn=hear_keys,
