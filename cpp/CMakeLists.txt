@@ -1,15 +1,18 @@
 # The layers, from the bottom up. Each includes only those before it.
-set(layers base features posterior search model local policy)
-foreach(folder IN LISTS layers ITEMS tuner)
+set(layers base features posterior search region surrogate acquisition strategy answer)
+foreach(folder IN LISTS layers ITEMS tuner surrogate/additive)
   file(GLOB_RECURSE ${folder}_sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
 endforeach()
 set(numerics_sources ${base_sources} ${features_sources} ${posterior_sources} ${search_sources})
+set(additive_sources ${surrogate/additive_sources})
+list(REMOVE_ITEM surrogate_sources ${additive_sources})
+set(engine_sources ${region_sources} ${acquisition_sources} ${strategy_sources} ${answer_sources})
 
 function(quadrabo_add_core name kind)
-  add_library(${name} ${kind} ${numerics_sources} ${model_sources} ${local_sources}
-    ${policy_sources} ${ARGN})
+  add_library(${name} ${kind} ${numerics_sources} ${additive_sources} ${surrogate_sources}
+    ${engine_sources} ${ARGN})
   # With CMAKE_UNITY_BUILD, a group compiles as one file, so its files' private names must differ.
-  foreach(group numerics model local policy tuner)
+  foreach(group numerics additive surrogate engine tuner)
     set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   # Eigen takes a core of its own.

@@ -1,5 +1,5 @@
 // The assessment of a recommended point.
-#include "policy/answer.hpp"
+#include "answer/answer.hpp"
 
 #include "convert.hpp"
 
@@ -10,12 +10,12 @@ void bind_answer(py::module_& module) {
       .def_readonly("mean", &Estimate::mean)
       .def_readonly("sd", &Estimate::sd);
   py::class_<Answer>(module, "Answer")
-      .def(py::init([](const Models& models, const Array& point, const Array& start,
-                       const Domain& domain, const Vector& weights, double time,
-                       const Array& points, const Array& values, int threads) {
-        const Question question{view(point), view(start),  domain,      weights,
-                                time,        rows(points), rows(values)};
-        return released(threads, [&] { return assess(models, question); });
+      .def(py::init([](Models& models, const Array& point, const Array& start, const Domain& domain,
+                       const Vector& weights, double time, const Array& points, const Array& values,
+                       int threads) {
+        const Query query{view(point), view(start), domain, weights, rows(points), rows(values)};
+        models.set_time(time);
+        return released(threads, [&] { return assess(models, query); });
       }))
       .def_readonly("gains", &Answer::gains)
       .def_readonly("chances", &Answer::chances)

@@ -50,7 +50,7 @@ auto released(int threads, const Work& work) {
 void bind_numerics(py::module_& module);
 void bind_goals(py::module_& module);
 void bind_model(py::module_& module);
-void bind_policy(py::module_& module);
+void bind_strategy(py::module_& module);
 void bind_answer(py::module_& module);
 
 }  // namespace quadrabo::bindings

@@ -1,7 +1,7 @@
 // Formulas of readings, and fronts.
+#include "acquisition/hypervolume.hpp"
 #include "convert.hpp"
-#include "policy/formula.hpp"
-#include "policy/hypervolume.hpp"
+#include "surrogate/formula.hpp"
 
 namespace quadrabo::bindings {
 namespace {

@@ -1,7 +1,7 @@
-// A campaign's models.
+// A campaign's plan and models.
+#include "acquisition/safe_set.hpp"
 #include "convert.hpp"
-#include "policy/live_policy.hpp"
-#include "policy/several.hpp"
+#include "strategy/plan.hpp"
 
 namespace quadrabo::bindings {
 namespace {
@@ -11,40 +11,63 @@ Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, 
                    std::optional<std::shared_ptr<FourierFeatures>> features,
                    const std::vector<std::pair<double, double>>& ends, bool has_cost,
                    bool keeps_rows, std::optional<Formula> formula, Vector references,
-                   std::optional<LiveOptions> live) {
+                   const Plan* plan) {
   const ModelOptions objective{choices.size(), choices,   std::move(groups),
                                find_pairs,     remainder, warp,
                                noise,          memory,    features.value_or(nullptr)};
   std::vector<Limit> limits;
   for (const auto& [low, high] : ends) limits.push_back({low, high});
   return Models({objective, limits, has_cost, keeps_rows, std::move(formula), std::move(references),
-                 std::move(live)});
+                 plan ? plan->geometry : nullptr, plan ? plan->local : std::nullopt});
 }
 
-bool allows_move(const Models& models, const Array& start, const Array& end, double time) {
+bool allows_move(Models& models, const Array& start, const Array& end, double time) {
   const View from = view(start), to = view(end);
   if (from.size() != models.dim() || to.size() != models.dim()) {
     throw py::value_error("a point has the wrong length");
   }
-  const Neighbourhood* near = models.near();
-  if (!near || near->window().empty()) return false;
-  return released(1, [&] { return Guard(*near, near->instant(time)).allows(from, to); });
+  if (!models.local() || models.local()->window().empty()) return false;
+  models.set_time(time);
+  return released(1, [&] { return SafeSet(*models.local()).allows(from, to); });
 }
 
-void bind_surrogate(py::module_& module) {
-  py::class_<Surrogate>(module, "Model")
-      .def_property_readonly("size", &Surrogate::size)
-      .def_property_readonly("fits", &Surrogate::fits)
-      .def_property_readonly("feature_count", &Surrogate::feature_count)
-      .def_property_readonly("noise", &Surrogate::noise)
-      .def_property_readonly("latent_noise", &Surrogate::latent_noise)
-      .def_property_readonly("unit", &Surrogate::unit)
-      .def_property_readonly("information_gain", &Surrogate::information_gain)
-      .def_property_readonly("groups", &Surrogate::groups)
+void bind_plan(py::module_& module) {
+  py::class_<Knob>(module, "Knob")
+      .def(py::init<std::string, Size, bool, bool, double, double>(), "label"_a, "choices"_a,
+           "is_context"_a, "is_free"_a, "least_gap"_a, "widest_gap"_a);
+  py::class_<Plan>(module, "Plan")
+      .def(py::init([](std::vector<Knob> knobs, Vector x0, bool safe, int drift, bool has_cost,
+                       bool has_formula, bool has_front, std::optional<double> noise, bool kernel,
+                       bool features, bool groups, bool initial_groups, bool policy) {
+             return make_plan({knobs, x0, safe, static_cast<Drift>(drift), has_cost, has_formula,
+                               has_front, noise, kernel, features, groups, initial_groups, policy});
+           }),
+           "knobs"_a, "x0"_a, "safe"_a, "drift"_a, "has_cost"_a, "has_formula"_a, "has_front"_a,
+           "noise"_a, "kernel"_a, "features"_a, "groups"_a, "initial_groups"_a, "policy"_a)
+      .def_readonly("warnings", &Plan::warnings)
+      .def_property_readonly("local", [](const Plan& plan) {
+        if (!plan.local) return Vector();
+        const LocalOptions& own = *plan.local;
+        Vector numbers{1.0 * own.safe, 1.0 * int(own.drift), 1.0 * int(own.lead), own.least_radius};
+        numbers.insert(numbers.end(), own.start.begin(), own.start.end());
+        return numbers;
+      });
+}
+
+void bind_additive_model(py::module_& module) {
+  py::class_<AdditiveModel>(module, "Model")
+      .def_property_readonly("size", &AdditiveModel::size)
+      .def_property_readonly("fits", &AdditiveModel::fits)
+      .def_property_readonly("feature_count", &AdditiveModel::feature_count)
+      .def_property_readonly("noise", &AdditiveModel::noise)
+      .def_property_readonly("latent_noise", &AdditiveModel::latent_noise)
+      .def_property_readonly("unit", &AdditiveModel::unit)
+      .def_property_readonly("information_gain", &AdditiveModel::information_gain)
+      .def_property_readonly("groups", &AdditiveModel::groups)
       .def("shares",
-           [](const Surrogate& self) { return released(1, [&] { return self.shares(); }); })
+           [](const AdditiveModel& self) { return released(1, [&] { return self.shares(); }); })
       .def("forecasts",
-           [](const Surrogate& self) {
+           [](const AdditiveModel& self) {
              Vector measured, expected;
              for (const Forecast& f : self.fair_forecasts()) {
                measured.push_back(f.measured), expected.push_back(f.expected);
@@ -52,7 +75,7 @@ void bind_surrogate(py::module_& module) {
              const Skill skill = self.skill();
              return std::tuple(skill.r2, skill.coverage, to_array(expected), to_array(measured));
            })
-      .def("predict", [](const Surrogate& self, const Array& points, int threads) {
+      .def("predict", [](const AdditiveModel& self, const Array& points, int threads) {
         const Rows in = rows(points);
         Array mean = empty(in.count), sd = empty(in.count);
         released(threads, [&, m = span(mean), s = span(sd)] { self.predict(in, m, s); });
@@ -63,34 +86,25 @@ void bind_surrogate(py::module_& module) {
 }  // namespace
 
 void bind_model(py::module_& module) {
-  bind_surrogate(module);
+  bind_additive_model(module);
   module.def("model_margin", model_margin);
-  module.attr("longest_safe_stride") = longest_safe_stride;
-  module.attr("trusted_reasons") =
-      std::vector<std::string>(std::begin(trusted_reasons), std::end(trusted_reasons));
-  py::class_<LiveOptions>(module, "LiveOptions")
-      .def(py::init([](Vector start, bool safe, int drift, bool climbs, double least_stride) {
-        return LiveOptions{std::move(start), safe, static_cast<Drift>(drift), climbs, least_stride};
-      }));
+  module.attr("largest_safe_radius") = largest_safe_radius;
+  std::vector<std::string_view> vouched;
+  for (Size i = 0; i < reason_names.size(); ++i) {
+    if (is_vouched_for(static_cast<Reason>(i))) vouched.push_back(reason_names[i]);
+  }
+  module.attr("vouched_reasons") = vouched;
+  bind_plan(module);
   py::class_<Models>(module, "Models")
       .def(py::init(&make_models), "choices"_a, "groups"_a, "find_pairs"_a, "remainder"_a, "warp"_a,
            "noise"_a, "memory"_a, "features"_a, "limits"_a, "has_cost"_a, "keeps_rows"_a,
-           "formula"_a, "references"_a, "live"_a)
+           "formula"_a, "references"_a, "plan"_a)
       .def_property_readonly("size", &Models::size)
       .def_property_readonly("objective", py::overload_cast<>(&Models::objective))
       .def("column", &Models::column, py::return_value_policy::reference_internal)
       .def("has_values", &Models::has_values)
       .def("allows_move", allows_move)
       .def("set_pending", [](Models& self, const Array& points) { self.set_pending(rows(points)); })
-      .def("predict_formula",
-           [](const Models& self, const Array& points, int threads) {
-             if (!self.options().formula) throw py::value_error("there is no formula");
-             const Rows in = rows(points);
-             Array mean = empty(in.count), sd = empty(in.count);
-             released(threads,
-                      [&, m = span(mean), s = span(sd)] { predict_formula(self, in, m, s); });
-             return std::pair(mean, sd);
-           })
       .def(
           "add",
           [](Models& self, const Array& points, const Array& values, const Array& sds,
@@ -100,11 +114,12 @@ void bind_model(py::module_& module) {
           },
           "points"_a, "values"_a, "sds"_a, "failed"_a, "times"_a = Vector(), "trusted"_a = Vector())
       .def("predict",
-           [](const Models& self, Size column, const Array& points, double time, int threads) {
+           [](Models& self, Size column, const Array& points, double time, int threads) {
+             self.set_time(time);
              const Rows in = rows(points);
              Array mean = empty(in.count), sd = empty(in.count);
              released(threads,
-                      [&, m = span(mean), s = span(sd)] { self.predict(column, in, time, m, s); });
+                      [&, m = span(mean), s = span(sd)] { self.predict(column, in, m, s); });
              return std::pair(mean, sd);
            })
       .def("update",

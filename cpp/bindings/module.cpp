@@ -8,6 +8,6 @@ PYBIND11_MODULE(QUADRABO_MODULE, module) {
   quadrabo::bindings::bind_numerics(module);
   quadrabo::bindings::bind_goals(module);
   quadrabo::bindings::bind_model(module);
-  quadrabo::bindings::bind_policy(module);
+  quadrabo::bindings::bind_strategy(module);
   quadrabo::bindings::bind_answer(module);
 }

@@ -80,13 +80,25 @@ class Formula:
     def __init__(self, targets: Sequence[float], weights: Sequence[float]) -> None: ...
     def evaluate(self, readings: Array) -> Array: ...
 
-class LiveOptions:
+class Knob:
     def __init__(
-        self, start: Sequence[float], safe: bool, drift: int, climbs: bool, least_stride: float
+        self,
+        label: str,
+        choices: int,
+        is_context: bool,
+        is_free: bool,
+        least_gap: float,
+        widest_gap: float,
     ) -> None: ...
 
-longest_safe_stride: float
-trusted_reasons: list[str]
+class Plan:
+    warnings: list[str]
+    local: list[float]  # the local models' options; empty if there are none
+    def __init__(self, **options: object) -> None: ...
+
+largest_safe_radius: float
+vouched_reasons: list[str]
+recalled_reasons: int
 
 class Models:
     size: int
@@ -96,7 +108,6 @@ class Models:
     def has_values(self, column: int) -> bool: ...
     def allows_move(self, start: Array, end: Array, time: float) -> bool: ...
     def set_pending(self, points: Array) -> None: ...
-    def predict_formula(self, points: Array, threads: int) -> tuple[Array, Array]: ...
     def predict(
         self, column: int, points: Array, time: float, threads: int
     ) -> tuple[Array, Array]: ...
@@ -147,18 +158,27 @@ class Region:
 
 class Situation:
     step_seed: int
-    time: float
     def __init__(
-        self, seed: int, number: int, discarded: int, budget: int, pending: int, attempt: int
+        self,
+        seed: int,
+        number: int,
+        discarded: int,
+        budget: int,
+        pending: int,
+        attempt: int,
+        time: float,
+        reasons: list[str | None],
     ) -> None: ...
 
 class Search:
-    def __init__(self, models: Models, region: Region, now: Situation, threads: int) -> None: ...
+    def __init__(
+        self, plan: Plan, models: Models, region: Region, now: Situation, threads: int
+    ) -> None: ...
     def choose(
-        self, now: Situation, refused: Array | None, policy: Callable[[], Array] | None
+        self, refused: Array | None, policy: Callable[[], Array] | None
     ) -> tuple[Array, str]: ...
-    def recommend(self, time: float) -> Array: ...
-    def recommend_tradeoff(self, weights: Sequence[float]) -> Array: ...
+    def recommend(self, weights: Sequence[float]) -> Array: ...
+    def safe_move(self, goal: Array) -> Array: ...
     def starts(self, count: int) -> Array: ...
     def penalty(self) -> Term: ...
     def draw(self, scale: float, cost_weight: float) -> Array: ...

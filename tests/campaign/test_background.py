@@ -18,7 +18,7 @@ def wavy(x):
 
 
 def models(optimizer):
-    return optimizer._campaign.beliefs.models()
+    return optimizer._campaign.cache.models()
 
 
 def settled(optimizer):
@@ -114,7 +114,7 @@ def test_a_reopened_campaign_has_the_same_model_whenever_its_fits_came(tmp_path,
     optimizer.close()
     assert not models(optimizer).is_fitting
     expected = optimizer.predict(POINTS)
-    assert np.array_equal(reopened._campaign.beliefs.predict(POINTS), expected)
+    assert np.array_equal(reopened._campaign.cache.predict(POINTS), expected)
     assert models(settled(reopened)).objective.fits > 0
     assert path.read_bytes() == before  # a reader keeps its fits to itself
 
@@ -124,7 +124,7 @@ def test_a_command_fits_inline_and_keeps_the_option(tmp_path, monkeypatch, capsy
     observed(wavy, 4, 80, 0.001, refit="background", storage="run.db").close()
     assert main(["ask", "-c", "run.db"]) == 0
     reopened = qb.Optimizer.load("run.db")
-    assert reopened._campaign.beliefs.background
+    assert reopened._campaign.cache.background
     assert models(reopened).objective.fits > 0
 
 
@@ -159,7 +159,7 @@ signal.alarm(200)
 def busy(dim, rows):
     return observed(lambda x: np.sin(9 * x).sum(axis=0), dim, rows, 0.01, refit="background")
 def fits(optimizer):
-    return optimizer._campaign.beliefs.objective().fits
+    return optimizer._campaign.cache.objective().fits
 slow, quick = busy(60, 500), busy(3, 80)
 if (child := os.fork()) == 0:
     signal.alarm(200)

@@ -80,7 +80,7 @@ def test_recovers_amplitudes_lengthscales_noise_and_constant():
     np.testing.assert_allclose(
         list(summary.shares.values()), variances / variances.sum(), atol=0.02
     )
-    fast, slow, _ = optimizer._campaign.beliefs.objective().groups
+    fast, slow, _ = optimizer._campaign.cache.objective().groups
     assert fast.lengthscales[0] < slow.lengthscales[0] / 2
 
     effect = optimizer.effect(1, at=[0, 0, 0.5])
@@ -100,7 +100,7 @@ def test_the_model_stays_bounded_and_keeps_learning(rng):
         return np.sin(3 * x.sum(axis=0))
 
     optimizer = observed(function, 4, 12_000, 0.1)
-    model = optimizer._campaign.beliefs.objective()
+    model = optimizer._campaign.cache.objective()
     fits = model.fits
     for x in rng.random((300, 4)):
         optimizer.observe(x, function(x))
@@ -111,11 +111,11 @@ def test_the_model_stays_bounded_and_keeps_learning(rng):
 
 def test_a_failed_fit_warns_and_the_run_goes_on(rng):
     optimizer = observed(lambda x: x.sum(axis=0), 2, 30, 0.01)
-    snapshots = optimizer._campaign.beliefs.snapshots()
+    snapshots = optimizer._campaign.cache.snapshots()
     (snapshot,) = snapshots.values()
-    noise_variance = optimizer._campaign.beliefs.objective().latent_noise ** 2
+    noise_variance = optimizer._campaign.cache.objective().latent_noise ** 2
     snapshot[np.isclose(snapshot, noise_variance, rtol=1e-12, atol=0)] = np.inf
-    optimizer._campaign.beliefs.restore(snapshots)
+    optimizer._campaign.cache.restore(snapshots)
     with pytest.warns(RuntimeWarning, match="fitting the hyperparameters failed"):
         optimizer.observe(points := rng.random((5, 2)), points.sum(axis=1))
     assert optimizer.recommend().x.sum() < 0.05

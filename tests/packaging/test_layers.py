@@ -11,7 +11,10 @@ PYTHON = [
     "_cpu", "_core", "_util", "_numerics", "_space", "_record", "_model", "_propose", "policies",
     "_storage", "_campaign", "tables", "plots", "integrations", "problems", "competitive", "_cli",
 ]  # fmt: skip
-CPP = ["base", "features", "posterior", "search", "model", "local", "policy", "tuner"]
+CPP = [
+    "base", "features", "posterior", "search", "region", "surrogate", "acquisition", "strategy",
+    "answer", "tuner",
+]  # fmt: skip
 PACKAGE = ROOT / "python" / "quadrabo"
 MODULES = [
     path for path in PACKAGE.rglob("*.py") if path.parent != PACKAGE or path.name[1] != "_"

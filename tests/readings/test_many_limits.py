@@ -33,12 +33,12 @@ def observed(count, noise=0.0, change=lambda xs, told: None, **options):
 
 
 def modelled(optimizer):
-    models = optimizer._campaign.beliefs.models()
+    models = optimizer._campaign.cache.models()
     return [name for column, name in enumerate(LIMITS, 1) if models.column(column).size]
 
 
 def predict(optimizer, name, xs):
-    return optimizer._campaign.beliefs.predict_readings(np.atleast_2d(xs))[name]
+    return optimizer._campaign.cache.predict_readings(np.atleast_2d(xs))[name]
 
 
 def run(optimizer, steps, f=monitors):

@@ -41,7 +41,7 @@ struct Forecast {
   double widening = 0;   // the factor on the function's variance that would just have covered it
 };
 
-class Surrogate;
+class AdditiveModel;
 
 // One thread at a time may use a model.
 class QUADRABO_API Model {
@@ -92,7 +92,7 @@ class QUADRABO_API Model {
  private:
   struct Parts;
   std::unique_ptr<Parts> parts_;
-  friend const Surrogate& surrogate_of(const Model& model);
+  friend const AdditiveModel& additive_of(const Model& model);
 };
 
 }  // namespace quadrabo

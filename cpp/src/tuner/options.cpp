@@ -21,7 +21,9 @@ void per_knob(const char* name, Vector& numbers, Size dim, double absent, double
   }
 }
 
-bool any_positive(const Vector& numbers) { return std::ranges::max(numbers) > 0; }
+bool has_cost(const TunerOptions& options) {
+  return std::ranges::max(options.move_cost) > 0 || std::ranges::max(options.move_charge) > 0;
+}
 
 std::vector<Limit> checked_limits(const MachineOptions& machine) {
   check_limit_count(machine.limits.size());
@@ -34,22 +36,6 @@ std::vector<Limit> checked_limits(const MachineOptions& machine) {
     limits.push_back({low, high});
   }
   return limits;
-}
-
-std::optional<LiveOptions> live_options(const TunerOptions& options,
-                                        const MachineOptions& machine) {
-  const bool drifts = machine.drift != Drift::none;
-  if (machine.safe && options.x0.empty()) refuse("safe needs x0, a setting known to be safe");
-  if (drifts && options.features) refuse("drift has its own model, so it cannot take features");
-  const bool fixed_model = options.features && options.noise;
-  const bool starts_locally = !options.x0.empty() && !fixed_model && any_positive(options.max_step);
-  if (!(machine.safe || drifts || starts_locally)) return {};
-  LiveOptions live{.safe = machine.safe, .drift = machine.drift, .climbs = !options.features};
-  for (Size knob = 0; knob < options.x0.size(); ++knob) {
-    const auto [low, high] = options.bounds[knob];
-    live.start.push_back((options.x0[knob] - low) / (high - low));
-  }
-  return live;
 }
 
 }  // namespace
@@ -83,13 +69,29 @@ TunerOptions checked(TunerOptions options) {
   return options;
 }
 
-CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine) {
+Plan plan_of(const TunerOptions& options, const MachineOptions& machine) {
+  PlanOptions asked{.safe = machine.safe,
+                    .drift = machine.drift,
+                    .has_cost = has_cost(options),
+                    .noise = options.noise,
+                    .features = options.features != nullptr};
+  for (Size knob = 0; knob < options.bounds.size(); ++knob) {
+    const auto [low, high] = options.bounds[knob];
+    asked.knobs.push_back({.is_free = options.max_step[knob] > 0});
+    if (!options.x0.empty()) asked.x0.push_back((options.x0[knob] - low) / (high - low));
+  }
+  return make_plan(asked);
+}
+
+CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine,
+                                 const Plan& plan) {
   return {.objective = {.dim = options.bounds.size(),
                         .noise = options.noise,
                         .features = options.features},
           .limits = checked_limits(machine),
-          .has_cost = any_positive(options.move_cost) || any_positive(options.move_charge),
-          .live = live_options(options, machine)};
+          .has_cost = has_cost(options),
+          .geometry = plan.geometry,
+          .local = plan.local};
 }
 
 }  // namespace quadrabo

@@ -1,8 +1,8 @@
-// Checks the native tuner's options, and turns them into those of its models.
+// Checks the native tuner's options, and turns them into a plan and the options of its models.
 #pragma once
 
-#include "policy/models.hpp"
 #include "quadrabo/tuner.hpp"
+#include "strategy/plan.hpp"
 
 namespace quadrabo {
 
@@ -12,6 +12,8 @@ void check_limit_count(Size count);
 TunerOptions checked(TunerOptions options);
 
 // `options` must have been checked.
-CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine);
+Plan plan_of(const TunerOptions& options, const MachineOptions& machine);
+CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine,
+                                 const Plan& plan);
 
 }  // namespace quadrabo

@@ -1,4 +1,4 @@
-// The native loop around choose(): units, moves and the best trial.
+// The native loop around a plan's steps: units, moves and the best trial.
 #include "quadrabo/tuner.hpp"
 
 #include <algorithm>
@@ -6,8 +6,7 @@
 #include <cmath>
 
 #include "base/check.hpp"
-#include "policy/choose.hpp"
-#include "policy/live_policy.hpp"
+#include "strategy/step.hpp"
 #include "tuner/options.hpp"
 
 namespace quadrabo {
@@ -22,13 +21,15 @@ struct Tuner::State {
   const TunerOptions options;
   const MachineOptions machine;
   const Size dim = options.bounds.size();
-  Models models{campaign_options(options, machine)};
+  const Plan plan = plan_of(options, machine);
+  Models models{campaign_options(options, machine, plan)};
   Region region{.domain = Domain(dim), .placed = !options.x0.empty()};
   Search search{models, region};
 
   Size asks = 0;
-  bool pending = false;  // whether `asked` awaits its measurement
-  double trusted = 0;    // 1 if the local models vouched for it
+  bool pending = false;           // whether `asked` awaits its measurement
+  Reason reason = Reason::other;  // for it
+  std::array<Reason, Situation::recalled> latest{};
   double given_time = NAN;
   Vector position = region.placed ? options.x0 : Vector(dim);
   Vector asked = Vector(dim), point = Vector(dim), recommended = Vector(dim);
@@ -57,7 +58,7 @@ struct Tuner::State {
     return std::chrono::duration<double>(now).count();
   }
 
-  // For one move, or else for a destination, which only a held knob confines.
+  // For one move, or else for a destination, which is free, and which only a held knob confines.
   void set_domain(bool one_move) {
     for (Size knob = 0; knob < dim; ++knob) {
       const auto [low, high] =
@@ -66,8 +67,8 @@ struct Tuner::State {
       region.domain[knob] = {.lower = to_unit(knob, low),
                              .upper = to_unit(knob, high),
                              .position = std::clamp(at, -farthest_position, 1 + farthest_position),
-                             .weight = options.move_cost[knob] * width(knob),
-                             .charge = options.move_charge[knob]};
+                             .weight = one_move * options.move_cost[knob] * width(knob),
+                             .charge = one_move * options.move_charge[knob]};
     }
   }
 
@@ -77,7 +78,7 @@ struct Tuner::State {
     return std::clamp(still ? position[knob] : std::lerp(low, high, unit), low, high);
   }
 
-  Choice choose_point() {
+  Proposal choose_point() {
     set_domain(true);
     const bool fixed = models.objective().is_fixed() && machine.limits.empty();
     std::optional<CallScope> one_thread;  // another thread would have buffers of its own to grow
@@ -85,20 +86,21 @@ struct Tuner::State {
     const Situation now{.seed = options.seed,
                         .number = asks + 1,
                         .budget = options.budget,
-                        .allocates_none = fixed,
-                        .time = time()};
-    return choose(search, now);
+                        .time = time(),
+                        .latest = latest,
+                        .allocates_none = fixed};
+    search.begin(now.step_seed(), now.time);
+    return Step(plan, search, now).choose();
   }
 
   View ask() {
     models.adopt_fits();
-    const Choice chosen = choose_point();
+    const Proposal chosen = choose_point();
     for (Size knob = 0; knob < dim; ++knob) {
       const auto [low, high] = reach(knob);
       position[knob] = asked[knob] = std::clamp(to_setting(knob, chosen.point[knob]), low, high);
     }
-    trusted = std::count(std::begin(trusted_reasons), std::end(trusted_reasons), chosen.reason);
-    ++asks;
+    latest[asks++ % latest.size()] = reason = chosen.reason;
     region.placed = pending = true;
     return asked;
   }
@@ -107,8 +109,9 @@ struct Tuner::State {
     if (!models.has_values(0)) refuse("no measurement has succeeded yet");
     models.adopt_fits();
     set_domain(false);
-    search.begin(step_seed({.seed = options.seed, .number = asks + 1}));
-    const View found = quadrabo::recommend(search, time());
+    const Situation now{.seed = options.seed, .number = asks + 1};
+    search.begin(now.step_seed(), time());
+    const View found = Step(plan, search, now).recommend();
     for (Size knob = 0; knob < dim; ++knob) recommended[knob] = to_setting(knob, found[knob]);
     return recommended;
   }
@@ -140,7 +143,7 @@ struct Tuner::State {
       values[i + 1] = readings.empty() ? NAN : readings[i];
       eligible &= models.options().limits[i].holds(values[i + 1]);
     }
-    const double when = time(), vouched = pending * trusted;
+    const double when = time(), vouched = pending && is_vouched_for(reason);
     if (near) {
       models.add({one_row(point), one_row(values), {}, {&failed, 1}, {&when, 1}, {&vouched, 1}});
     }

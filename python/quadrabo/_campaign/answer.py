@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from .. import _core
-from .._model.beliefs import Beliefs
-from .._propose.reach import Reach
+from .._model.cache import ModelCache
+from .._propose.region import StepRegion
 from .._record.rows import Ids
 from .._space.space import Setting, Space
 from .._util.checks import Array
@@ -20,42 +20,42 @@ LEAST_CHANCE = 0.8  # of keeping the limits
 MOST_NAMED = 5  # knobs or limits in one sentence
 
 
-def start_of(beliefs: Beliefs, setting: Setting) -> tuple[Setting, str]:
+def start_of(cache: ModelCache, setting: Setting) -> tuple[Setting, str]:
     """The setting that the gain counts from, in the contexts of `setting`, and its name."""
-    history = beliefs.history
+    history = cache.history
     if history.x0 is not None:
         start, name = history.x0, "x0"
     else:
         ids = np.flatnonzero(~np.isnan(history.rows["value"]))
-        usable = beliefs.usable(ids[:1])[0]
-        first = int((usable if len(usable) else beliefs.usable(ids)[0])[0])
+        usable = cache.usable(ids[:1])[0]
+        first = int((usable if len(usable) else cache.usable(ids)[0])[0])
         start, name = history.rows["setting"][first], f"trial {first}"
     return np.where(history.space.is_context, setting, start), name
 
 
 def make_recommendation(
-    beliefs: Beliefs, setting: Setting, reach: Reach, weights: Sequence[float], time: float
+    cache: ModelCache, setting: Setting, region: StepRegion, weights: Sequence[float], time: float
 ) -> Recommendation:
-    space = beliefs.history.space
-    start, start_name = start_of(beliefs, setting)
-    point = beliefs.points(setting)
+    space = cache.history.space
+    start, start_name = start_of(cache, setting)
+    point = cache.points(setting)
     domain = _core.Domain(
-        lower=reach.lower, upper=reach.upper, position=point, levels=space.unit_levels
+        lower=region.lower, upper=region.upper, position=point, levels=space.unit_levels
     )
-    points, values, *_ = beliefs.measurements(_judged(beliefs))
+    points, values, *_ = cache.measurements(_judged(cache))
     answer = _core.Answer(
-        beliefs.models(), point, beliefs.points(start), domain, weights, time, points, values,
-        beliefs.threads,
+        cache.models(), point, cache.points(start), domain, weights, time, points, values,
+        cache.threads,
     )  # fmt: skip
 
-    mean, sd = beliefs.predict(setting[None], time)
-    predicted = beliefs.predict_readings(setting[None], time)
-    tolerances = _tolerances(space, setting, reach, np.reshape(answer.tolerances, (-1, 2)))
-    moved = not np.array_equal(point, beliefs.points(start))
+    mean, sd = cache.predict(setting[None], time)
+    predicted = cache.predict_readings(setting[None], time)
+    tolerances = _tolerances(space, setting, region, np.reshape(answer.tolerances, (-1, 2)))
+    moved = not np.array_equal(point, cache.points(start))
     warnings = [
-        *_about_limits(beliefs, answer),
-        *_about_gain(beliefs, answer, weights, start_name, moved),
-        *_about_model(beliefs, answer),
+        *_about_limits(cache, answer),
+        *_about_gain(cache, answer, weights, start_name, moved),
+        *_about_model(cache, answer),
         *_about_bounds(space, setting, answer),
     ]
     return Recommendation(
@@ -73,26 +73,26 @@ def make_recommendation(
     )
 
 
-def _judged(beliefs: Beliefs) -> Ids:
+def _judged(cache: ModelCache) -> Ids:
     """The latest trials with a value, after the best one if that is older."""
-    told = beliefs.history.told
-    latest = told[~np.isnan(beliefs.history.rows["value"][told])][-JUDGED_ROWS:]
-    return np.concatenate([np.setdiff1d(beliefs.best(), latest), latest])
+    told = cache.history.told
+    latest = told[~np.isnan(cache.history.rows["value"][told])][-JUDGED_ROWS:]
+    return np.concatenate([np.setdiff1d(cache.best(), latest), latest])
 
 
-def _tolerances(space: Space, setting: Setting, reach: Reach, reaches: Array) -> Array:
+def _tolerances(space: Space, setting: Setting, region: StepRegion, reaches: Array) -> Array:
     """From how far each knob may go down and up in the unit cube, which is (dim, 2)."""
     point, limited = space.to_unit(setting), np.isfinite(reaches.T)
     steps = np.where(limited, reaches.T, 0) * [[-1], [1]]
     moves = np.abs([space.unsnapped(point + step) - space.unsnapped(point) for step in steps])
-    farthest = np.maximum(setting - reach.low, reach.high - setting)
+    farthest = np.maximum(setting - region.low, region.high - setting)
     return np.asarray(np.where(limited, moves, farthest).min(axis=0))
 
 
-def _about_limits(beliefs: Beliefs, answer: _core.Answer) -> Iterator[str]:
-    history = beliefs.history
-    if not len(beliefs.best()):
-        causes = beliefs.standing.explain(history.told)[1]
+def _about_limits(cache: ModelCache, answer: _core.Answer) -> Iterator[str]:
+    history = cache.history
+    if not len(cache.best()):
+        causes = cache.eligibility.explain(history.told)[1]
         yield (f"Nothing feasible was seen, so the setting is only the model's guess: {causes}.")
     if (chance := math.prod(answer.chances)) < LEAST_CHANCE:
         names = [f"the limit on {name!r}" for name in history.goals.limits]
@@ -104,7 +104,7 @@ def _about_limits(beliefs: Beliefs, answer: _core.Answer) -> Iterator[str]:
 
 
 def _about_gain(
-    beliefs: Beliefs, answer: _core.Answer, weights: Sequence[float], start: str, moved: bool
+    cache: ModelCache, answer: _core.Answer, weights: Sequence[float], start: str, moved: bool
 ) -> Iterator[str]:
     gains = [gain for j, gain in enumerate(answer.gains) if not weights or weights[j]]
     if any(gain.mean > INTERVAL_SDS * gain.sd for gain in gains):
@@ -128,7 +128,7 @@ def _about_gain(
         )
 
 
-def _about_model(beliefs: Beliefs, answer: _core.Answer) -> Iterator[str]:
+def _about_model(cache: ModelCache, answer: _core.Answer) -> Iterator[str]:
     if math.isnan(answer.skill):
         yield "There are too few measurements to check whether the model predicts well."
     elif answer.skill < LEAST_SKILL:
@@ -142,7 +142,7 @@ def _about_model(beliefs: Beliefs, answer: _core.Answer) -> Iterator[str]:
             "Measure there before you rely on it."
         )
     if answer.drift:
-        goals = beliefs.history.goals
+        goals = cache.history.goals
         option = "memory" if goals.is_tradeoff or goals.formula else "drift"
         yield (
             "The system seems to drift: for the same settings, later measurements are "

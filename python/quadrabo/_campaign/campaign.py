@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._model.beliefs import Beliefs
-from .._model.live import make_live
+from .._model.cache import ModelCache
+from .._model.plan import make_plan
 from .._model.refit import in_background
 from .._model.spec import make_spec
 from .._propose.proposer import Proposer
@@ -51,8 +51,8 @@ class Parts:
             linear.example = repair(linear, middle, self.moves.reach(None), None)
         self.history = History(space, goals, linear, self.moves.x0, owner or os.urandom(16).hex())
         spec = make_spec(space, self.moves.has_cost, options)
-        live, background = make_live(self.moves, goals, options), in_background(options.refit)
-        self.beliefs = Beliefs(self.history, spec, live, threads, background)
+        plan, background = make_plan(self.moves, goals, spec, options), in_background(options.refit)
+        self.cache = ModelCache(self.history, spec, plan, threads, background)
         budget = None if options.budget is None else checks.integer("budget", options.budget, 1)
         policy = make_policy(options.policy)
         if (
@@ -64,7 +64,7 @@ class Parts:
                 f"Greedy Search with an observed cost takes up to {MAX_KNOBS_OBSERVED} knobs, and "
                 f"the space has {space.dim}"
             )
-        self.proposer = Proposer(self.beliefs, self.moves, policy, self.options.seed, budget)
+        self.proposer = Proposer(self.cache, self.moves, policy, self.options.seed, budget)
         self._salt: int | None = None
 
     @property
@@ -72,8 +72,8 @@ class Parts:
         """In the snapshots' checksums, so that the models of other options are ignored."""
         if self._salt is None:
             goals = self.history.goals
-            described = [vars(self.beliefs.spec), goals.objectives, goals.limits]
-            described += [vars(self.beliefs.live)] if self.beliefs.live.native() else []
+            spec, local = vars(self.cache.spec), self.cache.plan.native.local
+            described = [spec, goals.objectives, goals.limits, *local]
             self._salt = zlib.crc32(json.dumps(encoding.encode(described)).encode())
         return self._salt
 
@@ -112,15 +112,15 @@ class Campaign(Parts):
         vars(self).update(vars(parts))
 
     def become(self, parts: Parts, **others: Any) -> None:
-        old = self.beliefs
+        old = self.cache
         vars(self).update(vars(parts), **others)
-        self.beliefs.succeed(old)
+        self.cache.take_over(old)
 
     def close(self) -> None:
         with self.lock:
             if self.store and not self.store.closed:
                 self._save_fit()
-            self.beliefs.drop_fits()
+            self.cache.drop_fits()
             if self.store:
                 self.store.closed = True
 
@@ -131,7 +131,7 @@ class Campaign(Parts):
             if self.store and not self.store.closed:
                 with self.store.transaction(writing=False) as link:
                     self._catch_up(self.store, link)
-            if self.beliefs.background and not (self.store and self.store.closed):
+            if self.cache.background and not (self.store and self.store.closed):
                 self._adopt_fits()
                 self._save_fit()
             self._calls += 1
@@ -173,9 +173,9 @@ class Campaign(Parts):
 
     def learn(self, change: Change) -> None:
         """Refits follow the tells and not the questions, so that asking changes no later result."""
-        self.beliefs.models()
+        self.cache.models()
         refitted = len(self.history.rows) if change.events else len(change.ids)
-        if refitted >= BULK or (change.events and self.beliefs.background):
+        if refitted >= BULK or (change.events and self.cache.background):
             self._save_models()
 
     def _save_models(self) -> None:
@@ -184,8 +184,8 @@ class Campaign(Parts):
                 self.record(lambda draft: None)
 
     def _adopt_fits(self) -> None:
-        if self.beliefs.background and not self._calls:
-            self._fit_is_unsaved |= self.beliefs.adopt_fits()
+        if self.cache.background and not self._calls:
+            self._fit_is_unsaved |= self.cache.adopt_fits()
 
     def _save_fit(self) -> None:
         if self._fit_is_unsaved and self._has_written and not self._calls:
@@ -194,7 +194,7 @@ class Campaign(Parts):
 
     def _drafted(self, edit: Callable[[Draft], Parts | None]) -> tuple[Draft, Change, Parts | None]:
         self._adopt_fits()
-        self.beliefs.models()  # they take each change by itself
+        self.cache.models()  # they take each change by itself
         draft = Draft(self.history, self.moves)
         for event in self.unsaved:
             draft.add_event(**event)
@@ -229,7 +229,7 @@ class Campaign(Parts):
                 )
             previous = reading.digest(link, stored | {"version": 2}, stored["revision"]) or ""
             change = change._replace(digest=writing.change(link, stored, written, previous).digest)
-        writing.snapshots(link, self.beliefs.snapshots(), self.salt)
+        writing.snapshots(link, self.cache.snapshots(), self.salt)
         return change
 
     def _catch_up(self, store: Store, link: "Connection") -> dict[str, Any]:
@@ -252,10 +252,10 @@ class Campaign(Parts):
             names = {name for event in changes for name in event["options"]}
             theirs = store.options(stored, encoding.code_among(self.options.given()))
             options = self.options.updated({name: theirs.get(name) for name in names})
-            parts = Parts(store.space(stored), options, self.beliefs.threads, history.owner)
+            parts = Parts(store.space(stored), options, self.cache.threads, history.owner)
             parts.fill(whole, history.pending)
             self.become(parts)
-        self.beliefs.restore(reading.snapshots(link, self.salt))
+        self.cache.restore(reading.snapshots(link, self.salt))
         return stored
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from .._model.live import warn_of_held_knobs
 from .._record.draft import Draft
 from .._record.rows import COMPLETE, READING
 from .._space.changes import SpaceChange
@@ -18,11 +17,10 @@ def change(campaign: Campaign, space: Any, fill: Any, given: dict[str, Any]) -> 
     if space is None and fill is None and not given:
         raise ValueError("change got nothing to change; give a space or an option")
     with campaign.lock:
-        named = campaign.history.goals.named
+        named, plan = campaign.history.goals.named, campaign.cache.plan
         campaign.learn(campaign.record(lambda d: _changed(campaign, d, space, fill, given))[1])
         remarks = _remarks(campaign, named)
-    if space is not None or "safe" in given:
-        warn_of_held_knobs(campaign.moves, campaign.beliefs.live)
+    campaign.cache.plan.warn(plan)
     for remark in remarks:
         checks.warn(remark)
 
@@ -31,9 +29,7 @@ def _changed(
     campaign: Campaign, draft: Draft, space: Any, fill: Any, given: dict[str, Any]
 ) -> Parts:
     """New parts that hold the whole history. The draft gets the event of the change."""
-    threads = (
-        checks.threads(given.pop("threads")) if "threads" in given else campaign.beliefs.threads
-    )
+    threads = checks.threads(given.pop("threads")) if "threads" in given else campaign.cache.threads
     if given.get("seed", 0) is None:
         del given["seed"]
     history, old, data = campaign.history, campaign.options, to_data(campaign)
@@ -96,7 +92,7 @@ def _check_reach(parts: Parts, position: Any) -> None:
             "bounds, and its max_step is 0"
         )
     if parts.history.linear.count and not parts.space.contexts:
-        step = parts.proposer.reach(position, np.empty(0))
+        step = parts.proposer.region(position, np.empty(0))
         step.setting(step.here)
 
 

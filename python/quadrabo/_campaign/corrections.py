@@ -46,8 +46,8 @@ def _remarks(campaign: Campaign, draft: Draft, change: Change) -> list[str]:
     remarks, observed = [], change.ids[len(draft.rows) :]
     ids = np.concatenate([np.array(draft.placed, np.int64), observed])
     # A broken limit is no surprise, unless it leaves a whole table without a best row.
-    hopeless = len(observed) > 1 and not len(campaign.beliefs.best())
-    count, causes = campaign.beliefs.standing.explain(ids, measured=hopeless)
+    hopeless = len(observed) > 1 and not len(campaign.cache.best())
+    count, causes = campaign.cache.eligibility.explain(ids, measured=hopeless)
     if count:
         share = "this trial" if len(ids) == 1 else f"{count} of these {len(ids)} trials"
         remarks.append(

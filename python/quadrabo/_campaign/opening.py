@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .._model.live import warn_of_held_knobs
 from .._record.history import Change
 from .._record.rows import Row, blank
 from .._space.space import Space
@@ -48,7 +47,7 @@ def loaded(store: Store, given: dict[str, Any], threads: int) -> Campaign:
 
 def _started(space: Space, given: dict[str, Any], threads: int) -> Parts:
     parts = Parts(space, Options().updated(given), threads)
-    warn_of_held_knobs(parts.moves, parts.beliefs.live)
+    parts.cache.plan.warn()
     if parts.moves.x0 is not None:
         parts.moves.check_bounds("x0", parts.moves.x0)
     return parts
@@ -89,6 +88,7 @@ def _resumed(
             if old.x0 is None or campaign.moves.distances(x0, own.remembered(old.x0, x0)).any():
                 event["position"] = own.listed(x0)
         campaign.unsaved = (event,)
+        campaign.cache.plan.warn()
     with campaign.current():
         return campaign
 
@@ -101,7 +101,7 @@ def to_data(campaign: Campaign) -> dict[str, Any]:
             "space": campaign.space.knobs(),
             "past": {key: tuple(past) for key, past in campaign.space.past.items()},
             "options": campaign.options.given(),
-            "threads": campaign.beliefs.threads,
+            "threads": campaign.cache.threads,
             "id": history.owner,
             "rows": {name: history.rows[name].copy() for name in Row._fields},
             "keys": history.keys,
@@ -110,7 +110,7 @@ def to_data(campaign: Campaign) -> dict[str, Any]:
             "pending": history.pending,
             "revision": history.revision,
             "digest": history.digest,
-            "snapshots": campaign.beliefs.snapshots(),
+            "snapshots": campaign.cache.snapshots(),
             "storage": store and str(store.path),
             "closed": bool(store and store.closed),
         }
@@ -120,7 +120,7 @@ def from_data(data: dict[str, Any]) -> Campaign:
     space = Space(data["space"], data["past"])
     parts = Parts(space, Options(**data["options"]), data["threads"], data["id"])
     parts.fill(whole_change(data, space.dim), data["pending"])
-    parts.beliefs.restore(data["snapshots"])
+    parts.cache.restore(data["snapshots"])
     campaign = Campaign(parts, data["storage"] and Store(data["storage"]))
     campaign.unsaved = data["unsaved"]
     if campaign.store:

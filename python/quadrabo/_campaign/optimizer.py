@@ -182,8 +182,8 @@ class Optimizer(Queries):
 
         def propose(draft: Draft) -> None:
             measured = reports.context(campaign.space, context)
-            campaign.beliefs.expect_pending()
-            moment = campaign.beliefs.live.moment(time)
+            campaign.cache.expect_pending()
+            moment = campaign.cache.plan.moment(time)
             campaign.proposer.propose(draft, count, measured, moment, *campaign.position())
 
         return self._asked(propose)

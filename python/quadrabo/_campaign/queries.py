@@ -71,9 +71,9 @@ class Queries:
                     f"with several objectives no one trial is the best; name one of "
                     f"{list(goals.objectives)}, or call front()"
                 )
-            ids = campaign.beliefs.best_in(goals.first if name is None else name)
+            ids = campaign.cache.best_in(goals.first if name is None else name)
             if not len(ids):
-                raise ValueError(why_no_best(campaign.beliefs))
+                raise ValueError(why_no_best(campaign.cache))
             return campaign.history.trial(int(ids[0]))
 
     def front(self) -> list[Trial]:
@@ -83,12 +83,12 @@ class Queries:
         list starts with the best in the first objective, and is empty if no trial qualifies.
         """
         with self._campaign.current() as campaign:
-            return [campaign.history.trial(each) for each in campaign.beliefs.front().tolist()]
+            return [campaign.history.trial(each) for each in campaign.cache.front().tolist()]
 
     def result(self) -> Result:
         """The best trial, and the objective and movement cost of every step so far."""
         with self._campaign.current() as campaign:
-            return make_result(campaign.beliefs)
+            return make_result(campaign.cache)
 
     def recommend(
         self,
@@ -114,15 +114,15 @@ class Queries:
         """
         with self._campaign.current() as campaign:
             measured = reports.context(campaign.space, context)
-            time = campaign.beliefs.live.moment(time)
-            step = campaign.proposer.destination(campaign.position()[0], measured)
+            time = campaign.cache.plan.moment(time)
+            step = campaign.proposer.destination(campaign.position()[0], measured, time)
             if not step.model.size:
                 raise ValueError("there is no measurement to recommend from yet")
             search, goals = step.searcher(), campaign.history.goals
             worth = [] if weights is None else goals.weights(weights)
-            point = search.recommend_tradeoff(worth) if worth else search.recommend(time)
+            point = search.recommend(worth)
             setting = step.setting(point)
-            return make_recommendation(campaign.beliefs, setting, step.reach, worth, time)
+            return make_recommendation(campaign.cache, setting, step.region, worth, time)
 
     def predict(self, xs: Any, *, time: float | None = None) -> tuple[Array, Array]:
         """The mean and the standard deviation of the objective, without the noise.
@@ -135,20 +135,20 @@ class Queries:
             time: With `drift="time"`, the Unix time to predict for. The default is now.
         """
         with self._campaign.current() as campaign:
-            beliefs = campaign.beliefs
-            return beliefs.predict(campaign.space.to_settings(xs), beliefs.live.moment(time))
+            cache = campaign.cache
+            return cache.predict(campaign.space.to_settings(xs), cache.plan.moment(time))
 
     @property
     def groups(self) -> list[list[Any]]:
         """Which knobs the model now treats as interacting. A knob that does not is alone."""
         with self._campaign.current() as campaign:
-            groups = summary.shown_groups(campaign.beliefs)
+            groups = summary.shown_groups(campaign.cache)
             return [[campaign.space.keys[knob] for knob in group] for group in groups]
 
     def summary(self) -> Summary:
         """Each group's share of the variation, the noise, and how well the model predicts."""
         with self._campaign.current() as campaign:
-            return summary.summarize(campaign.beliefs)
+            return summary.summarize(campaign.cache)
 
     def effect(self, knob: Any, at: Any = None) -> Effect:
         """The objective along one knob, while the others are held still.
@@ -161,4 +161,4 @@ class Queries:
             position = campaign.space.position(knob)
             at = self.best(campaign.history.goals.first).x if at is None else at
             setting = campaign.space.to_setting(at, "at")
-            return summary.effect(campaign.beliefs, position, np.array(setting))
+            return summary.effect(campaign.cache, position, np.array(setting))

@@ -13,7 +13,6 @@ from .._record import reports
 from .._record.draft import Draft
 from .._record.rows import COMPLETE, FAILED
 from .._record.trial import Trial
-from .._space.repair import repair
 from .._space.route import route
 from .._space.space import Setting
 from .campaign import Campaign
@@ -26,7 +25,6 @@ PATIENCE = 3  # failures in a row
 SAFE_STEPS = 100  # that a safe ramp may take, beyond those that `max_step` needs
 # In the unit cube. A safe ramp that cannot make a step of this length is stuck.
 SHORTEST_STEP = 0.002
-RETREAT = 0.7  # what is left of a step each time that the models refuse it
 SAME_PLACE = 0.01  # of each knob's range, so that it holds a read-back
 
 
@@ -52,7 +50,7 @@ class Ramp:
         self._finish_pending()
         campaign, origin = self._campaign, self._reached
         with campaign.current():
-            careful = campaign.beliefs.live.safe and not self._knows(origin, goal)
+            careful = campaign.cache.plan.safe and not self._knows(origin, goal)
             allowed = len(steps_to(campaign, campaign.position()[0], goal)) * 2 + 2
         self._reached = None
         for _ in range(allowed + SAFE_STEPS * careful):
@@ -73,7 +71,7 @@ class Ramp:
 
     def _knows(self, start: Setting | None, goal: Setting) -> bool:
         """Whether this straight line has been travelled in safety, and that still counts."""
-        if start is None or self._campaign.beliefs.live.drift:
+        if start is None or self._campaign.cache.plan.drift:
             return False
         return frozenset((start.tobytes(), goal.tobytes())) in self._travelled
 
@@ -82,7 +80,7 @@ class Ramp:
         with self._campaign.current() as campaign:
             pending = campaign.history.pending
             trial = pending.get(campaign.position()[1])
-            if trial is None or not (campaign.moves.limited or campaign.beliefs.live.safe):
+            if trial is None or not (campaign.moves.limited or campaign.cache.plan.safe):
                 return
             if len(pending) > 1:
                 raise Blocked(
@@ -107,7 +105,7 @@ class Ramp:
     def _check(self, trial: Trial, before: Any) -> None:
         campaign, space = self._campaign, self._campaign.space
         fault = violation(campaign, trial.id)
-        if fault and campaign.beliefs.live.safe:
+        if fault and campaign.cache.plan.safe:
             if before is not None:
                 back = space.snap(space.to_setting(before).clip(space.low, space.high))
                 self._take(partial(self._ask, back, "fallback", False))
@@ -122,7 +120,7 @@ def violation(campaign: Campaign, trial_id: int) -> str | None:
     with campaign.lock:
         if campaign.history.rows["state"][trial_id] == FAILED:
             return "has failed"
-        flaws = campaign.beliefs.standing.flaws(np.array([trial_id]))
+        flaws = campaign.cache.eligibility.flaws(np.array([trial_id]))
         causes = (flaw.cause for flaw in flaws if flaw.measured and flaw.trials[0])
         return next((cause for cause in causes if cause.startswith("breaks")), None)
 
@@ -145,34 +143,28 @@ def steps_to(campaign: Campaign, here: Setting | None, goal: Setting) -> list[Se
 
 def _safe_step(campaign: Campaign, here: Setting, step: Setting) -> Setting:
     """As much of the move as the models allow."""
-    space, linear = campaign.space, campaign.history.linear
+    space = campaign.space
     length = math.dist(space.to_unit(here), space.to_unit(step))
     if _allows(campaign, here, step):
         return step
     # The models need not be sure of a setting that was measured, if the way is no worse than it.
-    near = length <= _core.longest_safe_stride and _was_kept(campaign, step)
+    near = length <= _core.largest_safe_radius and _was_kept(campaign, step)
     if near and (length < SHORTEST_STEP or _allows(campaign, step, here)):
         return step
-    part = RETREAT
-    while part * length >= SHORTEST_STEP:
-        box = np.minimum(here, step), np.maximum(here, step)
-        shorter = np.where(
-            space.is_choice, here, space.snap(here + part * (step - here)).clip(*box)
-        )
-        if linear.count and not linear.holds(shorter):
-            shorter = repair(linear, shorter, box, None)
-        if (shorter != here).any() and _allows(campaign, here, shorter):
-            return shorter
-        part *= RETREAT
+    proposer, time = campaign.proposer, campaign.cache.plan.moment(None)
+    move = proposer.step(proposer.region(here, step[space.contexts]), time)
+    shorter = move.setting(move.searcher().safe_move(campaign.cache.points(step)))
+    if math.dist(space.to_unit(here), space.to_unit(shorter)) >= SHORTEST_STEP:
+        return shorter
     raise Unsure("the models are not confident that the straight way there keeps every limit")
 
 
 def _allows(campaign: Campaign, start: Setting, end: Setting) -> bool:
-    beliefs = campaign.beliefs
+    cache = campaign.cache
     if (start != end)[campaign.space.is_choice].any():
         return False
-    points = beliefs.points(np.array([start, end]))
-    return beliefs.models().allows_move(points[0], points[1], beliefs.live.moment(None))
+    points = cache.points(np.array([start, end]))
+    return cache.models().allows_move(points[0], points[1], cache.plan.moment(None))
 
 
 def _was_kept(campaign: Campaign, setting: Setting) -> bool:
@@ -181,4 +173,4 @@ def _was_kept(campaign: Campaign, setting: Setting) -> bool:
     gaps = np.abs(space.to_unit(history.rows["setting"][history.told]) - space.to_unit(setting))
     ids = history.told[(gaps[:, ~space.is_context] <= SAME_PLACE).all(axis=1)]
     ids = ids[np.isin(history.rows["state"][ids], (COMPLETE, FAILED))][-1:]
-    return not campaign.beliefs.live.drift and len(campaign.beliefs.standing.eligible(ids)) > 0
+    return not campaign.cache.plan.drift and len(campaign.cache.eligibility.eligible(ids)) > 0

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._model.beliefs import Beliefs
+from .._model.cache import ModelCache
 from .._record.rows import COMPLETE, FAILED
 from .._record.trial import Trial, Trials
 from .._util.checks import Array
@@ -101,18 +101,18 @@ class Result:
         return self.objective_sum + self._sign * self.cost_sum
 
 
-def make_result(beliefs: Beliefs) -> Result:
-    history, front = beliefs.history, beliefs.front().tolist()
+def make_result(cache: ModelCache) -> Result:
+    history, front = cache.history, cache.front().tolist()
     rows = history.rows
     ended = rows["asked"] & np.isin(rows["state"], (COMPLETE, FAILED))
     best = history.trial(front[0]) if front else Trial(-1, None)
     costs = np.nan_to_num(rows["cost"][ended])
     shown = Trials(lambda place: history.trial(front[place]), len(front))
     values = rows["value"][ended]
-    return Result(best.x, best.value, history.trials(), values, costs, beliefs.sign, shown)
+    return Result(best.x, best.value, history.trials(), values, costs, cache.sign, shown)
 
 
-def why_no_best(beliefs: Beliefs) -> str:
-    count, causes = beliefs.standing.explain(beliefs.history.told)
+def why_no_best(cache: ModelCache) -> str:
+    count, causes = cache.eligibility.explain(cache.history.told)
     start = "no trial is complete, feasible and within the bounds yet"
     return f"{start}; of the {count} complete ones, {causes}" if count else start

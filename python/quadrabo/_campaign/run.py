@@ -141,12 +141,12 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
             loop.search()
             loop.finish()
         except BaseException as error:
-            result = make_result(optimizer._campaign.beliefs)  # the file may be the cause
+            result = make_result(optimizer._campaign.cache)  # the file may be the cause
             vars(error)["result"] = replace(result, confirmation=plan.confirmation())
             raise
     result = replace(optimizer.result(), confirmation=plan.confirmation())
     if plan.obstacle:
         checks.warn(plan.obstacle_message())
     if result.value is None and not np.isnan(result.objectives).all():
-        checks.warn(why_no_best(optimizer._campaign.beliefs))
+        checks.warn(why_no_best(optimizer._campaign.cache))
     return result

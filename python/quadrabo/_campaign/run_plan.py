@@ -52,7 +52,7 @@ class RunPlan:
 
     @property
     def repeats(self) -> Repeats:
-        goals, safe = self._campaign.history.goals, self._campaign.beliefs.live.safe
+        goals, safe = self._campaign.history.goals, self._campaign.cache.plan.safe
         return Repeats(self._count, goals.sources, goals.limits, safe)
 
     def merged(self, replies: list[Reply]) -> Reply:
@@ -103,7 +103,7 @@ class RunPlan:
                     goal = self._legal(
                         campaign.space.to_setting(trial.x), f"trial {trial.id}", here
                     )
-                elif campaign.moves.x0 is None and not len(campaign.beliefs.best()):
+                elif campaign.moves.x0 is None and not len(campaign.cache.best()):
                     raise Blocked("there is no start, since the campaign has no x0 and no result")
                 else:
                     goal = self._start(here)
@@ -141,16 +141,14 @@ class RunPlan:
             start = np.where(space.is_context, goal, space.to_setting(here))
             steps = steps_to(campaign, start, goal)
             known = self._ramp is not None and self._ramp.leads_safely_to(goal)
-            safe = (
-                not campaign.beliefs.live.safe or known or is_safe_route(campaign, [start, *steps])
-            )
+            safe = not campaign.cache.plan.safe or known or is_safe_route(campaign, [start, *steps])
             return [space.to_x(setting) for setting in steps], safe
 
     def _approach(self, ramp: Ramp, context: Any, weights: Any) -> tuple[Setting, Trial]:
         """Goes to the recommendation. Returns it, and the trial there."""
         with self._campaign.current() as campaign:
-            if not len(campaign.beliefs.best()):
-                raise Blocked(why_no_best(campaign.beliefs))
+            if not len(campaign.cache.best()):
+                raise Blocked(why_no_best(campaign.cache))
         attempts = ATTEMPTS
         while True:
             self.advice = self._optimizer.recommend(context, weights=weights)
@@ -185,7 +183,7 @@ class RunPlan:
 
     def _start(self, other: Setting) -> Setting:
         with self._campaign.current() as campaign:
-            start, name = start_of(campaign.beliefs, other)
+            start, name = start_of(campaign.cache, other)
             try:
                 return self._legal(start, f"the start, {name},", other)
             except Blocked as error:
@@ -208,17 +206,17 @@ class RunPlan:
     def _closing_trials(self) -> float:
         """How many the confirmation and the move should take, if the best trial is recommended."""
         with self._campaign.current() as campaign:
-            best, here = campaign.beliefs.best(), campaign.position()[0]
+            best, here = campaign.cache.best(), campaign.position()[0]
             if not len(best) or here is None:
                 return 2 * self.turns + self.moves
             goal = campaign.history.rows["setting"][best[0]]
-            start, live = start_of(campaign.beliefs, goal)[0], campaign.beliefs.live
+            start, live = start_of(campaign.cache, goal)[0], campaign.cache.plan
             limits = np.where(campaign.moves.max_step > 0, campaign.moves.max_step, np.inf)
 
             def steps(one: Setting, other: Setting, careful: bool) -> float:
                 count = math.ceil((campaign.moves.distances(one, other) / limits).max())
-                length = math.dist(*campaign.beliefs.points(np.array([one, other])))
-                return max(count, 1, careful * length / _core.longest_safe_stride)
+                length = math.dist(*campaign.cache.points(np.array([one, other])))
+                return max(count, 1, careful * length / _core.largest_safe_radius)
 
             def leg(careful: bool) -> float:
                 """The recommendation may lie a little further out than the best trial."""

@@ -38,6 +38,6 @@ def _why_stale(campaign: Campaign, trial_id: int) -> str | None:
     moved |= any("position" in event for event in events)
     here, space = campaign.position()[0], campaign.space
     moved &= here is None or bool((here != rows["setting"][trial_id])[~space.is_context].any())
-    if moved and (campaign.moves.limited or campaign.beliefs.live.safe):
+    if moved and (campaign.moves.limited or campaign.cache.plan.safe):
         return "the knobs have moved since it was asked for"
     return None

@@ -54,7 +54,7 @@ class View:
         self._optimizer = optimizer
         with optimizer._campaign.current() as campaign:
             history = campaign.history
-            self._beliefs, self.options = campaign.beliefs, campaign.options
+            self._cache, self.options = campaign.cache, campaign.options
             self.space, self.moves, self.goals = campaign.space, campaign.moves, history.goals
             self.sign, self.direction = self.goals.sign, self.goals.direction
             self.budget = campaign.proposer.budget
@@ -89,11 +89,11 @@ class View:
 
     def eligible(self) -> Ids:
         """The trials that may count as best."""
-        return self._beliefs.standing.eligible(np.arange(len(self.rows)))
+        return self._cache.eligibility.eligible(np.arange(len(self.rows)))
 
     def why_not(self, trial_id: int) -> str | None:
         """Why a trial cannot be the best, as in "it is pending"; None if it can."""
-        return self._beliefs.standing.why_not(trial_id)
+        return self._cache.eligibility.why_not(trial_id)
 
     def violation(self, trial_id: int) -> str | None:
         """As in "breaks the limit on 'loss'" or "has failed". None if the trial did neither."""
@@ -103,22 +103,22 @@ class View:
         """Whether the run is safe, and its models do not allow these moves from here."""
         with self._optimizer._campaign.current() as campaign:
             here, settings = campaign.position()[0], [self.space.to_setting(x) for x in steps]
-            if not (campaign.beliefs.live.safe and steps) or here is None:
+            if not (campaign.cache.plan.safe and steps) or here is None:
                 return False
             here = np.where(self.space.is_context, settings[0], here)
             return not is_safe_route(campaign, [here, *settings])
 
     def has_best(self) -> bool:
         with self._optimizer._campaign.lock:
-            return len(self._beliefs.best()) > 0
+            return len(self._cache.best()) > 0
 
     def why_no_best(self) -> str:
-        return why_no_best(self._beliefs)
+        return why_no_best(self._cache)
 
     def is_modelled(self) -> bool:
         """Whether the model has any row to go by."""
         with self._optimizer._campaign.lock:
-            return self._beliefs.objective().size > 0
+            return self._cache.objective().size > 0
 
     def latest_context(self) -> dict[Any, float]:
         """The contexts' values in the last trial; empty if there is no trial or no context."""
@@ -128,14 +128,14 @@ class View:
     def start(self, setting: Setting) -> tuple[Setting, str]:
         """What a gain counts from, in the contexts of `setting`, and its name. It needs a model."""
         with self._optimizer._campaign.lock:
-            return start_of(self._beliefs, setting)
+            return start_of(self._cache, setting)
 
     def expected(
         self, settings: Settings, time: float | None = None
     ) -> dict[str, tuple[Array, Array]]:
         """The mean and the sd of each reading that an option names and that has been measured."""
         with self._optimizer._campaign.lock:
-            return self._beliefs.predict_readings(settings, self._beliefs.live.moment(time))
+            return self._cache.predict_readings(settings, self._cache.plan.moment(time))
 
     def recommendation(self, context: Any = None, **asked: Any) -> Recommendation:
         """For `context`, or else the last trial's. The other arguments go to `recommend`."""

@@ -39,7 +39,7 @@ class ModelSpec:
         keeps_rows: bool = False,
         formula: _core.Formula | None = None,
         references: Sequence[float] = (),
-        live: _core.LiveOptions | None = None,
+        plan: _core.Plan | None = None,
     ) -> _core.Models:
         return _core.Models(
             choices=self.choices,
@@ -55,7 +55,7 @@ class ModelSpec:
             keeps_rows=keeps_rows,
             formula=formula,
             references=references,
-            live=live,
+            plan=plan,
         )
 
     def fitted(self, points: Points, values: Array, threads: int) -> _core.Model:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._util.checks import Array
-from .beliefs import Beliefs
+from .cache import ModelCache
 
 EFFECT_POINTS = 61
 
@@ -53,18 +53,18 @@ class Effect:
     sd: Array
 
 
-def shown_groups(beliefs: Beliefs) -> list[list[int]]:
+def shown_groups(cache: ModelCache) -> list[list[int]]:
     """The model's groups, less the single knobs that a learned or seeded group includes."""
-    groups = [group.knobs for group in beliefs.objective().groups]
-    if beliefs.spec.features or not beliefs.spec.find_pairs:
+    groups = [group.knobs for group in cache.objective().groups]
+    if cache.spec.features or not cache.spec.find_pairs:
         return groups
     joined = {knob for group in groups if len(group) > 1 for knob in group}
     return sorted(group for group in groups if len(group) > 1 or group[0] not in joined)
 
 
-def summarize(beliefs: Beliefs) -> Summary:
-    model, keys = beliefs.objective(), beliefs.history.space.keys
-    shown = [tuple(group) for group in shown_groups(beliefs)]
+def summarize(cache: ModelCache) -> Summary:
+    model, keys = cache.objective(), cache.history.space.keys
+    shown = [tuple(group) for group in shown_groups(cache)]
     shares = dict.fromkeys(shown, 0.0)
     *parts, remainder = model.shares()
     for group, share in zip(model.groups, parts, strict=True):
@@ -74,13 +74,13 @@ def summarize(beliefs: Beliefs) -> Summary:
             shares[owner] += share / len(owners)
     named = {tuple(keys[knob] for knob in group): share for group, share in shares.items()}
     r2, coverage, *pairs = model.forecasts()
-    return Summary(named, remainder, model.noise, r2, coverage, *(beliefs.sign * p for p in pairs))
+    return Summary(named, remainder, model.noise, r2, coverage, *(cache.sign * p for p in pairs))
 
 
-def effect(beliefs: Beliefs, knob: int, at: Array) -> Effect:
-    space = beliefs.history.space
+def effect(cache: ModelCache, knob: int, at: Array) -> Effect:
+    space = cache.history.space
     values = space.sweep(knob, EFFECT_POINTS)
     settings = np.tile(at, (len(values), 1))
     settings[:, knob] = values
-    mean, sd = beliefs.predict(settings)
+    mean, sd = cache.predict(settings)
     return Effect([space.axes[knob].to_value(v) for v in values.tolist()], mean, sd)

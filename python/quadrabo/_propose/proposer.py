@@ -1,12 +1,14 @@
 """From a policy's point to the next settings: legal, distinct, and in a cheap order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
-from .._model.beliefs import Beliefs
+from .. import _core
+from .._model.cache import ModelCache
 from .._record import reports
 from .._record.draft import Draft
 from .._space.moves import Moves
@@ -15,7 +17,7 @@ from .._util import checks
 from .._util.checks import Array
 from .._util.wording import worded
 from .policy import Policy
-from .reach import Reach
+from .region import StepRegion
 from .step import Step
 from .tour import short_tour
 from .untried import SpaceExhausted, Tried, Unused
@@ -26,7 +28,7 @@ ATTEMPTS, SAFE_ATTEMPTS = 200, 8
 
 @dataclass
 class Proposer:
-    beliefs: Beliefs
+    cache: ModelCache
     moves: Moves
     policy: Policy | None  # None for the default one
     seed: int
@@ -35,37 +37,38 @@ class Proposer:
     @cached_property
     def tried(self) -> Tried | None:
         """None where a repeat is as welcome as a new setting."""
-        weighs = not (self.policy or self.moves.has_cost or self.beliefs.live.drift)
-        return Tried(self.beliefs.history) if weighs or self.beliefs.spec.noise == 0 else None
+        weighs = not (self.policy or self.moves.has_cost or self.cache.plan.drift)
+        return Tried(self.cache.history) if weighs or self.cache.spec.noise == 0 else None
 
     @cached_property
-    def _whole(self) -> Reach | None:
-        """The reach of every step after the first, if the position makes no difference to it."""
+    def _whole(self) -> StepRegion | None:
+        """The region of every step after the first, if the position makes no difference to it."""
         moves, is_own = self.moves, self.policy and self.policy.__module__ != "quadrabo.policies"
         if (
             moves.limited
             or moves.has_cost
             or moves.space.contexts
             or is_own
-            or self.beliefs.live.safe
+            or self.cache.plan.safe
         ):
             return None
-        return Reach(self.beliefs, moves, None, np.empty(0))
+        return StepRegion(self.cache, moves, None, np.empty(0))
 
-    def reach(self, position: Setting | None, context: Array) -> Reach:
-        whole = self._whole if self.beliefs.history.asks else None
-        return whole or Reach(self.beliefs, self.moves, position, context)
+    def region(self, position: Setting | None, context: Array) -> StepRegion:
+        whole = self._whole if self.cache.history.asks else None
+        return whole or StepRegion(self.cache, self.moves, position, context)
 
-    def step(self, reach: Reach, ahead: int = 0, time: float = 0.0) -> Step:
-        """The step that follows `ahead` more than those already asked for."""
-        history = self.beliefs.history
-        number, pending = history.asks + ahead + 1, len(history.pending) + ahead
-        return Step(self.beliefs, reach, self.seed, self.budget, number, pending, time)
+    def step(self, region: StepRegion, time: float, ahead: Sequence[str] = ()) -> Step:
+        """The step that follows those already asked for, and more with the reasons `ahead`."""
+        history = self.cache.history
+        number, pending = history.asks + len(ahead) + 1, len(history.pending) + len(ahead)
+        reasons = [*history.rows["reason"][-_core.recalled_reasons :].tolist(), *ahead]
+        return Step(self.cache, region, self.seed, self.budget, number, pending, reasons, time)
 
-    def destination(self, position: Setting | None, context: Array) -> Step:
+    def destination(self, position: Setting | None, context: Array, time: float) -> Step:
         """A step with no step limit, except on the knobs that may not move at all."""
         box = np.where(self.moves.max_step == 0, self.moves.reach(position), self.moves.reach(None))
-        return self.step(Reach(self.beliefs, self.moves, None, context, tuple(box)))
+        return self.step(StepRegion(self.cache, self.moves, None, context, tuple(box)), time)
 
     def check_legal(self, name: str, setting: Setting) -> None:
         space = self.moves.space
@@ -74,7 +77,7 @@ class Proposer:
             axis = space.axes[knob]
             nearest = f"a legal value, such as {axis.to_value(float(axis.nearest(setting[knob])))}"
             raise checks.refuse(f"{name} of {axis.label}", float(setting[knob]), nearest)
-        if not self.beliefs.history.linear.holds(setting, measured=True):
+        if not self.cache.history.linear.holds(setting, measured=True):
             raise ValueError(f"{name} breaks linear_constraints")
 
     def accept(
@@ -103,8 +106,8 @@ class Proposer:
         origin: int,
     ) -> None:
         """Drafts the next trials. The knobs stand at `start`, whose code is `origin`."""
-        history, position = self.beliefs.history, start
-        in_order = self.beliefs.live.safe  # each move is checked from the setting before it
+        history, position = self.cache.history, start
+        in_order = self.cache.plan.safe  # each move is checked from the setting before it
         flying = len(history.pending)
         taken = np.empty((flying + count, history.space.dim))
         if flying:
@@ -112,7 +115,7 @@ class Proposer:
         pivots: list[int] = []
         reasons: list[str] = []
         for ahead in range(count):
-            step = self.step(self.reach(position, context), ahead, time)
+            step = self.step(self.region(position, context), time, reasons)
             if self.policy:
                 if pivots or history.last_asked >= 0:
                     step.last_pivot = (
@@ -140,17 +143,17 @@ class Proposer:
     def _choose(self, step: Step, refused: Point | None = None) -> tuple[Point, str]:
         own = partial(self.policy._choose, step) if self.policy else None
         priced = self.moves.has_cost and (own is None or step.attempt > 0)
-        point, reason = step.searcher(priced).choose(step.situation, refused, own)
+        point, reason = step.searcher(priced).choose(refused, own)
         return point, self.policy._reason if self.policy and reason == "policy" else reason
 
     def _distinct(self, step: Step, taken: Settings) -> tuple[Setting, str]:
         """The core's choice, and its reason. If that setting is taken, the core is asked again."""
         first, reason = self._choose(step)
         setting = step.setting(first)
-        exact = self.beliefs.spec.noise == 0  # then a repeat would tell nothing
+        exact = self.cache.spec.noise == 0  # then a repeat would tell nothing
         if not (len(taken) or exact):
             return setting, reason
-        safe = self.beliefs.live.safe  # then a repeat is better than a setting that is not checked
+        safe = self.cache.plan.safe  # then a repeat is better than a setting that is not checked
         if not safe and ((step.space.steps > 0) | (step.lower == step.upper)).all():
             unused = Unused(step, taken, self.tried, exact)
             if setting in unused:
@@ -160,7 +163,7 @@ class Proposer:
                 return again, other
             return unused.near(setting, reason != "opening"), "untried"
         for attempt in range(1, (SAFE_ATTEMPTS if safe else ATTEMPTS) if len(taken) else 0):
-            gaps = np.abs(self.beliefs.points(taken) - self.beliefs.points(setting))
+            gaps = np.abs(self.cache.points(taken) - self.cache.points(setting))
             if gaps.max(axis=1).min() >= APART:
                 break
             point, reason = self._choose(replace(step, attempt=attempt), first)

@@ -7,42 +7,44 @@ from functools import cached_property
 import numpy as np
 
 from .. import _core
-from .._model.beliefs import Beliefs
+from .._model.cache import ModelCache
 from .._space.space import Point, Points, Setting
-from .reach import Reach
+from .region import StepRegion
 
 
 @dataclass
 class Step:
     """Searches return points, and weigh costs against values in the objective model's units."""
 
-    beliefs: Beliefs
-    reach: Reach
+    cache: ModelCache
+    region: StepRegion
     run_seed: int
     budget: int | None
     number: int  # of this ask, from 1
     pending: int  # points that are asked for and not yet measured
-    time: float = 0.0  # at which the point is wanted, if the system drifts by time
+    reasons: list[str | None]  # of the latest trials
+    time: float  # at which the point is wanted, if the system drifts by time
     attempt: int = 0
     last_pivot: int = -1  # that of the step before
     pivot: int = -1  # a policy may name the trial that costs are to be measured against
 
     def __post_init__(self) -> None:
-        reach = self.reach
-        self.moves, self.space, self.position = reach.moves, reach.moves.space, reach.position
-        self.lower, self.upper, self.here = reach.lower, reach.upper, reach.here
-        self.setting = reach.setting
-        self.models = self.beliefs.models()
+        region = self.region
+        self.moves, self.space, self.position = region.moves, region.moves.space, region.position
+        self.lower, self.upper, self.here = region.lower, region.upper, region.here
+        self.setting = region.setting
+        self.models = self.cache.models()
         self.model = self.models.objective
         self.situation = _core.Situation(
             self.run_seed,
             self.number,
-            self.beliefs.history.discarded_asks,
+            self.cache.history.discarded_asks,
             self.budget or 0,
             self.pending,
             self.attempt,
+            self.time,
+            self.reasons,
         )
-        self.situation.time = self.time
         self._free: _core.Search | None = None
         self.seed = self.situation.step_seed
 
@@ -59,8 +61,10 @@ class Step:
         """The core's searches. If `priced`, they know the cost from `origin`, or the position."""
         if not priced and self._free:
             return self._free
-        region = self.reach.priced(origin) if priced else self.reach.region
-        search = _core.Search(self.models, region, self.situation, self.beliefs.threads)
+        region = self.region.priced(origin) if priced else self.region.free
+        search = _core.Search(
+            self.cache.plan.native, self.models, region, self.situation, self.cache.threads
+        )
         self._free = self._free if priced else search
         return search
 

@@ -72,29 +72,29 @@ class Unused:
     def near(self, wish: Setting, modelled: bool) -> Array:
         step = self._step
         count = SHORTLIST if modelled and not step.moves.has_cost else 1
-        nearby, spare = tee(islice(self._within(wish, (step.reach.low, step.reach.high)), NEARBY))
+        nearby, spare = tee(islice(self._within(wish, (step.region.low, step.region.high)), NEARBY))
         if found := list(islice(filter(self._is_new, nearby), count)) or list(islice(spare, count)):
-            points = step.beliefs.points(np.array(found))
+            points = step.cache.points(np.array(found))
             terms = [_core.lower_confidence_bound(step.model, 1.0, 1.0), *step.penalties]
             return found[int(np.argmin(sum(term.evaluate(points) for term in terms)))]
         if self._strict:
             return self._on_the_way()
         # Measuring again tells something when there is noise, so share the repeats out evenly.
-        settings = legal_settings(step.reach.linear, wish, (step.reach.low, step.reach.high))
+        settings = legal_settings(step.region.linear, wish, (step.region.low, step.region.high))
         return min(settings, key=lambda setting: self._in_flight[(setting + 0.0).tobytes()])
 
     def _within(self, wish: Setting, box: Box) -> Iterator[Array]:
-        return filter(self.__contains__, legal_settings(self._step.reach.linear, wish, box))
+        return filter(self.__contains__, legal_settings(self._step.region.linear, wish, box))
 
     def _on_the_way(self) -> Array:
         """When max_step hides all untried settings, a repeat that leads toward the nearest."""
         step = self._step
         if step.position is not None and step.moves.limited:
             held = (step.moves.max_step == 0) | step.space.is_context
-            low, high = np.where(held, [step.reach.low, step.reach.high], step.moves.reach(None))
+            low, high = np.where(held, [step.region.low, step.region.high], step.moves.reach(None))
             here = step.setting(step.here)
             for goal in self._within(here, (low, high)):
-                setting = step.setting(step.beliefs.points(goal))
+                setting = step.setting(step.cache.points(goal))
                 if not np.array_equal(setting, here):
                     return setting
         raise SpaceExhausted(

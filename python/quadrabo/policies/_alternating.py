@@ -51,9 +51,9 @@ class AlternatingSearch(Policy):
         epoch = _epoch(step.number)
         if step.number > 1 + epoch * (epoch - 1) // 2:
             step.pivot = step.last_pivot
-        if step.pivot >= 0 and not len(step.beliefs.standing.eligible(np.array([step.pivot]))):
+        if step.pivot >= 0 and not len(step.cache.eligibility.eligible(np.array([step.pivot]))):
             step.pivot = -1  # a correction or a change has ruled it out
-        if step.pivot < 0 and len(best := step.beliefs.best(step.beliefs.spec.memory)):
+        if step.pivot < 0 and len(best := step.cache.best(step.cache.spec.memory)):
             step.pivot = int(best[0])
 
     def _choose(self, step: Step) -> Point:
@@ -65,12 +65,12 @@ class AlternatingSearch(Policy):
             weight = 2 * self.eta * cost.unit / step.model.unit
             term = _core.lower_confidence_bound(cost, self.cost_beta, weight)
             return step.bound(beta, terms=[term])
-        pivot = step.beliefs.history.rows["setting"][step.pivot]
+        pivot = step.cache.history.rows["setting"][step.pivot]
         return step.bound(beta, 2 * self.eta, pivot)
 
     def _cost_model(self, step: Step, epoch: int) -> _core.Model | None:
         """A noise-free model of this epoch's costs to the pivot. None if those are not told."""
-        beliefs, history = step.beliefs, step.beliefs.history
+        cache, history = step.cache, step.cache.history
         rows = history.rows[history.told[-epoch:]]
         rows = rows[np.isfinite(rows["pivot_cost"]) & (rows["state"] != DISCARDED)]
         if not len(rows):
@@ -80,5 +80,5 @@ class AlternatingSearch(Policy):
         # Staying at the pivot costs nothing, which is known without measuring.
         settings = np.vstack([history.rows["setting"][step.pivot], rows["setting"]])
         costs = np.concatenate([[0.0], rows["pivot_cost"]])
-        spec = replace(beliefs.spec, noise=0.0, find_pairs=False, memory=0)
-        return spec.fitted(beliefs.points(settings), costs, beliefs.threads)
+        spec = replace(cache.spec, noise=0.0, find_pairs=False, memory=0)
+        return spec.fitted(cache.points(settings), costs, cache.threads)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._model.beliefs import Beliefs
-from .._model.follower import Measurements
+from .._model.cache import ModelCache
+from .._model.cached_models import Measurements
 from .._model.spec import ModelSpec
 from .._numerics.features import FourierFeatures
 from .._numerics.kernels import kernel_per_group
@@ -41,9 +41,9 @@ class GreedySearch(Policy):
     def _choose(self, step: Step) -> Point:
         if not step.moves.observed or step.position is None:
             return step.bound(width(self.beta, step.model), cost_weight=1.0)
-        beliefs = step.beliefs
-        source = partial(_move_rows, beliefs)
-        models = beliefs.follow("move", lambda: _move_spec(beliefs.spec).build(), source)
+        cache = step.cache
+        source = partial(_move_rows, cache)
+        models = cache.follow("move", lambda: _move_spec(cache.spec).build(), source)
         bound = _core.lower_confidence_bound(
             models.objective, width(self.beta, models.objective), 1
         )
@@ -74,19 +74,19 @@ def _move_spec(spec: ModelSpec) -> ModelSpec:
     return replace(spec, choices=spec.choices * 2, groups=groups + moves, kernel=kernel)
 
 
-def _move_rows(beliefs: Beliefs, ids: Ids) -> Measurements:
+def _move_rows(cache: ModelCache, ids: Ids) -> Measurements:
     """A row that was observed, or that had nowhere to start from, counts as staying put."""
-    history, (ids, points) = beliefs.history, beliefs.usable(ids)
+    history, (ids, points) = cache.history, cache.usable(ids)
     rows = history.rows[ids]
     origins = history.rows["setting"][np.where(rows["origin"] >= 0, rows["origin"], ids)]
     for row in np.flatnonzero(rows["asked"] & (rows["origin"] < 0)).tolist():
         start = history.origin(int(rows["origin"][row]), origins[row])
         origins[row] = origins[row] if start is None else start
-    totals = beliefs.sign * rows["value"] + np.nan_to_num(rows["cost"])
+    totals = cache.sign * rows["value"] + np.nan_to_num(rows["cost"])
     sds = history.numbers(SD, history.goals.first, ids)
     # Failures are for the campaign's own models to learn.
     return (
-        np.hstack([points, beliefs.points(origins)]),
+        np.hstack([points, cache.points(origins)]),
         totals[:, None],
         sds[:, None],
         np.zeros(len(ids)),

@@ -5,7 +5,7 @@
 
 #include "base/linalg.hpp"
 #include "expect.hpp"
-#include "model/fit/smooth.hpp"
+#include "surrogate/additive/fit/smooth.hpp"
 
 using namespace quadrabo;
 

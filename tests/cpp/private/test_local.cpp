@@ -1,19 +1,21 @@
 // The local models' numerics, against the written formula, differences and a fine grid.
 #include "expect.hpp"
-#include "local/local_model.hpp"
+#include "surrogate/local/local_model.hpp"
 
 using namespace quadrabo;
 using K = LocalKernel;
 
-constexpr Size dim = 3, count = 9;
+constexpr Size dim = 4, count = 9, choice = 3;
+
+const auto geometry = std::make_shared<Geometry>(std::vector<Knob>{{}, {}, {}, {.choices = 3}});
 
 // The last three rows come after a jump.
 Window some_rows() {
   const Matrix points = uniform(count, dim, 1);
   Window window;
   for (Size row = 0; row < count; ++row) {
-    const View x = points[row];
-    window.push_back({.point = Vector(x.begin(), x.end()),
+    const Vector x{points[row][0], points[row][1], points[row][2], row % 3 / 2.0};
+    window.push_back({.point = x,
                       .values = {std::sin(3 * x[0]) + x[1] * x[2]},
                       .sds = {0},
                       .time = 1.0 * row,
@@ -24,19 +26,29 @@ Window some_rows() {
 
 LocalKernel some_kernel() {
   const Matrix logs = uniform(1, K::stretch + dim, 2);
-  return {{0.4, 0.5, 0.6}, Vector(logs[0].begin(), logs[0].end()), true};
+  return {geometry, {0.4, 0.5, 0.6, 0}, Vector(logs[0].begin(), logs[0].end()), true};
 }
 
 double matern(double r) {
   return (1 + std::sqrt(5) * r + 5 * r * r / 3) * std::exp(-std::sqrt(5) * r);
 }
 
+// From the centre. A choice is a corner of a simplex whose edges are 1 long.
+Vector offsets(const LocalKernel& kernel, View x) {
+  Vector u;
+  for (Size knob = 0; knob < choice; ++knob) u.push_back(x[knob] - kernel.centre[knob]);
+  for (const double level : {0.0, 0.5, 1.0}) {
+    u.push_back(((x[choice] == level) - (kernel.centre[choice] == level)) / std::sqrt(2));
+  }
+  return u;
+}
+
 double by_formula(const LocalKernel& kernel, const Row& a, const Row& b) {
   const auto squared = [&](Size term) { return std::exp(2 * kernel.logs[term]); };
   double g = 0, q = 0, other_q = 0;
-  for (Size knob = 0; knob < dim; ++knob) {
-    const double u = a.point[knob] - kernel.centre[knob], v = b.point[knob] - kernel.centre[knob];
-    const double stretch = squared(K::stretch + knob);
+  const Vector from = offsets(kernel, a.point), to = offsets(kernel, b.point);
+  for (Size i = 0; i < from.size(); ++i) {
+    const double u = from[i], v = to[i], stretch = squared(K::stretch + std::min(i, choice));
     g += stretch * u * v, q += stretch * u * u, other_q += stretch * v * v;
   }
   const double rough = matern(std::sqrt(std::abs(q + other_q - 2 * g) / squared(K::length)));
@@ -79,30 +91,6 @@ void the_kernel_and_its_derivatives_follow_the_formula() {
   }
 }
 
-void a_beliefs_slopes_match_differences() {
-  const Window window = some_rows();
-  const Instant now{9, 1};
-  LocalModel model(0, {}, dim, true, false);
-  model.follow(window, {});
-  model.fit(window, Vector(dim, 0.5), {});
-  const LocalModel::Reference summit = model.reference(Vector(dim, 0.45), now);
-  for (const auto* from : {&summit, static_cast<decltype(&summit)>(nullptr)}) {
-    const Vector x{0.2, 0.7, 0.55};
-    Vector gradient(dim);
-    LocalModel::Belief(model, x, now, from).add_slopes(1, -2, gradient);
-    for (Size knob = 0; knob < dim; ++knob) {
-      double difference = 0;
-      for (const double step : {1e-4, -1e-4}) {
-        Vector moved = x;
-        moved[knob] += step;
-        const LocalModel::Belief belief(model, moved, now, from);
-        difference += (belief.mean - 2 * belief.sd) / (2 * step);
-      }
-      EXPECT(near(gradient[knob], difference, 1e-4));
-    }
-  }
-}
-
 double density(double error, double variance) {
   return std::exp(-error * error / (2 * variance)) / std::sqrt(2 * M_PI * variance);
 }
@@ -135,7 +123,6 @@ void sites_match_a_fine_grid() {
 
 int main() {
   the_kernel_and_its_derivatives_follow_the_formula();
-  a_beliefs_slopes_match_differences();
   sites_match_a_fine_grid();
   return failures;
 }

@@ -1,0 +1,215 @@
+// The choice of the next point, and the terms and searches that policies are made of.
+#include <pybind11/functional.h>
+
+#include "acquisition/terms.hpp"
+#include "base/check.hpp"
+#include "convert.hpp"
+#include "region/moves.hpp"
+#include "strategy/step.hpp"
+
+namespace quadrabo::bindings {
+namespace {
+
+// A term of an acquisition function, and the number of coordinates that it reads.
+struct Term {
+  Function function;
+  Size dim;
+};
+
+Function total(const std::vector<Term>& terms, Size dim) {
+  Function all;
+  for (const Term& term : terms) {
+    if (term.dim != dim) throw py::value_error("a term and the domain differ in their knobs");
+    all = plus(all, term.function);
+  }
+  return all;
+}
+
+// `function` maps a point to its value, and with True for a second argument to that and the
+// gradient.
+Term python_term(std::function<py::object(Array, bool)> function, Size dim) {
+  return {[function](View x, Span gradient) {
+            const py::gil_scoped_acquire acquire;
+            const Array result = function(to_array(x), !gradient.empty());
+            if (view(result).size() != 1 + gradient.size()) throw py::value_error("wrong length");
+            for (Size i = 0; i < gradient.size(); ++i) gradient[i] += result.data()[1 + i];
+            return result.data()[0];
+          },
+          dim};
+}
+
+// The same term with its last coordinates held at `tail`.
+Term with_tail(const Term& term, const Vector& tail) {
+  if (tail.size() >= term.dim) throw py::value_error("the tail leaves the term no coordinate");
+  return {[term, tail](View x, Span gradient) {
+            Vector whole(x.begin(), x.end()), slopes(gradient.empty() ? 0 : term.dim);
+            whole.insert(whole.end(), tail.begin(), tail.end());
+            const double value = term.function(whole, slopes);
+            for (Size i = 0; i < gradient.size(); ++i) gradient[i] += slopes[i];
+            return value;
+          },
+          term.dim - tail.size()};
+}
+
+void bind_terms(py::module_& module) {
+  py::class_<Term>(module, "Term")
+      .def(py::init(&python_term), "function"_a, "dim"_a)
+      .def("evaluate", [](const Term& term, const Array& points) {
+        const Rows in = rows(points);
+        if (in.width != term.dim) throw py::value_error("the points have the wrong width");
+        Array values = empty(in.count);
+        released(1, [&, out = span(values)] {
+          for (Size row = 0; row < in.count; ++row) out[row] = term.function(in[row], {});
+        });
+        return values;
+      });
+  module.def("with_tail", with_tail, py::keep_alive<0, 1>());
+  module.def(
+      "lower_confidence_bound",
+      [](const AdditiveModel& model, double beta, double weight) {
+        return Term{lower_confidence_bound(model, beta, weight), model.dim()};
+      },
+      py::keep_alive<0, 1>());
+}
+
+using PointMap = std::function<py::object(Array)>;
+
+Vector checked_point(const Array& point, Size dim) {
+  if (view(point).size() != dim) throw py::value_error("a point has the wrong length");
+  check_points(one_row(view(point)), dim);
+  return {point.data(), point.data() + dim};
+}
+
+Linear make_linear(Indices knobs, PointMap repair, PointMap scatter,
+                   std::function<Term(double, Array)> penalty) {
+  const auto of_points = [](PointMap map) {
+    return [map](View x) {
+      const py::gil_scoped_acquire acquire;
+      return checked_point(map(to_array(x)), x.size());
+    };
+  };
+  return {knobs, of_points(repair), of_points(scatter), [penalty](double stiffness, View near) {
+            const py::gil_scoped_acquire acquire;
+            return total({penalty(stiffness, to_array(near))}, near.size());
+          }};
+}
+
+void bind_region(py::module_& module) {
+  py::class_<Linear>(module, "Linear")
+      .def(py::init(&make_linear), "knobs"_a, "repair"_a, "scatter"_a, "penalty"_a);
+  py::class_<Region>(module, "Region")
+      .def(py::init([](const Domain& domain, bool placed, std::optional<Linear> linear,
+                       std::optional<Term> exact_cost, Vector charges) {
+             charges.resize(domain.size());
+             const Function cost = exact_cost ? total({*exact_cost}, domain.size()) : Function();
+             return Region{domain, placed, cost, std::move(charges), std::move(linear)};
+           }),
+           "domain"_a, "placed"_a, "linear"_a = py::none(), "exact_cost"_a = py::none(),
+           "charges"_a = Vector());
+}
+
+// A search that is begun, on so many threads.
+struct Searcher {
+  const Plan& plan;
+  Search search;
+  Situation now;
+  int threads;
+
+  Array run(const auto& call) { return to_array(released(threads, call)); }
+  Size dim() const { return search.models().dim(); }
+};
+
+py::tuple choose_point(Searcher& step, const std::optional<Array>& refused,
+                       const std::function<py::object()>& policy) {
+  Vector chosen;
+  const Policy own = [&]() -> View {
+    const py::gil_scoped_acquire acquire;
+    return chosen = checked_point(policy(), step.dim());
+  };
+  Situation now = step.now;
+  if (refused) now.refused = view(*refused);
+  const Proposal proposal =
+      released(step.threads, [&] { return Step(step.plan, step.search, now, own).choose(); });
+  return py::make_tuple(to_array(proposal.point), reason_names[static_cast<Size>(proposal.reason)]);
+}
+
+Situation make_situation(std::uint64_t seed, Size number, Size discarded, Size budget, Size pending,
+                         Size attempt, double time, const py::list& reasons) {
+  Situation now{seed, number, discarded, budget, pending, attempt, time};
+  for (Size i = 0; i < std::min(reasons.size(), now.latest.size()); ++i) {
+    const py::object name = reasons[reasons.size() - 1 - i];
+    if (name.is_none()) continue;
+    const auto found = std::ranges::find(reason_names, name.cast<std::string_view>());
+    if (found != reason_names.end()) now.latest[i] = Reason(found - reason_names.begin());
+  }
+  return now;
+}
+
+void bind_search(py::module_& module) {
+  module.attr("recalled_reasons") = Situation::recalled;
+  py::class_<Situation>(module, "Situation")
+      .def(py::init(&make_situation))
+      .def_property_readonly("step_seed", &Situation::step_seed);
+  py::class_<Searcher>(module, "Search")
+      .def(py::init([](const Plan& plan, Models& models, const Region& region, const Situation& now,
+                       int threads) {
+             auto step =
+                 std::make_unique<Searcher>(Searcher{plan, Search(models, region), now, threads});
+             released(threads, [&] { step->search.begin(now.step_seed(), now.time, now.pending); });
+             return step;
+           }),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
+      .def("choose", choose_point, "refused"_a, "policy"_a)
+      .def("recommend",
+           [](Searcher& step, const Vector& weights) {
+             return step.run(
+                 [&] { return Step(step.plan, step.search, step.now).recommend(weights); });
+           })
+      .def(
+          "safe_move",
+          [](Searcher& step, const Array& point) {
+            const Vector goal = checked_point(point, step.dim());
+            return step.run([&] { return Step(step.plan, step.search, step.now).safe_move(goal); });
+          })
+      .def("starts", [](Searcher& step, Size count) { return to_array(step.search.starts(count)); })
+      .def(
+          "penalty",
+          [](Searcher& step) {
+            const Function penalty = step.search.penalty();
+            return Term{penalty ? penalty : sum({}), step.dim()};
+          },
+          py::keep_alive<0, 1>())
+      .def("draw",
+           [](Searcher& step, double scale, double cost_weight) {
+             return step.run([&] { return step.search.draw(scale, cost_weight); });
+           })
+      .def("bound",
+           [](Searcher& step, double beta, double cost_weight, const std::vector<Term>& terms) {
+             const Function extra = total(terms, step.dim());
+             return step.run([&] { return step.search.bound(beta, cost_weight, extra); });
+           })
+      .def("minimize", [](Searcher& step, const std::vector<Term>& terms, double cost_weight,
+                          const Array& starts) {
+        const Rows from = rows(starts);
+        check_points(from, step.dim());
+        if (terms.empty() || !from.count) throw py::value_error("needs a term and a start");
+        const Function function = total(terms, step.dim());
+        return step.run([&] { return step.search.minimize(function, cost_weight, from); });
+      });
+}
+
+}  // namespace
+
+void bind_strategy(py::module_& module) {
+  bind_terms(module);
+  bind_region(module);
+  bind_search(module);
+  module.def("fit_price", [](const Array& distances, const Array& costs) {
+    return to_array(fit_price(rows(distances), view(costs)));
+  });
+  module.def("short_tour", [](const Array& costs) {
+    return released(1, [table = rows(costs)] { return short_tour(table); });
+  });
+}
+
+}  // namespace quadrabo::bindings

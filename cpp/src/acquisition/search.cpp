@@ -1,0 +1,128 @@
+#include "acquisition/search.hpp"
+
+#include "acquisition/safe_set.hpp"
+#include "acquisition/terms.hpp"
+
+namespace quadrabo {
+namespace {
+
+// Whether the search of a draw's groups leaves nothing worth polishing: they are all of it but a
+// constant, their features are accurate, and the search's tolerance is lost in the noise.
+bool groups_suffice(const AdditiveModel& model, const Draw& draw) {
+  if (!draw.whole) return true;
+  const ModelOptions& options = model.options();
+  const auto is_smooth = [](const Group& group) { return group.nu == squared_exponential; };
+  return !options.remainder && !options.find_pairs && model.latent_noise() > 10 * draw_tolerance &&
+         draw.groups.features().blocks().size() == options.groups.size() &&
+         std::ranges::all_of(options.groups, is_smooth);
+}
+
+}  // namespace
+
+Search::Search(Models& models, const Region& region)
+    : models_(models), region_(region), here_(models.dim()), found_{here_} {}
+
+void Search::begin(std::uint64_t seed, double time, Size ahead) {
+  check_domain(region_.domain, models_.dim());
+  models_.update();
+  models_.set_time(time, ahead);
+  seed_ = seed;
+  infeasibility_.reset();
+  elite_.reset();
+  for (Size knob = 0; knob < here_.size(); ++knob) here_[knob] = region_.domain[knob].position;
+}
+
+Search Search::within(const Region& region) const {
+  Search other(models_, region);
+  other.seed_ = seed_, other.here_ = here_;
+  return other;
+}
+
+View Search::keep(View point) {
+  if (point.data() != found_.x.data()) std::ranges::copy(point, found_.x.begin());
+  return found_.x;
+}
+
+const Function& Search::infeasibility() {
+  if (infeasibility_) return *infeasibility_;
+  if (models_.judges_locally()) {
+    if (models_.local()->window().empty()) return infeasibility_.emplace();
+    return infeasibility_.emplace(std::bind_front(&SafeSet::penalty, SafeSet(*models_.local())));
+  }
+  std::vector<Function> terms;
+  if (models_.linear()) terms.push_back(models_.linear()->infeasibility());
+  for (const Bound& bound : models_.bounds()) terms.push_back(log_feasibility(bound));
+  return infeasibility_.emplace(terms.empty() ? Function() : sum(std::move(terms)));
+}
+
+Rows Search::elite() {
+  if (elite_) return *elite_;
+  const Rows measured = models_.elite();
+  std::vector<std::pair<double, Vector>> ranked;
+  for (Size row = 0; row < measured.count; ++row) {
+    Vector x(measured[row].begin(), measured[row].end());
+    for (Size knob = 0; knob < x.size(); ++knob) {
+      const Axis& axis = region_.domain[knob];
+      if (axis.lower == axis.upper) x[knob] = axis.lower;  // as a context is
+    }
+    ranked.emplace_back(models_.objective().latent_mean(x), x);
+  }
+  std::ranges::sort(ranked);
+  elite_.emplace(0, here_.size());
+  for (const auto& [mean, x] : ranked) elite_->append(one_row(x));
+  return *elite_;
+}
+
+Matrix Search::starts(Size count) {
+  const Rows best = elite().slice(0, std::min(count, elite().count));
+  const bool with_position = best.count == 0 || models_.options().has_cost;
+  return stacked(best, one_row(here_).slice(0, with_position));
+}
+
+Function Search::penalty() {
+  if (!region_.linear) return infeasibility();
+  return plus(infeasibility(), region_.outside(stiff_constraints, starts(1)[0]));
+}
+
+const Domain& Search::priced(double cost_weight) {
+  region_.price(cost_weight / models_.objective().unit(), priced_);
+  return priced_;
+}
+
+View Search::draw(double scale, double cost_weight) {
+  const Draw& draw = models_.objective().draw(seed_, scale);
+  if (groups_suffice(models_.objective(), draw) && !infeasibility() && !region_.linear &&
+      !region_.exact_cost) {
+    // A thorough search branches on whole groups of up to four knobs, which allocates nothing.
+    const FourierFeatures& features = draw.groups.features();
+    const bool disjoint = !draw.whole && features.components().size() == features.blocks().size();
+    quadrabo::minimize(draw.groups, priced(cost_weight), {draw_tolerance, draw_work, disjoint},
+                       found_);
+    return found_.x;
+  }
+  const auto method = [&](const Function& extra, const Domain& domain, Rows starts) {
+    return quadrabo::minimize(draw, plus(infeasibility(), extra), domain, starts, seed_);
+  };
+  return run(method, cost_weight, starts(1));
+}
+
+// The sd does not split over groups, so this polishes a draw's global minimum, among others.
+View Search::bound(double beta, double cost_weight, const Function& extra) {
+  const Matrix from = stacked(starts(3), one_row(draw(std::min(beta, 1.0))));
+  return minimize(plus(lower_confidence_bound(models_.objective(), beta), extra), cost_weight,
+                  from);
+}
+
+View Search::minimize(const Function& function, double cost_weight, Rows starts,
+                      const Effort& effort) {
+  const auto method = [&](const Function& extra, const Domain& domain, Rows from) {
+    return multistart(plus(plus(function, infeasibility()), extra), domain, from, seed_, effort);
+  };
+  return run(method, cost_weight, starts);
+}
+
+View Search::run(const Region::Method& method, double cost_weight, Rows starts) {
+  return keep(region_.minimize(method, cost_weight / models_.objective().unit(), starts));
+}
+
+}  // namespace quadrabo

@@ -1,0 +1,116 @@
+#include "strategy/plan.hpp"
+
+#include "base/check.hpp"
+#include "strategy/strategies.hpp"
+
+namespace quadrabo {
+namespace {
+
+constexpr double fine_gap = 0.05;  // a discrete knob with gaps up to this can take small steps
+constexpr double gap_rounding = 1e-12;
+
+const char* own_method(const PlanOptions& options) {
+  return options.kernel     ? "kernel"
+         : options.features ? "features"
+         : options.policy   ? "policy"
+                            : nullptr;
+}
+
+void check_options(const PlanOptions& options) {
+  if (!options.x0.empty()) check_points(one_row(options.x0), options.knobs.size());
+  if (options.safe && options.x0.empty()) refuse("safe needs x0, a setting known to be safe");
+  if (options.drift != Drift::none && (own_method(options) || options.has_front)) {
+    refuse(
+        "drift has its own model and its own policy for one objective, so it cannot be combined "
+        "with ",
+        options.has_front ? "several objectives" : "the option ",
+        options.has_front ? "" : own_method(options),
+        "; the option memory forgets old trials under any model");
+  }
+}
+
+bool is_safe_to_move(const Knob& knob) {
+  return !knob.choices && knob.least_gap <= largest_safe_radius + gap_rounding;
+}
+
+std::optional<LocalOptions> local_options(const PlanOptions& options) {
+  LocalOptions local{options.x0, options.safe, options.drift};
+  bool has_fine_knob = false;
+  for (const Knob& knob : options.knobs) {
+    if (!knob.is_free || !knob.is_ordered()) continue;
+    if (options.safe && knob.widest_gap > largest_safe_radius + gap_rounding) continue;
+    has_fine_knob |= knob.widest_gap <= fine_gap;
+    local.least_radius = std::max(local.least_radius, knob.widest_gap);
+  }
+  const bool fixed_model = options.features && options.noise;
+  if (!local.judges() && (options.x0.empty() || !has_fine_knob || fixed_model)) return {};
+
+  // In a safe run, the global models lead where the user has told them more than one reading shows.
+  if (own_method(options) || options.has_front) {
+    local.lead = LocalOptions::never;
+  } else if (local.drifts() || (options.safe && !options.has_formula && !options.groups)) {
+    local.lead = LocalOptions::always;
+  }
+  local.clustered = options.has_cost && !local.judges();
+  local.noise = options.noise;
+  return local;
+}
+
+void add_strategies(const PlanOptions& options, Plan& plan) {
+  const auto add = [&](bool wanted, Strategy strategy) {
+    if (wanted) plan.strategies.push_back(strategy);
+  };
+  const std::optional<LocalOptions>& local = plan.local;
+  const bool may_lead = local && local->lead != LocalOptions::never;
+  const bool may_wander = may_lead && !options.safe && !options.has_cost;
+  const bool plain = plan.goal == &reading_goal && !options.policy;
+  add(options.safe, stay_safe);
+  add(local && !local->clustered, widening_design);
+  add(may_wander && !options.x0.empty(), seek_signal);
+  add(may_wander && local->drifts(), explore_under_drift);
+  add(may_lead, local_step);
+  add(true, try_again);
+  add(!local || !local->judges(), space_filling_design);
+  add(options.policy, users_policy);
+  add(plain && options.has_cost, explore_rough_objective);
+  add(true, global_step);
+
+  if (options.safe) plan.reviews.push_back(keep_safe);
+  // Staying put saves a cost, old measurements go out of date, and only checked points are safe.
+  const bool repeats_are_welcome = options.has_cost || (local && local->judges());
+  if (plain && !repeats_are_welcome && !(options.features && options.noise)) {
+    plan.reviews.push_back(avoid_needless_repeat);
+  }
+}
+
+void add_warnings(const PlanOptions& options, Plan& plan) {
+  for (const Knob& knob : options.knobs) {
+    if (!options.safe || !knob.is_free || is_safe_to_move(knob)) continue;
+    plan.warnings.push_back("a safe run holds " + knob.label +
+                            " still, because its smallest move is too large to judge; ask for "
+                            "another value of it yourself, or give it a max_step of 0");
+  }
+  if (plan.local && plan.local->lead == LocalOptions::always &&
+      (options.groups || options.initial_groups)) {
+    plan.warnings.push_back(std::string(options.groups ? "groups" : "initial_groups") +
+                            " only shapes the summary here, because under " +
+                            (plan.local->drifts() ? "drift" : "safe") +
+                            " the points come from a local model that couples every knob");
+  }
+}
+
+}  // namespace
+
+Plan make_plan(PlanOptions options) {
+  check_options(options);
+  Plan plan{std::make_shared<Geometry>(options.knobs),
+            options.has_front     ? &front_goal
+            : options.has_formula ? &formula_goal
+                                  : &reading_goal,
+            local_options(options)};
+  add_strategies(options, plan);
+  add_warnings(options, plan);
+  return plan;
+}
+
+}  // namespace quadrabo

@@ -1,0 +1,46 @@
+#include "strategy/step.hpp"
+
+namespace quadrabo {
+
+Step::Step(const Plan& plan, Search& search, const Situation& now, Policy policy)
+    : plan(plan), search(search), now(now), policy(std::move(policy)) {}
+
+Proposal Step::choose() {
+  std::optional<Proposal> proposal;
+  for (auto strategy = plan.strategies.begin(); !proposal; ++strategy) {
+    proposal = (*strategy)(*this);
+  }
+  for (const Review review : plan.reviews) proposal = review(*this, *proposal);
+  return *proposal;
+}
+
+View Step::recommend(View weights) {
+  if (plan.local && local().leads()) return search.keep(trust_region().optimum());
+  const View best = plan.goal->best(search, weights);
+  if (!plan.local || !plan.local->safe || local().window().empty()) return best;
+  return search.keep(trust_region().secured(best));
+}
+
+View Step::safe_move(View goal) {
+  if (!plan.local || local().window().empty()) return search.here();
+  return search.keep(trust_region().toward(goal));
+}
+
+const Region& Step::local_region() {
+  if (local_region_) return *local_region_;
+  Region& region = local_region_.emplace(search.region());
+  for (Size knob = 0; knob < models.dim() && plan.local->safe; ++knob) {
+    if (!geometry()[knob].choices) continue;  // no model can tell how safe an untried one is
+    Axis& axis = region.domain[knob];
+    axis.lower = axis.upper = axis.snap(region.placed ? axis.position : plan.local->start[knob]);
+  }
+  return region;
+}
+
+const TrustRegion& Step::trust_region() {
+  if (trust_region_) return *trust_region_;
+  return trust_region_.emplace(local(), plan.goal->local_objective(models), local_region(),
+                               scheduler.cost_weight());
+}
+
+}  // namespace quadrabo

@@ -1,0 +1,89 @@
+// The kernel's terms between one point and a stretch of others, as loops that vectorise.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/simd.hpp"
+#include "surrogate/additive/covariance.hpp"
+#include "surrogate/matern.hpp"
+
+namespace quadrabo {
+
+// Each `out` has an entry for the points from `first` on. Both that and the count are whole
+// multiples of Points::block, so no loop has a scalar tail.
+class Stretch {
+ public:
+  Stretch(const Kernel& kernel, View x, const Points& points, Size first, Size count)
+      : kernel_(kernel), x_(x), points_(points), first_(first), blocks_(count / Points::block) {}
+
+  Size count() const { return blocks_ * Points::block; }
+
+  // Calls each(j, x - point j) along one knob. The calls must be independent.
+  template <class Each>
+  [[gnu::always_inline]] void along(Size knob, const Each& each) const {
+    const double *p = points_.knob(knob) + first_, at = x_[knob];
+    const Size count = this->count();
+    if (kernel_.choices[knob]) {
+#pragma omp simd
+      for (Size j = 0; j < count; ++j) each(j, at != p[j] ? 1.0 : 0.0);
+    } else {
+#pragma omp simd
+      for (Size j = 0; j < count; ++j) each(j, at - p[j]);
+    }
+  }
+
+  // The squared distances over a part's knobs, in its lengthscales.
+  void distances(const Group& part, double* out) const {
+    std::fill_n(out, count(), 0);
+    for (Size axis = 0; axis < part.knobs.size(); ++axis) {
+      const double rate = 1 / square(part.lengthscales[axis]);
+      along(part.knobs[axis], [=](Size j, double offset) { out[j] += rate * square(offset); });
+    }
+  }
+
+  // The trend is kernel.trend times the square of these.
+  void trend_roots(double* out) const {
+    const Size count = this->count();
+    std::fill_n(out, count, 1);
+    for (Size knob = 0; knob < x_.size() && kernel_.trend > 0; ++knob) {
+      if (kernel_.choices[knob]) continue;
+      const double *p = points_.knob(knob) + first_, lever = 12.0 / x_.size() * (x_[knob] - 0.5);
+#pragma omp simd
+      for (Size j = 0; j < count; ++j) out[j] += lever * (p[j] - 0.5);
+    }
+  }
+
+  // A group's values.
+  void values(const Group& group, double* out) const {
+    const Size count = this->count();
+    const double variance = group.variance;
+    if (group.nu != squared_exponential) {
+      std::fill_n(out, count, variance);
+      const double linear = group.nu > 1, quadratic = (group.nu > 2) / 3.0;
+      for (Size axis = 0; axis < group.knobs.size(); ++axis) {
+        const double rate = std::sqrt(2 * group.nu) / group.lengthscales[axis];
+        along(group.knobs[axis], [=](Size j, double offset) {
+          const double s = rate * std::abs(offset);
+          out[j] *= (1 + s * (linear + s * quadratic)) * decay(s);
+        });
+      }
+    } else if (group.knobs.size() == 1) {
+      const double rate = 0.5 / square(group.lengthscales[0]);
+      along(group.knobs[0],
+            [=](Size j, double offset) { out[j] = variance * decay(rate * square(offset)); });
+    } else {
+      distances(group, out);
+#pragma omp simd
+      for (Size j = 0; j < count; ++j) out[j] = variance * decay(out[j] / 2);
+    }
+  }
+
+ private:
+  const Kernel& kernel_;
+  View x_;
+  const Points& points_;
+  Size first_, blocks_;
+};
+
+}  // namespace quadrabo

@@ -1,0 +1,252 @@
+#include "surrogate/models.hpp"
+
+#include <utility>
+
+#include "base/check.hpp"
+#include "surrogate/observation/failures.hpp"
+
+namespace quadrabo {
+namespace {
+
+constexpr double largest_value = 1e300;  // so that differences of values stay finite
+constexpr Size small_table = 1024;       // rows whose memory is kept for the next ones
+
+}  // namespace
+
+Models::Models(CampaignOptions options)
+    : options_(std::move(options)),
+      elite_(options_.objective.dim),
+      scores_(0, options_.references.size()),
+      archive_(scores_.cols()),
+      pending_(0, options_.objective.dim) {
+  if (parts() && options_.objective.features) refuse("given features model only one objective");
+  // A cost is weighed against the objective in the user's units, which a warp would bend.
+  options_.objective.warp &= !options_.has_cost;
+  if (!options_.geometry) {
+    std::vector<Knob> knobs(options_.objective.dim);
+    for (Size i = 0; i < options_.objective.choices.size(); ++i) {
+      knobs.at(i).choices = options_.objective.choices[i];
+    }
+    options_.geometry = std::make_shared<Geometry>(knobs);
+  }
+  if (geometry().dim() != options_.objective.dim) refuse("the plan is for other knobs");
+  if (options_.local) {
+    // Under drift the global models only describe the system, and must not grow with the history.
+    const bool drifts = options_.local->drifts();
+    local_.emplace(*options_.local, options_.geometry, options_.limits,
+                   drifts ? columns() : 1 + options_.limits.size(), options_.objective.memory);
+    if (drifts) options_.objective.memory = local_->capacity();
+  }
+  if (options_.limits.size() > few_limits && !judges_locally()) {
+    linear_.emplace(options_.limits, options_.objective.memory);
+  }
+  readings_.reserve(columns() + 1);  // terms refer to the models
+  readings_.push_back({AdditiveModel(options_.objective)});
+  for (const Limit& limit : options_.limits) readings_.push_back({limit_model(limit)});
+  while (readings_.size() < columns()) readings_.push_back({AdditiveModel(options_.objective)});
+  keeps_rows_ = options_.keeps_rows || options_.limits.size() || objective().needs_rows();
+  points_ = Matrix(0, dim());
+}
+
+Size Models::parts() const {
+  return options_.formula ? options_.formula->width() : options_.references.size();
+}
+
+Size Models::part_column(Size index) const {
+  return has_tradeoff() && index == 0 ? 0 : columns() - parts() + index;
+}
+
+AdditiveModel Models::limit_model(Limit limit) const {
+  const ModelOptions& like = objective().options();
+  return AdditiveModel(
+      {.dim = like.dim, .choices = like.choices, .warp = false, .memory = like.memory}, limit);
+}
+
+Data Models::data(const Reading& reading) const {
+  if (&reading == readings_.data() + columns()) {
+    return {.table = points_, .values = outcomes_};
+  }
+  return {points_, reading.places, reading.values, reading.sds, reading.dropped};
+}
+
+void Models::add(const Measurements& rows) {
+  const Size count = rows.points.count, first = points_.rows();
+  check_points(rows.points, dim());
+  if (rows.values.count != count || rows.failed.size() != count ||
+      (rows.sds.count && (rows.sds.count != count || rows.sds.width != rows.values.width)) ||
+      rows.values.width != columns()) {
+    refuse("the measurements differ in shape from their points");
+  }
+  if (local_) local_->add(rows);
+  points_.append(rows.points);
+  for (Size row = 0; row < count; ++row) {
+    const View values = rows.values[row];
+    bool met = !std::isnan(values[0]);
+    for (Size i = 0; i < values.size(); ++i) {
+      met &= !is_limited(i) || options_.limits[i - 1].holds(values[i]);
+      if (std::isnan(values[i])) continue;
+      readings_[i].places.push_back(first + row);
+      readings_[i].values.push_back(std::clamp(values[i], -largest_value, largest_value));
+      const double sd = rows.sds.count && rows.sds[row][i] > 0 ? rows.sds[row][i] : 0;
+      if (sd == 0 && readings_[i].sds.empty()) continue;
+      readings_[i].sds.resize(readings_[i].values.size());
+      readings_[i].sds.back() = sd;
+    }
+    outcomes_.push_back(outcome_of(rows.failed[row]));
+    ranks_.push_back(met ? values[0] : HUGE_VAL);
+    elite_.offer(rows.points[row], ranks_.back());
+    if (has_tradeoff()) {
+      scores_.resize_rows(first + row + 1);
+      const Span score = scores_[first + row];
+      for (Size j = 0; j < parts(); ++j) score[j] = met ? values[part_column(j)] : NAN;
+      archive_.offer(first + row, score);
+    }
+    failures_ += rows.failed[row] != 0;
+  }
+  if (failures_ && keeps_rows_ && !judges_locally() && readings_.size() == columns()) {
+    readings_.push_back({limit_model({})});
+  }
+}
+
+void Models::reserve(Size rows) {
+  const Size held = points_.rows(), room = held + rows + small_table;
+  points_.resize_rows(room);
+  points_.resize_rows(held);
+  outcomes_.reserve(room), ranks_.reserve(room);
+  for (Size i = 0; i < columns(); ++i) {
+    readings_[i].places.reserve(room), readings_[i].values.reserve(room);
+  }
+}
+
+bool Models::is_needed(Size column) const {
+  if (!is_limited(column)) return true;
+  return !judges_locally() && (!linear_ || linear_->needs_model(column - 1));
+}
+
+void Models::update_linear() {
+  std::vector<Data> limited;
+  for (Size i = 1; i <= options_.limits.size(); ++i) limited.push_back(data(readings_[i]));
+  linear_->update(limited);
+  for (Size i = 1; i <= options_.limits.size(); ++i) {
+    AdditiveModel& model = readings_[i].model;
+    if (!is_needed(i) && model.size()) model = limit_model(model.limit());
+  }
+}
+
+void Models::update() {
+  if (local_) local_->update();
+  if (linear_) update_linear();
+  for (Size i = 0; i < readings_.size(); ++i) {
+    if (is_needed(i)) readings_[i].model.take(data(readings_[i]), worker_.get());
+  }
+  if (!keeps_rows_) drop_rows();
+}
+
+void Models::drop_rows() {
+  Reading& reading = readings_[0];
+  const bool large = points_.rows() > small_table;
+  dropped_ = size();
+  reading.dropped = reading.model.size();
+  const auto empty = [&](auto& list) { large ? void(std::exchange(list, {})) : list.clear(); };
+  empty(reading.places), empty(reading.values), empty(reading.sds), empty(outcomes_), empty(ranks_);
+  large ? void(points_ = Matrix(0, dim())) : points_.resize_rows(0);
+}
+
+Rows Models::elite() {
+  if (const Size memory = options_.objective.memory) {
+    elite_.clear();
+    for (Size row = size() - std::min(size(), memory); row < size(); ++row) {
+      elite_.offer(points_[row], ranks_[row]);
+    }
+  }
+  return elite_.points();
+}
+
+Indices Models::promising() const {
+  const Size memory = options_.objective.memory;
+  if (!memory) return archive_.rows();
+  Archive recent(parts());
+  for (Size row = size() - std::min(size(), memory); row < size(); ++row) {
+    recent.offer(row, scores_[row]);
+  }
+  return recent.rows();
+}
+
+void Models::set_pending(Rows points) {
+  check_points(points, dim());
+  pending_.resize_rows(0);
+  pending_.append(points);
+}
+
+void Models::set_time(double time, Size ahead) {
+  if (local_) local_->set_time(time, ahead);
+}
+
+void Models::fit_in_background() {
+  worker_ = std::make_shared<Worker>();
+  if (local_) local_->fit_in_turns();
+}
+
+bool Models::adopt_fits() {
+  if (!worker_) return false;
+  bool adopted = false;
+  for (Reading& reading : readings_) adopted |= reading.model.adopt_fit(data(reading), *worker_);
+  return adopted;
+}
+
+bool Models::is_fitting() const {
+  return std::ranges::any_of(readings_, [](const Reading& r) { return r.model.is_fitting(); });
+}
+
+void Models::drop_fits() {
+  for (Reading& reading : readings_) reading.model.drop_fit();
+}
+
+void Models::inherit(const Models& other) {
+  const bool alike = columns() == other.columns() && parts() == other.parts();
+  for (Size i = 0; worker_ && i < (alike ? columns() : 1); ++i) {
+    readings_[i].model.inherit(other.readings_[i].model);
+  }
+}
+
+std::string Models::take_warning() {
+  std::string found;
+  for (Reading& reading : readings_) {
+    if (std::string warning = reading.model.take_warning(); !warning.empty()) found = warning;
+  }
+  return found;
+}
+
+// The local models and the linear ones, if there are any. Then for each global one: its rows, the
+// length of its snapshot, and that snapshot.
+Vector Models::snapshot() const {
+  Serializer io;
+  if (local_) const_cast<LocalModels&>(*local_).serialize(io);  // writing changes nothing
+  if (linear_) const_cast<LinearLimits&>(*linear_).serialize(io);
+  Vector numbers = io.written();
+  for (const Reading& reading : readings_) {
+    const Vector own = reading.model.snapshot();
+    numbers.insert(numbers.end(), {1.0 * reading.model.size(), 1.0 * own.size()});
+    numbers.insert(numbers.end(), own.begin(), own.end());
+  }
+  return numbers;
+}
+
+void Models::restore(View snapshot) {
+  Serializer io(snapshot);
+  if (local_) local_->serialize(io);
+  if (linear_) linear_->serialize(io);
+  snapshot = io.unread();
+  for (Reading& reading : readings_) {
+    if (snapshot.empty()) break;  // the first failure came later
+    const Data all = data(reading);
+    io.require(snapshot.size() >= 2 && snapshot[0] >= 0 && snapshot[0] <= all.size() &&
+               snapshot[1] >= 0 && snapshot[1] <= snapshot.size() - 2 && !dropped_);
+    const Size rows = snapshot[0], length = snapshot[1];
+    reading.model.restore(all.first(rows), snapshot.subspan(2, length));
+    snapshot = snapshot.subspan(2 + length);
+  }
+  io.require(snapshot.empty());
+}
+
+}  // namespace quadrabo
