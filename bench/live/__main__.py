@@ -4,14 +4,13 @@ import numpy as np
 
 from bench.common import records
 from bench.live import wind
-from bench.live.methods import MEMORIES, METHODS, QUICK_PEERS, SLOW_PEERS, Meter
+from bench.live.methods import MEMORIES, METHODS, QUICK_PEERS, SETTLING, SLOW_PEERS, Meter
 from bench.live.problems import DESIGNED
 from bench.live.unseen import UNSEEN
 
 PROBLEMS = DESIGNED | UNSEEN
 FIRST_SEED, SEEDS, FEW_SEEDS, SLOW_SEEDS = 1000, 20, 3, 1
 SLOW_SECONDS = 150  # of CPU time, after which a slow peer's run is stopped
-SETTLING = 100  # steps under drift that do not count
 TARGETS = {
     "peak": "0.05; none above 0.5",
     "fibre": "0.03; none above 0.5",
@@ -35,11 +34,7 @@ def run(job: records.Job) -> records.Record:
     machine = PROBLEMS[name](np.random.default_rng(seed))
     meter = Meter(machine, seed, SLOW_SECONDS if method in SLOW_PEERS else np.inf)
     answer, steps = METHODS[method](meter, seed), len(meter.values)
-    if machine.drifts:
-        score = float(np.mean(meter.values[min(SETTLING, steps // 2) :]))
-    else:
-        score = machine.value(answer, 0) - machine.least()
-    record = {"score": float(f"{score:.5g}"), "steps": steps, "of": machine.steps}
+    record = {"score": float(f"{meter.score(answer):.5g}"), "steps": steps, "of": machine.steps}
     if machine.losses:
         record |= {"unsafe": meter.unsafe, "binds": bool(machine.least() > 1e-6)}
     return record

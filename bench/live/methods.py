@@ -14,6 +14,7 @@ import quadrabo as qb
 from bench.live.problems import Array, Machine
 
 FIRST_STEP = 0.05  # of the peers that need one
+SETTLING = 100  # steps under drift that do not count
 
 
 class RunOverError(Exception):
@@ -25,7 +26,7 @@ class Meter:
 
     def __init__(self, machine: Machine, seed: int, most_seconds: float = np.inf) -> None:
         self.machine, self.dim = machine, len(machine.x0)
-        self.bounds = [(0.0, 1.0)] * self.dim
+        self.bounds: list[Any] = [(0.0, 1.0)] * self.dim
         self.values: list[float] = []
         self.unsafe, self.best, self._lowest = 0, machine.x0, np.inf
         self._rng, self._end = np.random.default_rng(seed), time.process_time() + most_seconds
@@ -46,6 +47,12 @@ class Meter:
         if value < self._lowest and (losses <= 0).all():
             self.best, self._lowest = x, value
         return value, {f"loss{i}": loss for i, loss in enumerate(losses.tolist())}
+
+    def score(self, answer: Array) -> float:
+        """The answer's regret, or under drift the mean regret of the steps."""
+        if self.machine.drifts:
+            return float(np.mean(self.values[min(SETTLING, len(self.values) // 2) :]))
+        return self.machine.value(answer, 0) - self.machine.least()
 
 
 def quadrabo(meter: Meter, seed: int, **options: Any) -> Array:

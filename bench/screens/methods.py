@@ -11,7 +11,7 @@ from bench.screens.tables import Screen, Setting
 
 def _optimizer(screen: Screen, seed: int, budget: int | None = None) -> qb.Optimizer:
     space = {knob: qb.Choice(values) for knob, values in screen.choices.items()}
-    return qb.Optimizer(space, direction="maximize", budget=budget, seed=seed)
+    return qb.Optimizer(space, direction="maximize", budget=budget, seed=seed, threads=1)
 
 
 def quadrabo(screen: Screen, budget: int, seed: int) -> list[Setting]:

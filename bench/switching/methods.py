@@ -19,6 +19,7 @@ def quadrabo(policy: Any, meter: Meter, steps: int, seed: int) -> None:
         policy=policy,
         seed=seed,
         budget=steps,
+        threads=1,
         x0=meter.x0,
         move_cost="observed" if task.observed else task.weights,
     )

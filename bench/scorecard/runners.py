@@ -1,0 +1,174 @@
+"""One run of each kind of problem. The seed is the last argument, and also draws the instance."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import moocore
+import numpy as np
+
+import quadrabo as qb
+from bench.live import methods as live
+from bench.live.problems import Array, Machine
+from bench.quality.suites import make_problem
+from bench.screens import methods as screens
+from bench.screens.tables import Screen
+from bench.switching import methods as switching
+from bench.switching import tasks
+from bench.tradeoffs import ares
+from bench.tradeoffs.problems import Tradeoff
+
+
+class Outcome(NamedTuple):
+    score: float  # lower is better
+    steps: int
+    unsafe: int | None = None  # steps that broke a limit, where the run promises to keep them
+
+
+def tune(
+    space: Any, measure: Callable[[Any], Any], steps: int, seed: int, batch: int = 1, **options: Any
+) -> qb.Optimizer:
+    optimizer = qb.Optimizer(space, budget=steps, seed=seed, threads=1, **options)
+    for _ in range(steps // batch):
+        for trial in optimizer.ask_batch(batch):
+            optimizer.tell(trial, measure(trial.x))
+    return optimizer
+
+
+def function(name: str, steps: int, seed: int, start: bool = False, **options: Any) -> Outcome:
+    """The recommendation's regret. With `start`, there is a random x0."""
+    problem = make_problem(name, seed)
+    if start:
+        options["x0"] = np.random.default_rng([seed, 3]).uniform(*np.transpose(problem.bounds))
+    answer = tune(problem.bounds, problem.noisy(seed), steps, seed, **options).recommend().x
+    return Outcome(problem.function(answer) - problem.optimum, steps)
+
+
+def walled_bowl(wall: str, seed: int) -> Outcome:
+    """A plane cuts off a bowl's centre. Beyond it a "limit" is broken, or there is a "failure"."""
+    rng = np.random.default_rng([seed, 1])
+    centre = rng.uniform(0.45, 0.8, 4)
+
+    def beyond(x: Array) -> float:
+        return float(np.sum(x - centre) / 2 + 0.2)
+
+    def measure(x: Array) -> Any:
+        value, level = rng.normal([np.sum((x - centre) ** 2), beyond(x)], 0.005)
+        if wall == "limit":
+            return {"value": value, "level": level}
+        return value if beyond(x) <= 0 else None
+
+    limits = {"level": (None, 0)} if wall == "limit" else None
+    x = tune([(0, 1)] * 4, measure, 60, seed, limits=limits).recommend().x
+    return Outcome(np.sum((x - centre) ** 2) - 0.2**2 + 2 * max(beyond(x), 0), 60)
+
+
+def mixed(shift: float, seed: int, **options: Any) -> Outcome:
+    """Each of five choices has its own level, and moves the best setting by up to `shift`."""
+    rng = np.random.default_rng([seed, 1])
+    centres = rng.uniform(0.3, 0.7, 3) + rng.uniform(-shift, shift, (5, 3))
+    levels = 0.05 * rng.permutation(5)
+
+    def value(x: Array) -> float:
+        return float(np.sum((x[:3] / [1, 1, 100] - centres[int(x[3])]) ** 2) + levels[int(x[3])])
+
+    space = [(0, 1), (0, 1), qb.Integer(0, 100), qb.Choice([0, 1, 2, 3, 4])]
+    optimizer = tune(space, lambda x: rng.normal(value(x), 0.002), 60, seed, **options)
+    return Outcome(value(optimizer.recommend().x), 60)
+
+
+def beam(goal: str, seed: int) -> Outcome:
+    """The error in mm on ARES, under step limits, given as "targets" or as a "formula"."""
+    line = ares.Line(seed)
+    targets = dict(zip(ares.NAMES, line.targets, strict=True))
+    options: dict[str, Any] = {"targets": targets}
+    if goal == "formula":
+        options = {
+            "formula": lambda r: sum((r[name] - targets[name]) ** 2 for name in targets),
+            "readings": ares.NAMES,
+        }
+
+    def measure(x: Array) -> dict[str, float]:
+        return dict(zip(ares.NAMES, line.readings(x), strict=True))
+
+    options |= {"x0": ares.START, "max_step": 0.1 * np.ptp(ares.BOUNDS, axis=1)}
+    return Outcome(line.error(tune(ares.BOUNDS, measure, 50, seed, **options).recommend().x), 50)
+
+
+def machine(
+    make: Callable[[np.random.Generator], Machine], seed: int, idle: Any = None, **options: Any
+) -> Outcome:
+    """`idle` is one more knob, with no effect, and with values from 0 to 1."""
+    made = plain = make(np.random.default_rng(seed))
+    if idle:
+        made = replace(plain, value=lambda x, t: plain.value(x[:-1], t), x0=np.append(plain.x0, 0))
+    meter = live.Meter(made, seed)
+    meter.bounds[-1] = idle or (0, 1)
+    score = meter.score(live.quadrabo(meter, seed, **options))
+    return Outcome(score, made.steps, meter.unsafe if made.losses else None)
+
+
+def front(problem: Tradeoff, seed: int, **options: Any) -> Outcome:
+    """The share of the best hypervolume that the true values of 60 trials miss."""
+    rng, count = np.random.default_rng([seed, 1]), len(problem.reference)
+    names, rows = [f"y{i}" for i in range(count + problem.constraints)], []
+
+    def measure(x: Array) -> dict[str, float]:
+        rows.append(problem.true(x))
+        return dict(zip(names, rng.normal(rows[-1], problem.noise), strict=True))
+
+    options["objectives"] = dict.fromkeys(names[:count], "minimize")
+    options["limits"] = dict.fromkeys(names[count:], (None, 0))
+    tune([(0, 1)] * problem.dim, measure, 60, seed, **options)
+    kept = [row[:count] for row in rows if (row[count:] <= 0).all()] or [problem.reference]
+    return Outcome(1 - moocore.hypervolume(kept, ref=problem.reference) / problem.best, 60)
+
+
+def synthetic_screen(sizes: tuple[int, ...], failing: float, seed: int) -> Screen:
+    """Yields from main effects and the interactions of pairs. The share `failing` has none."""
+    rng = np.random.default_rng([seed, 1])
+    logit = np.full(sizes, -1.5)
+    for order, sd in ((1, 0.7), (2, 0.35)):
+        for knobs in itertools.combinations(range(len(sizes)), order):
+            logit += rng.normal(0, sd, [n if i in knobs else 1 for i, n in enumerate(sizes)])
+    choices = {f"x{i}": [str(value) for value in range(size)] for i, size in enumerate(sizes)}
+    yields = zip(
+        itertools.product(*choices.values()), 100 / (1 + np.exp(-logit.flat[:])), strict=True
+    )
+    return Screen(choices, {setting: y for setting, y in yields if rng.random() >= failing})
+
+
+def screen(make: Callable[[int], Screen], seed: int) -> Outcome:
+    """How far the best yield so far lies below the best of all, on average over trials 11 to 50."""
+    made = make(seed)
+    found = [made.yields.get(setting, 0.0) for setting in screens.quadrabo(made, 50, seed)]
+    return Outcome(max(made.yields.values()) - np.maximum.accumulate(found)[10:].mean(), 50)
+
+
+def noisy_screen(sizes: tuple[int, ...], seed: int) -> Outcome:
+    """The recommendation's regret, where the noise makes some repeats worth their trials."""
+    made, rng = synthetic_screen(sizes, 0, seed), np.random.default_rng([seed, 2])
+
+    def loss(x: dict[str, str]) -> float:
+        return max(made.yields.values()) - made.yields[tuple(x.values())]
+
+    space = {knob: qb.Choice(values) for knob, values in made.choices.items()}
+    return Outcome(loss(tune(space, lambda x: rng.normal(loss(x), 8), 50, seed).recommend().x), 50)
+
+
+def moving(task: tasks.Task, seed: int) -> Outcome:
+    """The regret plus the cost of moving, per step. The run starts at the centre."""
+    meter = tasks.Meter(task, seed)
+    switching.quadrabo("auto", meter, task.steps, seed)
+    return Outcome(float(np.mean(meter.regrets) + np.mean(meter.costs)), task.steps)
+
+
+def moving_without_x0(name: str, price: float, steps: int, seed: int, batch: int = 1) -> Outcome:
+    """The same with no x0. `price` is the cost of moving a knob across its range."""
+    problem = make_problem(name, seed)
+    weights = price / np.ptp(problem.bounds, axis=1)
+    optimizer = tune(problem.bounds, problem.noisy(seed), steps, seed, batch, move_cost=weights)
+    points = np.array([trial.x for trial in optimizer.trials])
+    total = sum(map(problem.function, points)) + np.sum(np.abs(np.diff(points, axis=0)) @ weights)
+    return Outcome(total / steps - problem.optimum, steps)
