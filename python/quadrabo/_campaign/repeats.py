@@ -33,6 +33,8 @@ class Repeats:
 
     def merged(self, history: History, replies: list[Reply]) -> Reply:
         """Each number's mean, and for a reading the standard deviation of that mean."""
+        if len(replies) == 1:
+            return replies[0]
         each = [
             numbers_told(history, r["value"], r.get("sd"), r.get("constraints")) for r in replies
         ]

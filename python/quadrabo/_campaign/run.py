@@ -12,13 +12,11 @@ import numpy as np
 from .._space.space import SpaceLike
 from .._util import checks
 from .._util.extras import require
-from .loop import RunLoop
 from .optimizer import MAX_BATCH, Optimizer
 from .options import NAMES
 from .results import Result, make_result, why_no_best
-from .run_options import RunOptions
-from .run_plan import RunPlan
-from .workers import Catch, ExecutorEvaluator, FunctionEvaluator
+from .run_plan import RunOptions
+from .workers import Catch, FunctionRun
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -127,12 +125,8 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
         if options.get("objectives") is None:
             options = options | {"direction": direction}
         optimizer = Optimizer(space, budget=checked.budget, **options)
-        plan = RunPlan(optimizer, checked)
-        if executor is None:
-            evaluator = FunctionEvaluator(optimizer, plan, f, kinds)
-        else:
-            evaluator = ExecutorEvaluator(executor, workers, optimizer, plan, f, kinds)
-        loop = RunLoop(optimizer, plan, evaluator)
+        loop = FunctionRun(optimizer, checked, f, kinds)
+        loop.executor, loop.workers, plan = executor, workers, loop.plan
         if bars:
             bar = stack.enter_context(bars.tqdm(total=checked.budget, initial=plan.spent()))
             loop.on_trial = advance = lambda _: bar.update(plan.spent() - bar.n)

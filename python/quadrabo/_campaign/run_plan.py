@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,18 +11,42 @@ from .. import _core
 from .._record.trial import Trial
 from .._space.linear import READ_BACK
 from .._space.space import Setting
+from .._util import checks
 from .answer import start_of
+from .clock import Clock
 from .confirmation import Confirmation, judge
 from .optimizer import Optimizer
 from .ramp import Blocked, Ramp, Take, Unsure, is_safe_route, steps_to, violation
 from .repeats import Repeats, Reply
 from .results import Recommendation, why_no_best
-from .run_options import RunOptions
 
+MAX_REPEATS, MAX_TURNS = 10_000, 1000
+TURNS = 5  # of a confirmation, unless a number is given
 ATTEMPTS = 3  # at a recommendation, which the steps toward it may show to be unsafe
 SHORT_STEPS = 3  # with which a safe ramp into an unmeasured region begins
 # Kept free for working out the recommendation: this part of a time limit, up to so many seconds.
 SPARE_PART, SPARE_SECONDS = 0.05, 5.0
+
+
+class RunOptions:
+    """`given` has them by their names in `minimize`. `spell` gives the name for a message."""
+
+    def __init__(self, given: Mapping[str, Any], spell: Callable[[str], str] = str) -> None:
+        self.clock = Clock(given.get("time_limit"))
+        budget, self.moves = given.get("budget"), given.get("move", False)
+        self.budget = None if budget is None else checks.integer(spell("budget"), budget, 1)
+        self.repeats = checks.integer(spell("repeats"), given["repeats"], 1, MAX_REPEATS)
+        self.turns = checked_turns(spell("confirm"), given.get("confirm", False))
+        if not isinstance(self.moves, bool | np.bool_):
+            raise checks.refuse(spell("move"), self.moves, "True or False")
+
+
+def checked_turns(name: str, confirm: Any) -> int:
+    if isinstance(confirm, bool | np.bool_):
+        return TURNS * bool(confirm)
+    if (turns := checks.integer(name, confirm, 0, MAX_TURNS)) == 1:
+        raise checks.refuse(name, confirm, "2 or more turns, since one shows nothing of the noise")
+    return turns
 
 
 class RunPlan:
@@ -56,8 +81,6 @@ class RunPlan:
         return Repeats(self._count, goals.sources, goals.limits, safe)
 
     def merged(self, replies: list[Reply]) -> Reply:
-        if len(replies) == 1:
-            return replies[0]
         return self.repeats.merged(self._campaign.history, replies)
 
     def spent(self) -> int:

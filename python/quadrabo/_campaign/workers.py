@@ -14,10 +14,10 @@ import numpy as np
 from .._record.told import formula_fault
 from .._record.trial import Trial
 from .._util import checks
-from .loop import Evaluator
+from .loop import RunLoop
 from .optimizer import Optimizer
 from .repeats import Repeats, Reply
-from .run_plan import RunPlan
+from .run_plan import RunOptions
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -46,23 +46,25 @@ def _replies(reply: Callable[[Any], Reply], repeats: Repeats, x: Any) -> list[Re
     return repeats.collect(lambda _: {key: copy(item) for key, item in reply(copy(x)).items()})
 
 
-class FunctionEvaluator(Evaluator):
-    def __init__(
-        self, optimizer: Optimizer, plan: RunPlan, f: Callable[[Any], Any], catch: Kinds
-    ) -> None:
-        self._optimizer, self._plan, campaign = optimizer, plan, optimizer._campaign
+class FunctionRun(RunLoop):
+    def __init__(self, optimizer: Optimizer, options: RunOptions, f: Any, catch: Kinds) -> None:
+        super().__init__(optimizer, options)
+        plan, campaign = self.plan, optimizer._campaign
+        self.executor: Executor | None = None
+        self.workers = 1
         reply = partial(_reply, f, catch, campaign.moves.observed)
         self._f = partial(_replies, reply, plan.repeats)
         # An executor's own error fails a trial only if it is named, as Dask's KilledWorker may be.
         self._catch = tuple(k for k in catch if k.__module__ != "builtins" or k is TimeoutError)
         self._left = iter(list(campaign.history.pending.values())[: plan.budget - plan.spent()])
 
-    def resumable(self) -> Iterator[Trial]:
+    def _resumable(self) -> Iterator[Trial]:
         """Those that were pending when the run began. A later one is being measured."""
         return self._left
 
-    def evaluate(self, trial: Trial) -> None:
-        self._tell(trial, partial(self._f, trial.x))
+    def _evaluate(self, trial: Trial) -> None:
+        measure, pool = partial(self._f, trial.x), self.executor
+        self._tell(trial, measure if pool is None else pool.submit(measure).result)
 
     def _tell(self, trial: Trial, measure: Callable[[], list[Reply]]) -> None:
         """Stops the run where a formula fails, although `tell` has then ended the trial."""
@@ -71,37 +73,31 @@ class FunctionEvaluator(Evaluator):
         except self._catch as error:
             replies = [_failure(error)]
         try:
-            self._optimizer.tell(trial, **self._plan.merged(replies))
+            self.optimizer.tell(trial, **self.plan.merged(replies))
         except ValueError:
             if trial.state == "pending":  # and not ended by another run that shares the file
                 raise
-        history = self._optimizer._campaign.history
+        history = self.optimizer._campaign.history
         if trial.value is None and (fault := formula_fault(history, np.array([trial.id]))):
             raise fault
 
-
-class ExecutorEvaluator(FunctionEvaluator):
-    def __init__(self, executor: "Executor", workers: int, *others: Any) -> None:
-        super().__init__(*others)
-        self._executor, self._workers = executor, workers
-
-    def evaluate(self, trial: Trial) -> None:
-        self._tell(trial, self._executor.submit(self._f, trial.x).result)
-
-    def evaluate_all(self, trials: Iterator[Trial], ended: Callable[[Trial], None]) -> None:
+    def search(self) -> None:
         """After an error, what has begun is waited for and told. After Ctrl-C, what has ended."""
+        if self.executor is None:
+            return super().search()
         from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
         # Others, such as Dask's, also cancel what is running, and its result would be lost.
-        cancels_safely = isinstance(self._executor, ThreadPoolExecutor | ProcessPoolExecutor)
+        cancels_safely = isinstance(self.executor, ThreadPoolExecutor | ProcessPoolExecutor)
+        trials = self._trials()
         running: dict[Future[Any], Trial] = {}
         # Unlike concurrent.futures.wait, a callback also hears of a future that others cancel.
         finished: SimpleQueue[Future[Any]] = SimpleQueue()
         try:
             try:
                 while True:
-                    for trial in islice(trials, self._workers - len(running)):
-                        future = self._executor.submit(self._f, trial.x)
+                    for trial in islice(trials, self.workers - len(running)):
+                        future = self.executor.submit(self._f, trial.x)
                         running[future] = trial
                         future.add_done_callback(finished.put)
                     if not running:
@@ -109,7 +105,7 @@ class ExecutorEvaluator(FunctionEvaluator):
                     for _ in range(max(1, finished.qsize())):
                         future = finished.get()
                         self._tell(running[future], future.result)
-                        ended(running.pop(future))
+                        self._end(running.pop(future))
             except Exception:
                 for future in running if cancels_safely else ():
                     future.cancel()

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from .. import __version__
-from .._campaign.run_options import TURNS
+from .._campaign.run_plan import TURNS
 from .._record.rows import STATES
 from .._util.checks import did_you_mean
 from . import _answer, _changing, _commands, _files, _listing, _telling

@@ -4,9 +4,7 @@ import shlex
 from typing import Any
 
 from .._campaign.confirmation import Confirmation
-from .._campaign.optimizer import Optimizer
 from .._campaign.ramp import Blocked
-from .._campaign.run_plan import RunPlan
 from .._campaign.view import View
 from .._record.trial import Trial
 from .._space.space import Space
@@ -14,6 +12,7 @@ from ._answer import UNSURE, advice_answer
 from ._commands import state_of
 from ._inputs import default_campaign
 from ._output import Answer, many, x_data, x_words
+from ._program_run import ProgramRun
 
 STEPS_SHOWN = 20
 CAUSES = {
@@ -23,18 +22,11 @@ CAUSES = {
 }
 
 
-def ending(
-    optimizer: Optimizer,
-    plan: RunPlan,
-    cause: str,
-    latest: Trial | None,
-    context: Any,
-    weights: Any,
-    campaign: str,
-) -> Answer:
-    """`latest` is the last trial that the program was given. A later one may only be planned."""
+def ending(run: ProgramRun, cause: str) -> Answer:
+    """The knobs are at the last trial that the program was given. A later one is only planned."""
+    optimizer, plan = run.optimizer, run.plan
     state, view = state_of(optimizer), View(optimizer)
-    latest = latest and optimizer.trials[latest.id]
+    latest = run.latest and optimizer.trials[run.latest.id]
     space, here = view.space, latest.x if latest else optimizer.position
     data = state.data | {
         "ended": cause,
@@ -52,7 +44,7 @@ def ending(
     advice, why_none = plan.advice, " yet"
     try:
         if advice is None and view.has_best():
-            advice = optimizer.recommend(context, weights=weights)
+            advice = optimizer.recommend(run.context, weights=run.weights)
     except ValueError as error:  # as when the latest context leaves no legal setting
         why_none = f" ({error})"
     if advice:
@@ -82,7 +74,7 @@ def ending(
         data["route_is_safe"] = safe if view.options.safe else None
         lines += _route_lines(space, steps, safe)
         if steps:
-            command = _move_command(campaign, confirmation, weights)
+            command = _move_command(run.arguments.campaign, confirmation, run.weights)
             lines.append(f"they were not moved there; {command} -- PROGRAM does that")
     return Answer(data, lines)
 

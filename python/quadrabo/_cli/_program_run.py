@@ -1,19 +1,21 @@
 """Measuring trials with the user's program, and giving up on one that keeps failing."""
 
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from .._campaign.loop import Evaluator
+from .._campaign.loop import RunLoop
 from .._campaign.optimizer import Optimizer
 from .._campaign.ramp import Ask, Blocked
 from .._campaign.repeats import Reply
-from .._campaign.run_plan import RunPlan
+from .._campaign.run_plan import RunOptions
 from .._campaign.view import View, together
 from .._record.draft import Draft
 from .._record.trial import Trial
-from . import _replies
-from ._claims import Claims
+from .._util import checks
+from . import _inputs, _replies
+from ._claims import claims_on
 from ._output import Exit, Stop, many, note
 from ._program import Program
 from ._signals import Signals
@@ -22,48 +24,53 @@ PATIENCE = 10  # failures in a row that stop a run
 FIRST_PATIENCE = 3  # the same, for a program that has never answered
 
 
-class ProgramEvaluator(Evaluator):
-    """Calls the program as often as the plan says, on trials that no other run has claimed.
+class ProgramRun(RunLoop):
+    """Making one checks all the arguments, so that a mistake is found before any knob moves."""
 
-    Attributes:
-        latest: The trial that the program was last given, or None.
-        patience: How many failures in a row stop the run, if the user has said.
-    """
-
-    def __init__(
-        self,
-        optimizer: Optimizer,
-        plan: RunPlan,
-        program: Program,
-        claims: Claims,
-        signals: Signals,
-    ) -> None:
-        self._optimizer, self._plan, self._program = optimizer, plan, program
-        self._claims, self._signals = claims, signals
-        self.latest: Trial | None = None
-        self.patience: int | None = None
-        self._answered, self._start = claims.has_answered(program.words), optimizer.position
+    def __init__(self, arguments: Namespace, optimizer: Optimizer, options: RunOptions) -> None:
+        self.arguments, self._patience, view = arguments, arguments.max_failures, View(optimizer)
+        if self._patience is not None:
+            checks.integer("--max-failures", self._patience, 1)
+        timeout = _inputs.seconds("--timeout", arguments.timeout)
+        self._program = Program(arguments.program, view.space, timeout)
+        context = _inputs.context(view.space, arguments.context, view.latest_context())
+        self.weights = _inputs.weights(view, arguments.weights)
+        super().__init__(optimizer, options)
+        self.context, self.on_trial = context, self.report_step
+        self.latest: Trial | None = None  # the trial that the program was last given
         self._streak: list[int] = []  # the latest trials, if they all failed
         self._line = ""  # the last that the program printed
 
-    def resumable(self) -> Iterator[Trial]:
-        """One may have ended since the file was read, if its owner has just let go of it."""
-        return (trial for trial in View(self._optimizer).pending if self._claims.take(trial.id))
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with claims_on(self.arguments.campaign) as self._claims, Signals() as self._signals:
+            self._answered = self._claims.has_answered(self._program.words)
+            self._start = self.optimizer.position
+            yield
 
-    def claim(self, ask: Ask) -> Trial:
+    def report_step(self, trial: Trial) -> None:
+        if trial.state == "complete" and not self.arguments.quiet:
+            note(f"trial {trial.id} ({trial.reason}): {trial.value}")
+
+    def _resumable(self) -> Iterator[Trial]:
+        """One may have ended since the file was read, if its owner has just let go of it."""
+        return (trial for trial in View(self.optimizer).pending if self._claims.take(trial.id))
+
+    def _claim(self, ask: Ask) -> Trial:
         with self._claims.turn():
             trial = ask(self.context)
             if not self._claims.take(trial.id):
                 raise Blocked(f"another run is measuring trial {trial.id}")
         return trial
 
-    def evaluate(self, trial: Trial) -> None:
+    def _evaluate(self, trial: Trial) -> None:
         self.latest = trial
         self._measure(trial)
         self._claims.release(trial.id)
         self.context = self.context and {key: trial.x[key] for key in self.context}
         self._streak = [*self._streak, trial.id] if trial.state == "failed" else []
-        if len(self._streak) >= (self.patience or (PATIENCE if self._answered else FIRST_PATIENCE)):
+        usual = PATIENCE if self._answered else FIRST_PATIENCE
+        if len(self._streak) >= (self._patience or usual):
             raise Stop(self._failures(), Exit.FAILING)
 
     @contextmanager
@@ -86,10 +93,10 @@ class ProgramEvaluator(Evaluator):
     def _measure(self, trial: Trial) -> None:
         self._line = ""
         try:
-            replies = self._plan.repeats.collect(partial(self._reply, trial))
+            replies = self.plan.repeats.collect(partial(self._reply, trial))
             with self._signals.deferred():
-                if (state := self._optimizer.trials[trial.id].state) == "pending":
-                    self._optimizer.tell(trial, **self._plan.merged(replies))
+                if (state := self.optimizer.trials[trial.id].state) == "pending":
+                    self.optimizer.tell(trial, **self.plan.merged(replies))
                 else:
                     note(
                         f"trial {trial.id} was made {state} meanwhile, so this is not recorded: "
@@ -102,10 +109,10 @@ class ProgramEvaluator(Evaluator):
             ) from None
 
     def _reply(self, trial: Trial, repeat: int) -> Reply:
-        view = View(self._optimizer)
+        view = View(self.optimizer)
         try:
             self._line = self._program.measure(view.space, trial, repeat, self._signals.deferred)
-            reply = _replies.told(self._line, View(self._optimizer), trial)
+            reply = _replies.told(self._line, View(self.optimizer), trial)
         except _replies.Failure as failure:
             note(f"trial {trial.id} failed: {failure}")
             return {"value": None, "reason": str(failure)}
@@ -129,7 +136,7 @@ class ProgramEvaluator(Evaluator):
                 position = history.space.remembered(self._start, history.space.low)
                 draft.add_event("position", position=history.space.listed(position))
 
-        together(self._optimizer, edit)
+        together(self.optimizer, edit)
         rest = "; the program has never answered, so its trials are discarded and cost no budget"
         if moved_back:
             self.latest = None
