@@ -161,6 +161,9 @@ FAMILIES: dict[str, dict[str, Case]] = {
         "DTLZ2": case(1e-3, run.front, DTLZ2, every=2),
         "bowls with a limit": case(1e-3, run.front, BOWLS),
         "ZDT3 max_step": case(1e-3, run.front, ZDT3, x0=[0.1] * 5, max_step=0.08),
+        "ZDT3 max_step known": case(
+            1e-3, run.front, ZDT3, x0=[0.1] * 5, max_step=0.08, earlier=40, every=2
+        ),
         "DTLZ2 max_step": case(1e-3, run.front, DTLZ2, x0=[0.2] * 6, max_step=0.1, every=2),
     },
     "screens": {

@@ -27,9 +27,18 @@ class Outcome(NamedTuple):
 
 
 def tune(
-    space: Any, measure: Callable[[Any], Any], steps: int, seed: int, batch: int = 1, **options: Any
+    space: Any,
+    measure: Callable[[Any], Any],
+    steps: int,
+    seed: int,
+    batch: int = 1,
+    known: Any = None,
+    **options: Any,
 ) -> qb.Optimizer:
+    """`known` has the settings and the readings of earlier measurements."""
     optimizer = qb.Optimizer(space, budget=steps, seed=seed, threads=1, **options)
+    if known:
+        optimizer.observe(*known)
     for _ in range(steps // batch):
         for trial in optimizer.ask_batch(batch):
             optimizer.tell(trial, measure(trial.x))
@@ -109,8 +118,11 @@ def machine(
     return Outcome(score, made.steps, meter.unsafe if made.losses else None)
 
 
-def front(problem: Tradeoff, seed: int, **options: Any) -> Outcome:
-    """The share of the best hypervolume that the true values of 60 trials miss."""
+def front(problem: Tradeoff, seed: int, earlier: int = 0, **options: Any) -> Outcome:
+    """The share of the best hypervolume that the true values of 60 trials miss.
+
+    The optimiser also knows `earlier` random settings, which do not count.
+    """
     rng, count = np.random.default_rng([seed, 1]), len(problem.reference)
     names, rows = [f"y{i}" for i in range(count + problem.constraints)], []
 
@@ -118,6 +130,10 @@ def front(problem: Tradeoff, seed: int, **options: Any) -> Outcome:
         rows.append(problem.true(x))
         return dict(zip(names, rng.normal(rows[-1], problem.noise), strict=True))
 
+    if earlier:
+        points = rng.random((earlier, problem.dim))
+        readings = np.transpose([problem.true(x) for x in points])
+        options["known"] = points, dict(zip(names, readings, strict=True))
     options["objectives"] = dict.fromkeys(names[:count], "minimize")
     options["limits"] = dict.fromkeys(names[count:], (None, 0))
     tune([(0, 1)] * problem.dim, measure, 60, seed, **options)
