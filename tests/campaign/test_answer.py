@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.campaigns import MIXED, mixed, observed, run
 from support.dense import DenseGP, additive_kernel
+from support.rates import holds
 
 import quadrabo as qb
 
@@ -63,7 +64,7 @@ def test_gain_and_tolerances_are_in_the_users_units(sign):
     assert pickle.loads(pickle.dumps(advice)) == advice
 
 
-@pytest.mark.parametrize("seed", range(4))
+@holds(0.8)
 def test_a_run_that_has_converged_still_knows_its_start_and_its_slopes(seed):
     optimizer = run(qb.Optimizer(SQUARE, seed=seed), bowl, 70)
     advice = optimizer.recommend()
@@ -72,20 +73,17 @@ def test_a_run_that_has_converged_still_knows_its_start_and_its_slopes(seed):
     assert advice.tolerances == pytest.approx(np.sqrt([0.025, 0.025 / 4]), rel=0.15)
 
 
-def test_every_kind_of_knob_has_a_tolerance():
+@holds(0.7)
+def test_every_kind_of_knob_has_a_tolerance(seed):
     space = MIXED | {"size": qb.Levels([1, 2, 5, 10]), "fixed": (3, 3), "held": (0, 1)}
     start = {"quad": -1, "gain": 0.5, "bias": 0.9, "taps": 2, "mode": None, "size": 10}
     start |= {"fixed": 3, "held": 0.25}
-    ratios = []
-    for seed in range(5):  # about one run in sixteen has seen too little of the far levels
-        optimizer = qb.Optimizer(space, x0=start, max_step={"held": 0}, seed=seed)
-        advice = run(optimizer, lambda x: mixed(x) + 0.05 * (x["size"] - 5) ** 2, 70).recommend()
-        assert list(advice.tolerances) == list(space)
-        assert [advice.tolerances[name] for name in ("mode", "fixed", "held")] == [0, 0, 0]
-        found = np.array([advice.tolerances["taps"], advice.tolerances["size"]])
-        ratios.append(found / np.sqrt([advice.gain, 2 * advice.gain]))
-    assert np.median(ratios, axis=0) == pytest.approx([1, 1], rel=0.1)
-    assert np.abs(np.log(ratios)).max() < np.log(1.5)
+    optimizer = qb.Optimizer(space, x0=start, max_step={"held": 0}, seed=seed)
+    advice = run(optimizer, lambda x: mixed(x) + 0.05 * (x["size"] - 5) ** 2, 70).recommend()
+    assert list(advice.tolerances) == list(space)
+    assert [advice.tolerances[name] for name in ("mode", "fixed", "held")] == [0, 0, 0]
+    found = np.array([advice.tolerances["taps"], advice.tolerances["size"]])
+    assert found == pytest.approx(np.sqrt([advice.gain, 2 * advice.gain]), rel=0.1)
 
 
 def test_the_start_is_judged_in_the_same_context(rng):
@@ -107,8 +105,10 @@ def test_the_start_is_the_first_trial_that_still_has_a_value():
 
 
 @pytest.mark.parametrize("live", [{"safe": True}, {"drift": "steps"}, {"drift": "time"}])
-def test_local_models_answer_too(live, rng):
-    optimizer = qb.Optimizer(SQUARE, x0=[0.5, 0.5], limits={"loss": (None, 1)}, seed=0, **live)
+@holds(0.9)
+def test_local_models_answer_too(live, seed):
+    rng = np.random.default_rng(seed)
+    optimizer = qb.Optimizer(SQUARE, x0=[0.5, 0.5], limits={"loss": (None, 1)}, seed=seed, **live)
     for step in range(50):
         when = {"time": step} if live.get("drift") == "time" else {}
         trial = optimizer.ask(**when)
@@ -120,8 +120,9 @@ def test_local_models_answer_too(live, rng):
     assert advice.feasible > 0.99 and advice.warnings == []
 
 
-def test_under_drift_measuring_the_start_again_narrows_the_gain():
-    optimizer = qb.Optimizer(SQUARE, x0=[0.8, 0.4], drift="steps", seed=0)
+@holds(0.8)
+def test_under_drift_measuring_the_start_again_narrows_the_gain(seed):
+    optimizer = qb.Optimizer(SQUARE, x0=[0.8, 0.4], drift="steps", seed=seed)
     for step in range(49):
         trial = optimizer.ask()
         optimizer.tell(trial, bowl(trial.x + step / 500))
@@ -133,12 +134,13 @@ def test_under_drift_measuring_the_start_again_narrows_the_gain():
 
 
 @pytest.mark.parametrize("kind", ["targets", "formula"])
-def test_a_goal_of_several_readings(kind):
+@holds(0.7)
+def test_a_goal_of_several_readings(kind, seed):
     goal = {"targets": {"sum": 0.5, "gap": (0.1, 3)}}
     if kind == "formula":
         goal = {"formula": lambda r: abs(r["sum"] - 0.5) + 3 * abs(r["gap"] - 0.1)}
         goal |= {"readings": ["sum", "gap"]}
-    optimizer = qb.Optimizer(SQUARE, seed=0, **goal)
+    optimizer = qb.Optimizer(SQUARE, seed=seed, **goal)
     advice = run(optimizer, lambda x: {"sum": x[0] + x[1], "gap": x[0] - x[1]}, 25).recommend()
     assert advice.gain == pytest.approx(0.8, rel=0.01) and advice.gain_sd < 0.01
     assert advice.tolerances == pytest.approx([0.02, 0.02], rel=0.1)
@@ -244,7 +246,7 @@ def test_a_start_that_cannot_be_beaten_still_has_a_tolerance(rng):
     assert advice.tolerances[0] == pytest.approx(advice.sd / 10, rel=0.5)
 
 
-@pytest.mark.parametrize("seed", [1, 6])  # three in four of their forecasts are too hopeful
+@holds(0.8, poor=0.4)
 def test_a_flat_optimum_that_the_model_overrates_is_no_drift(seed):
     rng = np.random.default_rng(seed)
     centre, weights = rng.uniform(0.15, 0.85, 8), 10 * np.geomspace(1, 0.1, 8)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from support.campaigns import BOX, MIXED, bowl, mixed, output, python, run
+from support.rates import always, holds
 
 import quadrabo as qb
 
@@ -63,21 +64,24 @@ def test_a_region_that_keeps_failing_is_avoided(failure):
     assert sum(trial.state == "failed" for trial in result.trials[20:]) <= 4
 
 
-def test_failures_at_random_do_not_stop_the_search(rng):
+@holds(0.8)
+def test_failures_at_random_do_not_stop_the_search(seed):
+    rng = np.random.default_rng(seed)
+
     def f(x):
         return None if rng.random() < 0.6 else bowl(x)
 
-    assert np.median([qb.minimize(f, BOX, 70, seed=seed).value for seed in range(3)]) < 0.01
+    assert qb.minimize(f, BOX, 70, seed=seed).value < 0.01
 
 
-def test_failures_along_an_edge_are_not_taken_for_random_ones():
-    for seed in range(25):
-        optimizer = qb.Optimizer([(0, 1)] * 3, move_cost=0.4, seed=seed)
-        for _ in range(60):
-            trial = optimizer.ask()
-            value = 15 * np.sum((trial.x - [0.75, 0.2, 0.2]) ** 2)
-            optimizer.tell(trial, None if trial.x[0] > 0.55 else value)
-        assert sum(trial.x[0] > 0.55 for trial in optimizer.trials[30:]) < 20
+@holds(0.95, poor=0.8)
+def test_failures_along_an_edge_are_not_taken_for_random_ones(seed):
+    optimizer = qb.Optimizer([(0, 1)] * 3, move_cost=0.4, seed=seed)
+    for _ in range(60):
+        trial = optimizer.ask()
+        value = 15 * np.sum((trial.x - [0.75, 0.2, 0.2]) ** 2)
+        optimizer.tell(trial, None if trial.x[0] > 0.55 else value)
+    assert sum(trial.x[0] > 0.55 for trial in optimizer.trials[30:]) < 20
 
 
 def test_when_everything_fails_it_keeps_looking():
@@ -87,8 +91,9 @@ def test_when_everything_fails_it_keeps_looking():
 
 @pytest.mark.parametrize("when", [2, 15])
 @pytest.mark.parametrize("factor", [1000, -1000])
-def test_one_wild_reading(when, factor):
-    calls, optimizer = itertools.count(), qb.Optimizer(BOX, seed=0)
+@holds(0.9)
+def test_one_wild_reading(when, factor, seed):
+    calls, optimizer = itertools.count(), qb.Optimizer(BOX, seed=seed)
     run(optimizer, lambda x: (1 + bowl(x)) * (factor if next(calls) == when else 1), 45)
     assert bowl(optimizer.recommend().x) < 0.02
 
@@ -123,11 +128,13 @@ def test_bad_bounds_name_the_knob(knob):
         qb.Optimizer({"fine": (0, 1), "gain": knob})
 
 
-def test_every_suggestion_is_exactly_legal():
-    result = qb.minimize(mixed, MIXED, 60, seed=0)
+@holds(0.8)
+def test_every_suggestion_is_exactly_legal(seed):
+    result = qb.minimize(mixed, MIXED, 60, seed=seed)
     for x in (trial.x for trial in result.trials):
-        assert x["bias"] in [round(0.05 * i, 2) for i in range(21)] and 1e-4 <= x["gain"] <= 1
-        assert type(x["taps"]) is int and 1 <= x["taps"] <= 9 and x["mode"] in MIXED["mode"].values
+        always(x["bias"] in [round(0.05 * i, 2) for i in range(21)] and 1e-4 <= x["gain"] <= 1)
+        always(type(x["taps"]) is int and 1 <= x["taps"] <= 9)
+        always(x["mode"] in MIXED["mode"].values)
     assert (result.x["bias"], result.x["taps"], result.x["mode"]) == (0.35, 7, "a")
 
 
@@ -299,12 +306,22 @@ def test_a_context_is_modelled_and_never_optimised(rng):
         optimizer.ask()
 
 
-@pytest.mark.parametrize("noise", [0, 0.02])
-def test_with_forgetting_an_optimum_that_jumps_is_found_again(rng, noise):
-    optimizer = qb.Optimizer([(0, 1)] * 3, memory=40, seed=0)
+def assert_found_again(noise, seed):
+    rng = np.random.default_rng(seed)
+    optimizer = qb.Optimizer([(0, 1)] * 3, memory=40, seed=seed)
     for centre, steps in ((0.2, 200), (0.75, 80)):
         run(optimizer, lambda x, c=centre: np.sum((x - c) ** 2) + noise * rng.normal(), steps)
         np.testing.assert_allclose(optimizer.recommend().x, centre, atol=0.12)
+
+
+@holds(0.8)
+def test_with_forgetting_an_optimum_that_jumps_is_found_again(seed):
+    assert_found_again(0.02, seed)
+
+
+@holds(0.45)
+def test_without_noise_it_is_found_again_less_often(seed):
+    assert_found_again(0, seed)
 
 
 def test_fit_fork_and_ask_in_the_child(tmp_path):

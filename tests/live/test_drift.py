@@ -1,16 +1,17 @@
 """An optimum that moves."""
 
 import numpy as np
+from support.rates import always, holds
 
 import quadrabo as qb
 
 BOX, MIDDLE = [(0, 1)] * 3, np.full(3, 0.5)
 
 
-def follow(path, times=None, **options):
+def follow(path, seed, times=None, **options):
     """Returns the optimiser, and its settings."""
-    rng, points = np.random.default_rng(0), []
-    optimizer = qb.Optimizer(BOX, x0=MIDDLE, seed=0, **options)
+    rng, points = np.random.default_rng(seed), []
+    optimizer = qb.Optimizer(BOX, x0=MIDDLE, seed=seed, **options)
     for step, best in enumerate(path):
         when = {} if times is None else {"time": times[step]}
         trial = optimizer.ask(**when)
@@ -21,45 +22,51 @@ def follow(path, times=None, **options):
     return optimizer, np.array(points)
 
 
-def test_it_follows_a_glide():
+@holds(0.8)
+def test_it_follows_a_glide(seed):
     path = np.linspace([0.4, 0.6, 0.5], [0.9, 0.1, 0.6], 120)
-    optimizer, points = follow(path, drift="steps")
+    optimizer, points = follow(path, seed, drift="steps")
     assert np.linalg.norm(points - path, axis=1)[40:].mean() < 0.06
     assert np.linalg.norm(optimizer.recommend().x - path[-1]) < 0.04
 
 
-def test_it_recovers_from_a_jump():
+@holds(0.7)
+def test_it_recovers_from_a_jump(seed):
     path = np.repeat([[0.4, 0.6, 0.5], [0.7, 0.3, 0.7]], 60, axis=0)
-    _, points = follow(path, drift="steps")
+    _, points = follow(path, seed, drift="steps")
     assert np.linalg.norm(points - path, axis=1)[90:].mean() < 0.06
 
 
-def test_by_time_it_allows_for_a_pause_and_looks_ahead():
-    times = 1.7e9 + np.cumsum(np.random.default_rng(1).exponential(60, 100))
+@holds(0.8)
+def test_by_time_it_allows_for_a_pause_and_looks_ahead(seed):
+    times = 1.7e9 + np.cumsum(np.random.default_rng([seed, 1]).exponential(60, 100))
 
     def best(time):
         return np.array([0.3, 0.5, 0.6]) + np.array([6e-5, -3e-5, 0]) * (time - times[0])
 
-    optimizer, _ = follow([best(time) for time in times], times, drift="time")
+    optimizer, _ = follow([best(time) for time in times], seed, times, drift="time")
     for time in (times[-1], times[-1] + 900):
         assert np.linalg.norm(optimizer.recommend(time=time).x - best(time)) < 0.04
     now, tomorrow = (optimizer.predict([MIDDLE], time=times[-1] + wait)[1] for wait in (0, 86400))
     assert tomorrow > 3 * now
 
 
-def test_it_keeps_to_limits_and_step_limits_while_it_follows():
+@holds(0.8)
+def test_it_keeps_to_limits_and_step_limits_while_it_follows(seed):
     path = np.linspace([0.5, 0.5, 0.5], [0.9, 0.2, 0.5], 120)
-    _, points = follow(path, drift="steps", safe=True, max_step=0.04)
-    assert points[:, 0].max() <= 0.7 and np.abs(np.diff(points, axis=0)).max() <= 0.04 + 1e-12
+    _, points = follow(path, seed, drift="steps", safe=True, max_step=0.04)
+    always(np.abs(np.diff(points, axis=0)).max() <= 0.04 + 1e-12)
+    assert points[:, 0].max() <= 0.7
     assert np.linalg.norm(points[-15:].mean(axis=0) - [0.7, 0.22, 0.5]) < 0.06
 
 
-def test_it_leaves_a_summit_that_wears_down_for_one_that_rises():
+@holds(0.6)
+def test_it_leaves_a_summit_that_wears_down_for_one_that_rises(seed):
     def value(x, step):  # the left well of each knob fills up, and the right one deepens
         return np.sum(40 * (x - 0.2) ** 2 * (x - 0.8) ** 2 + 0.5 * (0.5 - step / 300) * (x - 0.5))
 
-    rng = np.random.default_rng(0)
-    optimizer = qb.Optimizer(BOX, x0=[0.2] * 3, drift="steps", seed=0)
+    rng = np.random.default_rng(seed)
+    optimizer = qb.Optimizer(BOX, x0=[0.2] * 3, drift="steps", seed=seed)
     for step in range(300):
         trial = optimizer.ask()
         optimizer.tell(trial, value(trial.x, step) + rng.normal(0, 0.001))

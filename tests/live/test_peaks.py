@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.rates import holds
 
 import quadrabo as qb
 
@@ -12,22 +13,24 @@ def signal(x, centre, width=0.06):
     return np.exp(-np.sum((x - centre) ** 2) / width**2)
 
 
-def noisy(function, sd=0.005):
-    rng = np.random.default_rng(0)
+def noisy(function, seed, sd=0.005):
+    rng = np.random.default_rng(seed)
     return lambda x: function(x) + sd * rng.standard_normal()
 
 
-def test_the_first_steps_stay_near_the_start_and_then_widen():
-    result = qb.minimize(lambda x: np.sum(x**2), BOX, x0=MIDDLE, budget=50, seed=0)
+@holds(0.7)
+def test_the_first_steps_stay_near_the_start_and_then_widen(seed):
+    result = qb.minimize(lambda x: np.sum(x**2), BOX, x0=MIDDLE, budget=50, seed=seed)
     away = [np.abs(trial.x - MIDDLE).max() for trial in result.trials[:12]]
     assert away[0] == 0 and 0 < max(away[1:4]) < 0.02 and away[-1] > 0.2
 
 
 @pytest.mark.parametrize(("height", "floor"), [(1, 0), (1e-9, 0), (3, 1e4)])
-def test_a_narrow_peak_is_climbed_in_any_units(height, floor):
+@holds(0.9)
+def test_a_narrow_peak_is_climbed_in_any_units(height, floor, seed):
     centre = MIDDLE + 0.045
-    measure = noisy(lambda x: signal(x, centre))
-    optimizer = qb.Optimizer(BOX, direction="maximize", x0=MIDDLE, budget=70, seed=1)
+    measure = noisy(lambda x: signal(x, centre), seed)
+    optimizer = qb.Optimizer(BOX, direction="maximize", x0=MIDDLE, budget=70, seed=seed)
     for _ in range(70):
         trial = optimizer.ask()
         optimizer.tell(trial, floor + height * measure(trial.x))
@@ -36,31 +39,35 @@ def test_a_narrow_peak_is_climbed_in_any_units(height, floor):
     assert (answer.mean - floor) / height == pytest.approx(1, abs=0.1)
 
 
-def test_the_only_bright_reading_is_no_outlier():
-    rng = np.random.default_rng(0)
-    optimizer = qb.Optimizer(BOX, direction="maximize", seed=0)
+@holds(0.4)
+def test_the_only_bright_reading_is_no_outlier(seed):
+    rng = np.random.default_rng(seed)
+    optimizer = qb.Optimizer(BOX, direction="maximize", seed=seed)
     optimizer.observe(rng.random((60, 4)), rng.normal(0, 0.005, 60))
     optimizer.observe([MIDDLE], [0.4])
     assert np.abs(optimizer.recommend().x - MIDDLE).max() < 0.05
     assert np.abs(optimizer.ask().x - MIDDLE).max() < 0.2  # as 3% of the box is
 
 
-def test_with_no_signal_at_the_start_it_searches_outward():
+@holds(0.8)
+def test_with_no_signal_at_the_start_it_searches_outward(seed):
     centre, start = np.array([0.7, 0.35]), [0.5, 0.5]
-    measure = noisy(lambda x: signal(x, centre))
-    result = qb.maximize(measure, BOX[:2], x0=start, budget=100, seed=0)
+    measure = noisy(lambda x: signal(x, centre), seed)
+    result = qb.maximize(measure, BOX[:2], x0=start, budget=100, seed=seed)
     assert signal(start, centre) < 1e-6 and signal(result.x, centre) > 0.9
 
 
-def test_a_lesser_peak_at_the_start_does_not_trap_the_run():
-    measure = noisy(lambda x: 0.5 * signal(x, [0.2, 0.2], 0.1) + signal(x, [0.7, 0.6], 0.15))
-    assert qb.maximize(measure, BOX[:2], x0=[0.22, 0.2], budget=150, seed=0).value > 0.95
+@holds(0.45)
+def test_a_lesser_peak_at_the_start_does_not_trap_the_run(seed):
+    measure = noisy(lambda x: 0.5 * signal(x, [0.2, 0.2], 0.1) + signal(x, [0.7, 0.6], 0.15), seed)
+    assert qb.maximize(measure, BOX[:2], x0=[0.22, 0.2], budget=150, seed=seed).value > 0.95
 
 
-def test_a_dark_reading_far_away_leaves_the_peak_as_it_was():
+@holds(0.8)
+def test_a_dark_reading_far_away_leaves_the_peak_as_it_was(seed):
     centre = MIDDLE + 0.01
-    measure = noisy(lambda x: signal(x, centre, 0.03))
-    optimizer = qb.Optimizer(BOX, direction="maximize", x0=MIDDLE, seed=0)
+    measure = noisy(lambda x: signal(x, centre, 0.03), seed)
+    optimizer = qb.Optimizer(BOX, direction="maximize", x0=MIDDLE, seed=seed)
     for _ in range(40):
         trial = optimizer.ask()
         optimizer.tell(trial, measure(trial.x))

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from support.dense import DenseGP, additive_kernel, grid
+from support.rates import always, holds
 
 import quadrabo as qb
 from quadrabo.policies import UCB, AlternatingSearch, GreedySearch, Schedule
@@ -28,7 +29,7 @@ def lopsided(new, old):
 STATED = {symmetric: 0.8, lopsided: lambda new, old: float(lopsided(new[0], old[0]))}
 
 
-def steps(policy, cost, move_cost, count):
+def steps(policy, cost, move_cost, count, seed=0):
     """Yields each trial with the points and values before it, and then tells it."""
     features = qb.FourierFeatures(KERNEL, 1, tol=1e-10)
     optimizer = qb.Optimizer(
@@ -39,9 +40,9 @@ def steps(policy, cost, move_cost, count):
         x0=[X0],
         move_cost=move_cost,
         budget=count,
-        seed=0,
+        seed=seed,
     )
-    rng, points, values = np.random.default_rng(0), [], []
+    rng, points, values = np.random.default_rng(seed), [], []
     for _ in range(count):
         trial = optimizer.ask()
         if points:
@@ -89,19 +90,16 @@ def test_greedy_search_learns_an_observed_cost_on_pairs_of_points():
         assert_first_is_lowest(bound(gp, np.hstack([probes, 0 * probes + points[-1]]), 2))
 
 
-@pytest.mark.parametrize(
-    ("cost", "observed"), [(symmetric, False), (lopsided, False), (lopsided, True)]
-)
-def test_alternating_search(cost, observed):
+def assert_alternating_search(cost, observed, seed):
     epochs, eta = 6, 1.2
     policy = AlternatingSearch(Schedule(1, 0.1), eta=eta, cost_beta=0.5)
     schedule = [(m, k) for m in range(1, epochs + 1) for k in range(1, m + 1)]
     move_cost = "observed" if observed else STATED[cost]
-    for trial, points, values in steps(policy, cost, move_cost, len(schedule)):
+    for trial, points, values in steps(policy, cost, move_cost, len(schedule), seed):
         epoch, step = schedule[trial.id]
         earlier = trial.id - (step - 1)
         pivot = points[np.argmin(values[:earlier])]
-        assert trial.pivot[0] == pivot
+        always(trial.pivot[0] == pivot)
 
         gp, probes = DenseGP(EXACT, NOISE, points[:, None], values), np.vstack([trial.x, LINE])
         beta = 1 + np.sqrt(2 * (gp.information_gain + 1 + np.log(epochs / 0.1)))
@@ -113,6 +111,17 @@ def test_alternating_search(cost, observed):
         elif step < epoch:
             acquisition += 2 * eta * cost(probes[:, 0], pivot)
         assert_first_is_lowest(acquisition)
+
+
+@pytest.mark.parametrize("cost", STATED)
+@holds(0.9)
+def test_alternating_search_with_a_stated_cost(cost, seed):
+    assert_alternating_search(cost, False, seed)
+
+
+@holds(0.5)
+def test_alternating_search_with_an_observed_cost(seed):
+    assert_alternating_search(lopsided, True, seed)
 
 
 @pytest.mark.parametrize("policy", ["greedy_search", "alternating_search"])

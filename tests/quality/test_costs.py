@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from support.rates import holds
 
 import quadrabo as qb
 from quadrabo import problems
@@ -13,8 +14,9 @@ def bowl(x):
 
 
 @pytest.mark.parametrize("how", ["weights", "function", "observed"])
-def test_auto_pays_less_than_a_search_that_ignores_the_cost(how):
-    def total(policy, seed):
+@holds(0.8)
+def test_auto_pays_less_than_a_search_that_ignores_the_cost(how, seed):
+    def total(policy):
         position, rng = np.array(X0, float), np.random.default_rng(seed)
 
         def cost(new, old):
@@ -31,26 +33,24 @@ def test_auto_pays_less_than_a_search_that_ignores_the_cost(how):
             measure, BOX, 100, seed=seed, x0=X0, move_cost=stated, policy=policy
         ).total
 
-    assert sum(total("auto", s) for s in range(2)) < 0.8 * sum(
-        total("thompson", s) for s in range(2)
-    )
+    assert total("auto") < 0.8 * total("thompson")
 
 
-def test_auto_keeps_searching_knobs_that_seem_to_do_nothing(rng):
+@holds(0.7)
+def test_auto_keeps_searching_knobs_that_seem_to_do_nothing(seed):
+    rng = np.random.default_rng(seed)
+
     def function(x):
         cone = max(0, 1 - np.linalg.norm(x[:3] - 0.45) / 0.25)
         hidden = cone > 0.3 and np.abs(x[3:] - [0.25, 0.7]).max() < 0.12
         return -5 * cone - 5 * hidden + 0.5 * rng.normal()
 
-    runs = [
-        qb.minimize(function, [(0, 1)] * 5, 300, seed=seed, x0=[0.5] * 5, move_cost=0.2)
-        for seed in range(10)
-    ]
-    assert sum(run.objectives[-30:].mean() < -8 for run in runs) >= 8
+    run = qb.minimize(function, [(0, 1)] * 5, 300, seed=seed, x0=[0.5] * 5, move_cost=0.2)
+    assert run.objectives[-30:].mean() < -8
 
 
-@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(("price", "climbs"), [(0.01, True), (3, False)])
+@holds(0.9)
 def test_a_peak_is_probed_only_if_the_moves_are_cheap(price, climbs, seed):
     rng = np.random.default_rng(seed)
 
@@ -64,9 +64,9 @@ def test_a_peak_is_probed_only_if_the_moves_are_cheap(price, climbs, seed):
     assert any(trial.reason == "probe" for trial in optimizer.trials) == climbs
 
 
-def test_dear_moves_in_a_rugged_landscape_die_down():
+@holds(0.8)
+def test_dear_moves_in_a_rugged_landscape_die_down(seed):
     problem = problems.styblinski_tang(10)
-    for seed in range(8):
-        x0 = np.random.default_rng(seed).uniform(*np.transpose(problem.bounds))
-        run = qb.minimize(problem.noisy(seed), problem.bounds, 300, seed=seed, x0=x0, move_cost=100)
-        assert run.costs[-50:].mean() < 50
+    x0 = np.random.default_rng(seed).uniform(*np.transpose(problem.bounds))
+    run = qb.minimize(problem.noisy(seed), problem.bounds, 300, seed=seed, x0=x0, move_cost=100)
+    assert run.costs[-50:].mean() < 50

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
+from support.rates import holds
 
 import quadrabo as qb
-
-SEEDS = range(100, 120)
 
 
 def regret(optimizer, centre):
@@ -26,10 +25,11 @@ def halving(seed, noise, keeps_middle):
 
 @pytest.mark.parametrize("noise", [0, 0.01, 0.05])
 @pytest.mark.parametrize("keeps_middle", [True, False])
-def test_halving_every_range_keeps_the_recommendation(noise, keeps_middle):
-    before, after = np.transpose([halving(seed, noise, keeps_middle) for seed in SEEDS])
+@holds(0.9)
+def test_halving_every_range_keeps_the_recommendation(noise, keeps_middle, seed):
+    before, after = halving(seed, noise, keeps_middle)
     # A random row's regret is 0.9, and 1e-6 of that is below what the model resolves.
-    assert after.mean() <= 1.5 * before.mean() + 1e-6
+    assert after <= 1.5 * before + 1e-6
 
 
 def half_noisy(seed, tells_sd):
@@ -42,6 +42,6 @@ def half_noisy(seed, tells_sd):
     return regret(optimizer, centre)
 
 
-def test_an_sd_helps_when_half_of_the_rows_are_100_times_noisier():
-    told, untold = (np.array([half_noisy(seed, tells) for seed in SEEDS]) for tells in (1, 0))
-    assert np.median(told) < 0.05 * np.median(untold) and np.mean(told < untold) >= 0.9
+@holds(0.8)
+def test_an_sd_helps_when_half_of_the_rows_are_100_times_noisier(seed):
+    assert half_noisy(seed, True) < 0.05 * half_noisy(seed, False)

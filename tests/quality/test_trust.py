@@ -1,10 +1,14 @@
 """Small versions of the checks in bench/answer."""
 
+from functools import cache
+
 import numpy as np
+from support.rates import holds
 
 import quadrabo as qb
 
 
+@cache
 def advised(function, dim, noise, steps, seed):
     """The recommendation, and its true gain. Every other run starts from an x0."""
     rng = np.random.default_rng(seed)
@@ -21,37 +25,63 @@ def bowl(x):
     return (x[0] - 0.75) ** 2 + 2 * (x[1] - 0.25) ** 2 + 4 * (x[2] - 0.7) ** 2
 
 
-def test_the_gains_interval_is_neither_too_narrow_nor_too_wide():
-    def wavy(x):
-        return np.sin(5 * x[0]) + np.cos(4 * x[1] - 1) + x[0] * x[2]
-
-    runs = [advised((bowl, wavy)[seed % 4 // 2], 3, 0.05, 30, seed) for seed in range(80)]
-    errors = np.array([abs(advice.gain - truth) / advice.gain_sd for advice, truth in runs])
-    assert np.mean(errors < 1.96) >= 0.88 and np.median(errors) > 0.35
-    assert np.mean([a.gain > 1.96 * a.gain_sd for a, truth in runs if truth > 0.25]) >= 0.9
+def wavy(x):
+    return np.sin(5 * x[0]) + np.cos(4 * x[1] - 1) + x[0] * x[2]
 
 
-def test_pure_noise_is_warned_of():
-    runs = [advised(lambda x: 0, 2 + seed % 3, 1, 30, seed)[0] for seed in range(20)]
-    assert sum(bool(advice.warnings) for advice in runs) >= 18
-    assert sum(advice.gain < 1.96 * advice.gain_sd for advice in runs) >= 17
+def nothing(x):
+    return 0
 
 
-def test_a_solved_bowl_has_its_tolerances_and_no_warning():
-    runs = [advised(bowl, 3, 0.005 * (seed % 3), 45, seed) for seed in range(20)]
-    assert sum(bool(advice.warnings) for advice, _ in runs) <= 2
-    ratios = np.array([a.tolerances / np.sqrt(truth / np.array([10, 20, 40])) for a, truth in runs])
-    assert np.mean(np.abs(np.log(ratios)) < np.log(1.5)) >= 0.95
+def noisy_run(seed):
+    return advised((bowl, wavy)[seed % 4 // 2], 3, 0.05, 30, seed)
 
 
-def test_a_safe_recommendation_keeps_a_limit_that_is_in_the_way():
-    for seed in range(6):
-        rng = np.random.default_rng(seed)
-        limits = {"loss": (None, 0.6)}
-        optimizer = qb.Optimizer([(0, 1)] * 3, x0=[0.3] * 3, limits=limits, safe=True, seed=seed)
-        for _ in range(50):
-            trial = optimizer.ask()
-            value, loss = rng.normal([bowl(trial.x), trial.x[2]], 0.01)
-            optimizer.tell(trial, {"value": value, "loss": loss})
-        advice = optimizer.recommend()
-        assert 0.4 < advice.x[2] <= 0.6 and advice.feasible > 0.95
+@holds(0.9, poor=0.75)
+def test_the_gains_interval_is_not_too_narrow(seed):
+    advice, truth = noisy_run(seed)
+    assert abs(advice.gain - truth) < 1.96 * advice.gain_sd
+
+
+@holds(0.6, poor=0.35)  # an exact sd would give 73%
+def test_the_gains_interval_is_not_too_wide(seed):
+    advice, truth = noisy_run(seed)
+    assert abs(advice.gain - truth) > 0.35 * advice.gain_sd
+
+
+@holds(0.95, poor=0.8)
+def test_a_gain_of_five_times_the_noise_is_told_from_none(seed):
+    advice, truth = noisy_run(seed)
+    assert truth <= 0.25 or advice.gain > 1.96 * advice.gain_sd
+
+
+@holds(0.95, poor=0.75)
+def test_pure_noise_is_warned_of(seed):
+    assert advised(nothing, 2 + seed % 3, 1, 30, seed)[0].warnings
+
+
+@holds(0.9, poor=0.7)
+def test_pure_noise_shows_no_gain(seed):
+    advice, _ = advised(nothing, 2 + seed % 3, 1, 30, seed)
+    assert advice.gain < 1.96 * advice.gain_sd
+
+
+@holds(0.9, poor=0.7)
+def test_a_solved_bowl_has_its_tolerances_and_no_warning(seed):
+    advice, truth = advised(bowl, 3, 0.005 * (seed % 3), 45, seed)
+    assert not advice.warnings
+    ratios = advice.tolerances / np.sqrt(truth / np.array([10, 20, 40]))
+    assert np.abs(np.log(ratios)).max() < np.log(1.5)
+
+
+@holds(0.9, poor=0.6)
+def test_a_safe_recommendation_keeps_a_limit_that_is_in_the_way(seed):
+    rng = np.random.default_rng(seed)
+    limits = {"loss": (None, 0.6)}
+    optimizer = qb.Optimizer([(0, 1)] * 3, x0=[0.3] * 3, limits=limits, safe=True, seed=seed)
+    for _ in range(50):
+        trial = optimizer.ask()
+        value, loss = rng.normal([bowl(trial.x), trial.x[2]], 0.01)
+        optimizer.tell(trial, {"value": value, "loss": loss})
+    advice = optimizer.recommend()
+    assert 0.4 < advice.x[2] <= 0.6 and advice.feasible > 0.95

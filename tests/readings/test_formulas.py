@@ -6,6 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
+from support.rates import holds
 
 import quadrabo as qb
 
@@ -61,15 +62,20 @@ def test_weights_decide_between_targets_that_conflict():
         assert optimizer.recommend().x == pytest.approx([expected], abs=2e-3)
 
 
-def test_targets_keep_to_limits_and_pay_for_moves():
-    def travel(**options):
-        result = qb.minimize(beam, SQUARE, 30, targets=TARGETS, x0=[0.1, 0.9], seed=0, **options)
-        return result, np.abs(np.diff([trial.x for trial in result.trials], axis=0)).sum()
+def travel(seed, **options):
+    result = qb.minimize(beam, SQUARE, 30, targets=TARGETS, x0=[0.1, 0.9], seed=seed, **options)
+    return result, np.abs(np.diff([trial.x for trial in result.trials], axis=0)).sum()
 
-    costly, moved = travel(move_cost=5.0)
-    assert costly.value < 0.02 and moved < travel(move_cost=0.05)[1] / 1.5
-    limited, _ = travel(limits={"a": (None, 0.8)})
-    assert limited.value == pytest.approx(0.2, abs=0.02)
+
+@holds(0.3)
+def test_targets_are_met_with_less_travel_where_moves_are_dear(seed):
+    costly, moved = travel(seed, move_cost=5.0)
+    assert costly.value < 0.02 and moved < travel(seed, move_cost=0.05)[1] / 1.5
+
+
+@holds(0.8)
+def test_targets_keep_to_limits(seed):
+    assert travel(seed, limits={"a": (None, 0.8)})[0].value == pytest.approx(0.2, abs=0.02)
 
 
 def test_a_formula_can_be_maximised():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.rates import always, holds
 
 import quadrabo as qb
 
@@ -22,10 +23,10 @@ def machine(x):
     return readings | {"p": u + v**2 + n / 2, "q": u - v + off, "loss": np.exp(4 * (u - 0.65))}
 
 
-def run(optimizer, steps, batch=1, fails=lambda x: False):
+def run(optimizer, steps, batch=1, fails=lambda x: False, seed=0):
     for _ in range(steps // batch):
         for trial in optimizer.ask_batch(batch):
-            rng = np.random.default_rng(trial.id)
+            rng = np.random.default_rng([seed, trial.id])
             told = {name: y + rng.normal(0, 0.003) for name, y in machine(trial.x).items()}
             optimizer.tell(trial, None if fails(trial.x) else told)
     return optimizer
@@ -43,22 +44,24 @@ def assert_solved(optimizer, goal):
 
 @pytest.mark.parametrize("goal", GOALS)
 @pytest.mark.parametrize(("batch", "max_step"), [(1, {"u": 0.05}), (3, None)])
-def test_a_safe_run_starts_at_x0_and_keeps_its_limit(goal, batch, max_step):
-    options = {"limits": LIMITS, "x0": START, "safe": True, "max_step": max_step, "seed": 0}
-    optimizer = run(qb.Optimizer(SPACE, **options, **GOALS[goal]), 48, batch)
-    assert optimizer.trials[0].x == START
-    assert max(machine(trial.x)["loss"] for trial in optimizer.trials) <= 1
+@holds(0.9)
+def test_a_safe_run_starts_at_x0_and_keeps_its_limit(goal, batch, max_step, seed):
+    options = {"limits": LIMITS, "x0": START, "safe": True, "max_step": max_step, "seed": seed}
+    optimizer = run(qb.Optimizer(SPACE, **options, **GOALS[goal]), 48, batch, seed=seed)
+    always(optimizer.trials[0].x == START)
     if max_step:
-        assert np.abs(np.diff([trial.x["u"] for trial in optimizer.trials])).max() <= 0.05 + 1e-9
+        always(np.abs(np.diff([trial.x["u"] for trial in optimizer.trials])).max() <= 0.05 + 1e-9)
+    assert max(machine(trial.x)["loss"] for trial in optimizer.trials) <= 1
     assert_solved(optimizer, goal)
 
 
 @pytest.mark.parametrize("goal", GOALS)
-def test_batches_with_failures_on_every_kind_of_knob(goal):
+@holds(0.9)
+def test_batches_with_failures_on_every_kind_of_knob(goal, seed):
     space = SPACE | {"mode": qb.Choice(list("abc")), "gain": qb.Levels([1, 2, 5])}
-    options = {"limits": LIMITS, "x0": START | {"mode": "a", "gain": 1}, "seed": 0}
+    options = {"limits": LIMITS, "x0": START | {"mode": "a", "gain": 1}, "seed": seed}
     optimizer = qb.Optimizer(space, **options, **GOALS[goal])
-    run(optimizer, 60, batch=2, fails=lambda x: x["v"] > 0.85)
+    run(optimizer, 60, batch=2, fails=lambda x: x["v"] > 0.85, seed=seed)
     assert len({tuple(trial.x.values()) for trial in optimizer.trials}) == 60
     assert sum(trial.state == "failed" for trial in optimizer.trials[30:]) <= 5
     assert_solved(optimizer, goal)

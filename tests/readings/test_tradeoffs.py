@@ -1,9 +1,11 @@
 """Several objectives: the front, the answers, and the other options beside them."""
 
 import pickle
+from functools import cache
 
 import numpy as np
 import pytest
+from support.rates import always, holds
 
 import quadrabo as qb
 from quadrabo import _core
@@ -27,9 +29,9 @@ def run(optimizer, f, steps):
     return optimizer
 
 
-@pytest.fixture(scope="module")
-def tuned():
-    return run(qb.Optimizer(SQUARE, objectives=BOTH, seed=0), bowls, 30)
+@cache
+def tuned(seed):
+    return run(qb.Optimizer(SQUARE, objectives=BOTH, seed=seed), bowls, 30)
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 4])
@@ -66,8 +68,9 @@ def test_the_front_is_what_no_feasible_trial_dominates():
         optimizer.best("naer")
 
 
-def test_a_run_covers_the_front(tuned):
-    xs = np.array([trial.x for trial in tuned.front()])
+@holds(0.8)
+def test_a_run_covers_the_front(seed):
+    xs = np.array([trial.x for trial in tuned(seed).front()])
     assert len(xs) >= 15
     assert np.median(np.abs(xs[:, 1] - 0.5)) < 0.01
     assert np.diff([0.2, *np.sort(xs[:, 0]), 0.8]).max() < 0.1
@@ -82,27 +85,29 @@ def test_a_run_covers_the_front(tuned):
         (None, 0.5),
     ],
 )
-def test_weights_pick_a_point_of_the_front(tuned, weights, expected):
-    answer = tuned.recommend(weights=weights)
+@holds(0.9)
+def test_weights_pick_a_point_of_the_front(weights, expected, seed):
+    answer = tuned(seed).recommend(weights=weights)
     assert answer.x == pytest.approx([expected, 0.5], abs=0.04)
     assert answer.readings == pytest.approx(bowls(answer.x), abs=0.01)
     assert answer.mean == answer.readings["near"]
 
 
 @pytest.mark.parametrize("weights", [{}, {"near": -1}, {"neer": 1}, [1, 1], {"far": np.nan}])
-def test_bad_weights_are_refused(tuned, weights):
+def test_bad_weights_are_refused(weights):
     with pytest.raises(ValueError, match=r"weights|objectives"):
-        tuned.recommend(weights=weights)
+        tuned(0).recommend(weights=weights)
 
 
-def test_a_concave_front_is_covered():
+@holds(0.8)
+def test_a_concave_front_is_covered(seed):
     def quarter_circle(x):
         radius = 1 + 3 * (x[1] - 0.4) ** 2
         return {"a": radius * np.cos(x[0]), "b": radius * np.sin(x[0])}
 
     objectives = dict.fromkeys("ab", "minimize")
     result = qb.minimize(
-        quarter_circle, [(0, np.pi / 2), (0, 1)], 30, objectives=objectives, seed=0
+        quarter_circle, [(0, np.pi / 2), (0, 1)], 30, objectives=objectives, seed=seed
     )
     angles = sorted(trial.x[0] for trial in result.front if abs(trial.x[1] - 0.4) < 0.05)
     assert np.diff([0, *angles, np.pi / 2]).max() < 0.3
@@ -114,8 +119,9 @@ def two_pieces(x):
     return {"near": x[0], "far": x[0] - hump - (x[1] - 0.5) ** 2}
 
 
-def test_a_disconnected_front_is_covered():
-    result = qb.minimize(two_pieces, SQUARE, 40, objectives=BOTH, seed=0)
+@holds(0.8)
+def test_a_disconnected_front_is_covered(seed):
+    result = qb.minimize(two_pieces, SQUARE, 40, objectives=BOTH, seed=seed)
     firsts = [trial.x[0] for trial in result.front]
     assert np.histogram(firsts, np.linspace(0, 0.2, 3))[0].all()
     assert np.histogram(firsts, np.linspace(0.6, 1, 5))[0].all()
@@ -123,32 +129,36 @@ def test_a_disconnected_front_is_covered():
 
 
 @pytest.mark.parametrize("linear", [(), [([1, 1], "<=", 1.3)]])
-def test_small_steps_lead_to_a_piece_of_the_front_that_is_out_of_reach(linear):
-    options = {"x0": [0.1, 0.5], "max_step": 0.06, "linear_constraints": linear, "seed": 0}
+@holds(0.8)
+def test_small_steps_lead_to_a_piece_of_the_front_that_is_out_of_reach(linear, seed):
+    options = {"x0": [0.1, 0.5], "max_step": 0.06, "linear_constraints": linear, "seed": seed}
     optimizer = qb.Optimizer(SQUARE, objectives=BOTH, **options)
-    known = np.random.default_rng(0).random((30, 2)) * [1, 0.3]
+    known = np.random.default_rng(seed).random((30, 2)) * [1, 0.3]
     known = np.vstack([known, np.c_[np.linspace(0, 0.2, 20), [0.5] * 20]])
     optimizer.observe(known, two_pieces(known.T))
     xs = np.array([trial.x for trial in run(optimizer, two_pieces, 20).trials[50:]])
-    assert np.abs(np.diff(xs, axis=0)).max() <= 0.06 + 1e-9
-    assert not linear or xs.sum(axis=1).max() <= 1.3
+    always(np.abs(np.diff(xs, axis=0)).max() <= 0.06 + 1e-9)
+    always(not linear or xs.sum(axis=1).max() <= 1.3)
     assert xs[-1, 0] > 0.6
 
 
-def test_a_limit_on_an_objective_bounds_the_search():
-    optimizer = qb.Optimizer(SQUARE, objectives=BOTH, limits={"far": (-0.04, None)}, seed=0)
+@holds(0.8)
+def test_a_limit_on_an_objective_bounds_the_search(seed):
+    optimizer = qb.Optimizer(SQUARE, objectives=BOTH, limits={"far": (-0.04, None)}, seed=seed)
     later = run(optimizer, bowls, 30).trials[15:]
     assert sum(trial.x[0] > 0.59 for trial in later) >= 13
 
 
-def test_a_batch_spreads_along_the_front(tuned):
-    optimizer = pickle.loads(pickle.dumps(tuned))
+@holds(0.8)
+def test_a_batch_spreads_along_the_front(seed):
+    optimizer = pickle.loads(pickle.dumps(tuned(seed)))
     xs = np.array([trial.x for trial in [*optimizer.ask_batch(4), *optimizer.ask_batch(2)]])
     assert np.diff(np.sort(xs[:, 0])).min() > 0.01
     assert np.abs(xs[:, 1] - 0.5).max() < 0.05
 
 
-def test_every_kind_of_knob_with_failures_and_step_limits():
+@holds(0.8)
+def test_every_kind_of_knob_with_failures_and_step_limits(seed):
     space = {
         "a": (0, 1),
         "n": qb.Integer(1, 9),
@@ -160,8 +170,8 @@ def test_every_kind_of_knob_with_failures_and_step_limits():
         common = (x["n"] - 4) ** 2 / 10 + (x["c"] != "y") + abs(x["l"] - 2) / 3
         return None if x["a"] > 0.9 else {"near": x["a"] + common, "far": x["a"] ** 0.5 - common}
 
-    result = qb.minimize(f, space, 45, objectives=BOTH, max_step={"a": 0.25}, seed=0)
-    assert np.abs(np.diff([trial.x["a"] for trial in result.trials])).max() <= 0.25 + 1e-9
+    result = qb.minimize(f, space, 45, objectives=BOTH, max_step={"a": 0.25}, seed=seed)
+    always(np.abs(np.diff([trial.x["a"] for trial in result.trials])).max() <= 0.25 + 1e-9)
     assert sum((t.x["n"], t.x["c"], t.x["l"]) == (4, "y", 2) for t in result.front) >= 8
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.rates import holds
 
 import quadrabo as qb
 from quadrabo._campaign.view import View
@@ -90,9 +91,10 @@ def test_a_context_far_outside_has_one_rule(rng):
 
 
 @pytest.mark.parametrize(("offset", "scale"), [(1000, 1), (0, 1e-300), (-1e9, 1e6)])
-def test_the_summary_is_the_same_in_any_units(offset, scale):
-    result = qb.minimize(lambda x: x @ x, [(-1, 2)] * 3, 50, seed=0)
-    plain, other = qb.Optimizer([(-1, 2)] * 3), qb.Optimizer([(-1, 2)] * 3)
+@holds(0.6)
+def test_the_summary_is_the_same_in_any_units(offset, scale, seed):
+    result = qb.minimize(lambda x: x @ x, [(-1, 2)] * 3, 50, seed=seed)
+    plain, other = (qb.Optimizer([(-1, 2)] * 3, seed=seed) for _ in range(2))
     for trial in result.trials:
         plain.observe(trial.x, trial.value)
         other.observe(trial.x, offset + scale * trial.value)

@@ -3,7 +3,7 @@
 import itertools
 
 import numpy as np
-import pytest
+from support.rates import holds
 
 import quadrabo as qb
 
@@ -25,15 +25,17 @@ def tried(space, measure, steps, **options):
     return settings
 
 
-@pytest.mark.parametrize("seed", range(3))
+@holds(0.8)
 def test_a_large_screen_without_noise_is_spent_on_new_settings(seed):
     space, table = screen((6, 5, 4, 4), seed)
     assert len(set(tried(space, table.__getitem__, 50, seed=seed))) >= 47
 
 
-def test_much_noise_makes_the_best_settings_worth_a_repeat(rng):
+@holds(0.8)
+def test_much_noise_makes_the_best_settings_worth_a_repeat(seed):
+    rng = np.random.default_rng(seed)
     space = {"a": qb.Choice(list(range(6))), "b": qb.Choice(list(range(6)))}
-    settings = tried(space, lambda s: 2 * sum(s) + rng.standard_normal(), 30, noise=1.0, seed=0)
+    settings = tried(space, lambda s: 2 * sum(s) + rng.standard_normal(), 30, noise=1.0, seed=seed)
     assert settings.count((0, 0)) >= 3
 
 
