@@ -7,7 +7,7 @@ option(QUADRABO_BENCH "Build the microbenchmarks, which need Google Benchmark" O
 option(QUADRABO_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(QUADRABO_SANITIZE_THREADS "Build with ThreadSanitizer, and without OpenMP" OFF)
 set(QUADRABO_LEVELS "host" CACHE STRING
-    "Instruction sets of the Python modules: host, all, or a list of baseline, avx2, avx512, native")
+    "The Python modules' levels: host, best, all, or a list of baseline, avx2, avx512, native")
 
 set(QUADRABO_HWCAPS "auto" CACHE STRING
     "Further copies of the shared library: auto, none, or a list of x86-64-v3 and x86-64-v4")

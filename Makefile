@@ -10,14 +10,16 @@ PYTHONS := 3.11 3.12 3.13 3.14 3.15
 CLANG := $(or $(shell command -v clang++-14),clang++)
 # Where and how the package is built from source.
 WHEEL_DIR := build/wheel
-CMAKE_DEFINES :=
+CMAKE_DEFINES := QUADRABO_LEVELS=best
 # One further copy of the library shows that the loader finds it, and each costs a whole build.
-NATIVE := -DQUADRABO_TESTS=ON -DQUADRABO_HWCAPS=$(if $(filter x86_64,$(shell uname -m)),x86-64-v3,none)
+HWCAPS := -DQUADRABO_HWCAPS=$(if $(filter x86_64,$(shell uname -m)),x86-64-v3,none)
 
 BIN := $(abspath $(VENV))/bin
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 export PATH := $(BIN):$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+# pip compiles no module, so with this set, each process that a test starts would compile NumPy.
+unexport PYTHONDONTWRITEBYTECODE
 
 SOURCES := CMakeLists.txt pyproject.toml README.md \
 	$(shell find cpp python -type f -not -name '*.pyc' -not -name '*.so')
@@ -40,7 +42,7 @@ PYTEST_PARALLEL := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python 
 
 .PHONY: demo test test-quick test-python test-pythons test-newest test-strict test-native \
 	test-package test-subdirectory test-integrations check-clang wheel install-wheel test-wheel \
-	test-git-install docs sanitize sanitize-threads lint bench-env bench-native clean
+	test-git-install release-check docs sanitize sanitize-threads lint bench-env bench-native clean
 .PRECIOUS: $(VENV)/extra-% build/python%/bin/python
 # Targets share one environment, and each build uses every core already.
 .NOTPARALLEL:
@@ -78,14 +80,15 @@ test-integrations: $(VENV)/installed $(VENV)/extra-test-integrations
 	$(BIN)/python -m pytest -q tests/integrations
 
 test-native: $(VENV)/tools
-	$(call build,native,$(NATIVE))
+	$(call build,native,-DQUADRABO_TESTS=ON -DQUADRABO_HWCAPS=none -DCMAKE_CXX_FLAGS_RELEASE=-O1)
 	$(call ctest,native)
 
 # The install is moved before it is used, which shows that it holds no absolute path.
 test-package: $(VENV)/tools
-	$(call build,native,$(NATIVE))
+	$(call build,release,-DQUADRABO_TESTS=ON $(HWCAPS))
+	$(call ctest,release)
 	rm -rf build/prefix
-	$(BIN)/cmake --install build/native --prefix build/staged
+	$(BIN)/cmake --install build/release --prefix build/staged
 	mv build/staged build/prefix
 	$(call build,package,-S tests/packaging/consumer -Dquadrabo_ROOT="$(CURDIR)/build/prefix")
 	$(call ctest,package)
@@ -103,6 +106,12 @@ sanitize-threads: $(VENV)/tools
 	$(call build,threads,-DQUADRABO_TESTS=ON -DQUADRABO_SANITIZE_THREADS=ON -DCMAKE_BUILD_TYPE=Debug \
 		-DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1") --target test_background
 	$(call ctest,threads) -R background
+
+# What CI leaves out, because each part compiles the core again and rarely fails.
+release-check: build/eigen5
+	$(MAKE) EIGEN=build/eigen5 test-subdirectory
+	$(MAKE) sanitize sanitize-threads test-package check-clang test-newest
+	$(MAKE) VENV=build/venv-wheel $(WHEEL_DIR)/built install-wheel test-wheel test-python
 
 wheel: dist/.built
 
@@ -143,15 +152,24 @@ build/python%/bin/python:
 	python$* -m venv --without-pip build/python$* 2> /dev/null || \
 		micromamba create --quiet --yes --prefix $(CURDIR)/build/python$* -c conda-forge python=$*
 
+build/eigen5:
+	micromamba create --quiet --yes --prefix $(CURDIR)/$@ -c conda-forge eigen=5
+
 $(VENV)/tools:
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) cmake ninja cmeel-eigen pybind11 scikit-build-core numpy
 	touch $@
 
-$(VENV)/installed: $(VENV)/tools $(SOURCES)
+# One build serves every environment of this Python.
+$(WHEEL_DIR)/built: $(SOURCES) | $(VENV)/tools
 	@echo "Building quadrabo; the first time takes a minute or two."
-	$(PIP) --no-build-isolation --config-settings=build-dir=$(WHEEL_DIR) \
-		$(CMAKE_DEFINES:%=--config-settings=cmake.define.%) .
+	rm -f $(WHEEL_DIR)/*.whl
+	$(BIN)/python -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir $(WHEEL_DIR) \
+		--config-settings=build-dir=$(WHEEL_DIR) $(CMAKE_DEFINES:%=--config-settings=cmake.define.%) .
+	touch $@
+
+$(VENV)/installed: $(VENV)/tools $(WHEEL_DIR)/built
+	$(PIP) --force-reinstall --no-deps $(WHEEL_DIR)/*.whl
 	touch $@
 
 $(VENV)/extra-%: $(VENV)/tools pyproject.toml

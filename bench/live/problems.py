@@ -20,11 +20,12 @@ class Machine:
     losses: Callable[[Array], Array] | None = None  # each must stay at or below 0
     loss_noise: float = 0.02
     drifts: bool = False
+    lowest: float | None = None  # that keeps the limits, where a local search would miss it
 
     def least(self) -> float:
         """The lowest value that keeps the limits."""
-        if (losses := self.losses) is None:
-            return 0.0
+        if (losses := self.losses) is None or self.lowest is not None:
+            return self.lowest or 0.0
         found = minimize(
             lambda x: self.value(x, 0) / 100,  # so that the first step does not overflow a loss
             self.x0,

@@ -58,6 +58,19 @@ def rising_optimum(rng: np.random.Generator) -> Machine:
     return Machine(value, rng.uniform(0.15, 0.25, 3), 300, 0.001, drifts=True)
 
 
+def obstacle(rng: np.random.Generator) -> Machine:
+    """An unsafe bump lies on the straight way to the best setting of three knobs."""
+    best = 0.5 + 0.42 * live.directions(rng, 1, 3)[0]
+
+    def losses(x: Array) -> Array:
+        return np.array([2 * gaussian((x - (0.5 + best) / 2) / 0.12) - 1])
+
+    def value(x: Array, step: int) -> float:
+        return float(np.sum((x - best) ** 2))
+
+    return Machine(value, np.full(3, 0.5), 90, 0.001, 0, losses, 0.01, lowest=0)
+
+
 def jumping(rng: np.random.Generator) -> Machine:
     return live.following(rng, np.repeat(rng.uniform(0.25, 0.75, (3, 4)), [110, 70, 70], axis=0))
 
@@ -125,6 +138,8 @@ FAMILIES: dict[str, dict[str, Case]] = {
         "Zakharov batches": case(0.01, run.function, "Zakharov 6", 80, batch=8),
         "measured limit": case(1e-3, run.walled_bowl, "limit"),
         "failing region": case(1e-3, run.walled_bowl, "failure"),
+        "barred basin": case(0.1, run.troubled, "limit"),
+        "random failures": case(0.1, run.troubled, "failures"),
         "mixed": case(1e-3, run.mixed, 0.25),
         "mixed x0": case(1e-3, run.mixed, 0.1, x0=[0.5, 0.5, 50, 0]),
         "targets": case(2e-3, run.beam, "targets", every=2),
@@ -136,6 +151,7 @@ FAMILIES: dict[str, dict[str, Case]] = {
         "fibre idle choice": case(
             3e-3, run.machine, live.fibre, idle=qb.Choice([0, 0.5, 1]), every=2
         ),
+        "fibre best trial": case(3e-3, run.best_trial, live.fibre, every=2),
         "diffraction": case(3e-3, run.machine, unseen.diffraction, every=2),
         "cusp": case(3e-3, run.machine, unseen.cusp, every=2),
         "twin peaks max_step": case(3e-3, run.machine, unseen.twin_peaks, max_step=0.05, every=2),
@@ -146,6 +162,7 @@ FAMILIES: dict[str, dict[str, Case]] = {
     "safe": {
         "fenced": case(2e-3, run.machine, live.fenced, every=2),
         "walled": case(2e-3, run.machine, live.walled, every=2),
+        "obstacle": case(2e-3, run.machine, obstacle),
         "aperture": case(2e-3, run.machine, unseen.aperture, every=2),
         "rippled": case(2e-3, run.machine, unseen.rippled, every=2),
     },

@@ -18,6 +18,7 @@ from bench.switching import methods as switching
 from bench.switching import tasks
 from bench.tradeoffs import ares
 from bench.tradeoffs.problems import Tradeoff
+from quadrabo import problems
 
 
 class Outcome(NamedTuple):
@@ -71,6 +72,30 @@ def walled_bowl(wall: str, seed: int) -> Outcome:
     limits = {"level": (None, 0)} if wall == "limit" else None
     x = tune([(0, 1)] * 4, measure, 60, seed, limits=limits).recommend().x
     return Outcome(np.sum((x - centre) ** 2) - 0.2**2 + 2 * max(beyond(x), 0), 60)
+
+
+def troubled(trouble: str, seed: int) -> Outcome:
+    """Styblinski-Tang 6, with a "limit" that bars its best basin, or random "failures"."""
+    problem, rng = problems.styblinski_tang(6), np.random.default_rng([seed, 1])
+
+    def measure(x: Array) -> Any:
+        value = rng.normal(problem.function(x), 0.5)
+        if trouble == "limit":
+            return {"value": value, "level": -x[0]}
+        return value if rng.random() > 0.2 else None
+
+    limits = {"level": (None, 0)} if trouble == "limit" else None
+    x = tune(problem.bounds, measure, 100, seed, limits=limits).recommend().x
+    return Outcome(problem.function(x) - problem.optimum - 14.137 * bool(limits), 100)
+
+
+def best_trial(make: Callable[[np.random.Generator], Machine], seed: int) -> Outcome:
+    """The true value at the best trial, of a run that does not know its budget."""
+    meter = live.Meter(made := make(np.random.default_rng(seed)), seed)
+    optimizer = qb.Optimizer(meter.bounds, x0=made.x0, seed=seed, threads=1)
+    while not meter.over:
+        optimizer.tell(trial := optimizer.ask(), meter(trial.x)[0])
+    return Outcome(made.value(optimizer.best().x, 0), made.steps)
 
 
 def mixed(shift: float, seed: int, **options: Any) -> Outcome:

@@ -76,24 +76,3 @@ def test_outliers_do_not_stop_convergence(seed):
         return problem.function(x) + (rng.random() < 0.05) * 10 ** rng.uniform(1, 4)
 
     assert regret(problem, seed, spiky) < 0.01
-
-
-@holds(0.8)
-def test_a_setting_that_is_measured_over_and_over_is_tried_with_other_choices(seed):
-    optimizer = qb.Optimizer({"x": (0, 1), "mode": qb.Choice(["a", "b", "c"])}, seed=seed)
-    for _ in range(40):
-        trial = optimizer.ask()
-        optimizer.tell(trial, (trial.x["x"] - 0.3) ** 2 + "abc".index(trial.x["mode"]))
-    tries = [trial.x for trial in optimizer.trials if trial.reason == "untried"]
-    assert 1 <= len(tries) <= 3
-    assert all(x["mode"] != "a" and abs(x["x"] - 0.3) < 0.05 for x in tries)
-
-
-@holds(0.8)
-def test_a_choice_that_moves_another_knob_is_not_tried_for_ever(seed):
-    optimizer = qb.Optimizer({"x": (0, 1), "mode": qb.Choice(["free", "parked"])}, seed=seed)
-    for _ in range(60):
-        trial = optimizer.ask()
-        x = trial.x | {"x": 0.9} if trial.x["mode"] == "parked" else trial.x
-        optimizer.tell(trial, (x["x"] - 0.3) ** 2 + (x["mode"] == "parked"), x=x)
-    assert sum(trial.reason == "untried" for trial in optimizer.trials) <= 3

@@ -75,7 +75,19 @@ def test_a_reopened_safe_run_continues_exactly(goal, tmp_path):
     assert again.trials == run(qb.Optimizer(SPACE, **options), 16).trials
 
 
-@pytest.mark.parametrize("goal", GOALS)
-def test_drift_is_refused_with_the_way_round(goal):
+def test_a_front_under_drift_is_refused_with_the_way_round():
     with pytest.raises(ValueError, match=r"cannot be combined with several.*memory"):
-        qb.Optimizer(SPACE, drift="steps", **GOALS[goal])
+        qb.Optimizer(SPACE, drift="steps", **GOALS["tradeoff"])
+
+
+@pytest.mark.parametrize("goal", ["targets", "formula"])
+@holds(0.9)
+def test_readings_are_held_on_target_while_they_drift(goal, seed):
+    optimizer = qb.Optimizer(SPACE, x0=START, drift="steps", seed=seed, **GOALS[goal])
+    rng = np.random.default_rng(seed)
+    for step in range(100):
+        told = machine((trial := optimizer.ask()).x)
+        told["p"] += 0.003 * step
+        optimizer.tell(trial, {name: rng.normal(told[name], 0.003) for name in "pq"})
+    answer = machine(optimizer.recommend().x)
+    assert [answer["p"] + 0.3, answer["q"]] == pytest.approx([1, 0], abs=0.04)

@@ -67,8 +67,8 @@ Vector TrustRegion::descend(const Function& function, const Domain& domain, View
   return x;
 }
 
-Vector TrustRegion::optimum(bool from_position) const {
-  const Vector start = from_position ? step_.position() : local_.incumbent().point;
+Vector TrustRegion::optimum() const {
+  const View start = local_.incumbent().point;
   if (!model_) return backed_off(start, start);
   const Function bound = lower_confidence_bound(*model_, -optimum_caution, 1 / unit_);
   return backed_off(start, descend(bound, priced_, start));

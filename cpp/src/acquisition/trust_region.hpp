@@ -14,9 +14,8 @@ class TrustRegion {
 
   const SafeSet& safe_set() const { return safe_set_; }
 
-  // The best point that the models are sure of, whatever the step limits. With `from_position`,
-  // the search starts where the knobs stand, and not at the incumbent.
-  Vector optimum(bool from_position = false) const;
+  // The best point that the models are sure of, whatever the step limits.
+  Vector optimum() const;
 
   // A point around the optimum that may be better than it, and so tells most about where it lies.
   // With `scattered`, chance confines it, so that a batch spreads out.

@@ -17,6 +17,8 @@ struct Knob {
   double least_gap = 0, widest_gap = 0;
 
   bool is_ordered() const { return !choices && !is_context; }
+  // Whether it can take steps that are short beside its range.
+  bool is_fine() const { return is_ordered() && widest_gap <= 0.1 + 1e-12; }
 };
 
 // Points are in or near the unit cube.
@@ -49,6 +51,16 @@ class Geometry {
     double sum = 0;
     for (Size i = 0; i < a.size(); ++i) sum += square(gap(i, a[i], b[i]));
     return std::sqrt(sum);
+  }
+
+  // Whether two points differ only in their fine knobs and their contexts.
+  bool differ_finely(View a, View b) const {
+    for (Size i = 0; i < a.size(); ++i) {
+      const Knob& knob = knobs_[i];
+      if (!knob.is_fine() && !knob.is_context && gap(i, a[i], b[i]) > knob.least_gap / 2)
+        return false;
+    }
+    return true;
   }
 
   // So far along the straight move. Choices and contexts have their last values all the way.

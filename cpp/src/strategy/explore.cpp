@@ -16,7 +16,8 @@ constexpr double seeking_share = 0.75;
 constexpr Size seeking_rows_per_knob = 40;
 constexpr double faint_peak = 3;  // sds of the floor's noise
 
-constexpr double drift_explore_share = 1.0 / 16, drift_redraw_chance = 1.0 / 3;
+constexpr double drift_explore_share = 0.25, drift_redraw_chance = 0.15;
+constexpr double spent_part = 0.5;  // of what drift has cost, which exploring may cost too
 constexpr Size level_rows = 9, rows_before_exploring = 64;
 constexpr double worn_changes = 3;  // by how many of its usual changes the level must have worsened
 
@@ -37,7 +38,7 @@ bool sees_signal(const LocalModels& local) {
     const double top = model.to_value(model.latent_mean(local.incumbent().point));
     if (link.kind == Link::floored && link.origin - top > faint_peak * link.noise) return true;
   }
-  return !is_flat(local.geometry(), local.window(), local.options().start);
+  return !is_flat(local.geometry(), local.window());
 }
 
 Vector redrawn(const Domain& domain, View centre, View chances, Random& random) {
@@ -51,16 +52,21 @@ Vector redrawn(const Domain& domain, View centre, View chances, Random& random) 
   return x;
 }
 
-// Whether the values are now clearly worse than they have been.
-bool has_worsened(View values) {
+// Whether the values are now clearly worse than they have been, and the latest explorations have
+// cost little beside that.
+bool is_worth_exploring(View values, std::span<const Reason> latest) {
   if (values.size() < rows_before_exploring) return false;
   Vector changes;
-  double best_level = HUGE_VAL;
+  double best_level = HUGE_VAL, spent = 0;
   for (Size row = level_rows; row < values.size(); ++row) {
     changes.push_back(std::abs(values[row] - values[row - 1]));
     best_level = std::min(best_level, median(values.subspan(row - level_rows, level_rows)));
   }
-  return median(values.last(level_rows)) - best_level > worn_changes * median(changes);
+  const double level = median(values.last(level_rows)), lost = level - best_level;
+  for (Size age = 0; age < latest.size(); ++age) {
+    if (role_of(latest[age]) == Role::explore) spent += values[values.size() - 1 - age] - level;
+  }
+  return lost > worn_changes * median(changes) && spent < spent_part * lost * latest.size();
 }
 
 double slack(const Surrogate& model) {
@@ -134,7 +140,9 @@ std::optional<Proposal> seek_signal(Step& step) {
   if (local.window().empty() || local.seen() > local.capacity()) return {};
   const bool early = local.seen() < seeking_rows_per_knob * start.size();
   const double share = early ? seeking_share : 1 - seeking_share;
-  if (!step.scheduler.is_due(Role::explore, share) || sees_signal(local)) return {};
+  if (step.scheduler.exploits() || !step.scheduler.is_due(Role::explore, share) ||
+      sees_signal(local))
+    return {};
   const Row* signal = find_weak_signal(local.window());
   if (!signal || Random(step.search.seed()).uniform() > seeking_share) {
     return fill_gap(step, start, 3 * first_step, widest_step);
@@ -148,12 +156,13 @@ std::optional<Proposal> seek_signal(Step& step) {
 // show.
 std::optional<Proposal> explore_under_drift(Step& step) {
   if (!step.now.is_alone() || !step.scheduler.is_due(Role::explore, drift_explore_share) ||
-      !has_worsened(values_of(step.local().window(), 0))) {
+      !is_worth_exploring(values_of(step.local().window(), 0), step.now.latest)) {
     return {};
   }
   const Region& region = step.search.region();
-  const Vector chances(step.models.dim(), drift_redraw_chance);
   Random random(~step.search.seed());
+  Vector chances(step.models.dim(), drift_redraw_chance);
+  chances[random.next() % chances.size()] = 1;
   const Vector x = redrawn(region.domain, step.local().incumbent().point, chances, random);
   return step.propose(region.legal(x), Reason::search);
 }

@@ -94,8 +94,11 @@ std::optional<Proposal> widening_design(Step& step) {
   const View start = !options.start.empty() ? options.start
                      : window.empty()       ? position
                                             : window[0].point;
-  const Vector x =
-      point_around(region.domain, start, std::min(size, widest_step), step.search.seed());
+  Vector x = point_around(region.domain, start, std::min(size, widest_step), step.search.seed());
+  // A jump of a coarse knob would pass for a peak.
+  for (Size knob = 0; knob < x.size() && options.lead == options.on_peaks; ++knob) {
+    if (!step.geometry()[knob].is_fine()) x[knob] = start[knob];
+  }
   return step.propose(region.legal(x), Reason::opening);
 }
 

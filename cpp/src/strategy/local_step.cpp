@@ -1,5 +1,4 @@
 // The steps that the local model chooses: on a peak, under drift, and in a safe run.
-#include "base/random.hpp"
 #include "strategy/strategies.hpp"
 
 namespace quadrabo {
@@ -21,39 +20,25 @@ bool is_too_dear(const LocalModels& local, const Domain& domain) {
   return price > 0 && price > dearest_probe * height;
 }
 
-// Half of these steps fill a gap around the peak, and half are the global model's.
-Proposal leave_peak(Step& step, View optimum) {
-  if (Random(step.search.seed()).uniform() < 0.5 || step.now.attempt) {
-    return fill_gap(step, optimum, widest_step / 4, widest_step);
-  }
-  return {global_step(step)->point, Reason::search};
-}
-
 }  // namespace
 
 std::optional<Proposal> local_step(Step& step) {
   const LocalModels& local = step.local();
-  const bool is_free = !local.options().judges();  // to leave the peak to the global model
+  const bool is_free = !local.options().judges();  // to leave the peak
   if (!local.leads() || (is_free && is_too_dear(local, step.search.region().domain))) return {};
 
   const TrustRegion& region = step.trust_region();
   const Scheduler& scheduler = step.scheduler;
-  const bool exploits = scheduler.exploits_locally();
+  const bool exploits = scheduler.exploits();
   const bool may_leave = is_free && !exploits && scheduler.part_left() > no_time_to_explore &&
                          scheduler.is_due(Role::explore, spent_explore_share);
-  const auto step_from = [&](bool from_position) {
-    const Vector optimum = region.optimum(from_position);
-    if (exploits) return step.propose(region.toward(optimum), Reason::summit);
-    const Vector probe = region.probe(optimum, step.search.seed(), !step.now.is_alone());
-    if (may_leave && region.promise(optimum, probe) < spent_promise)
-      return leave_peak(step, optimum);
-    return step.propose(region.toward(probe), Reason::probe);
-  };
-  const Proposal proposal = step_from(false);
-  // If the safe set bars the way to the incumbent, the run goes on from where it is.
-  const bool is_barred = local.options().safe &&
-                         step.geometry().distance(proposal.point, step.search.here()) <= same_place;
-  return is_barred ? step_from(true) : proposal;
+  const Vector optimum = region.optimum();
+  if (exploits) return step.propose(region.toward(optimum), Reason::summit);
+  const Vector probe = region.probe(optimum, step.search.seed(), !step.now.is_alone());
+  if (may_leave && region.promise(optimum, probe) < spent_promise) {
+    return fill_gap(step, optimum, widest_step / 4, widest_step);
+  }
+  return step.propose(region.toward(probe), Reason::probe);
 }
 
 }  // namespace quadrabo

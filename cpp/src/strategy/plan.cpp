@@ -38,7 +38,7 @@ std::optional<LocalOptions> local_options(const PlanOptions& options) {
   bool has_fine_knob = false;
   for (const Knob& knob : options.knobs) {
     if (!knob.is_free || !knob.is_ordered()) continue;
-    if (options.safe && knob.widest_gap > largest_safe_radius + gap_rounding) continue;
+    if (options.safe && !knob.is_fine()) continue;
     has_fine_knob |= knob.widest_gap <= fine_gap;
     local.least_radius = std::max(local.least_radius, knob.widest_gap);
   }

@@ -1,6 +1,5 @@
-// Whether to measure a point again, or a new one.
+// Where every knob has finitely many values: whether to measure a point again, or a new one.
 #include <map>
-#include <set>
 
 #include "acquisition/terms.hpp"
 #include "base/random.hpp"
@@ -17,9 +16,6 @@ constexpr double barred = 1e30;
 // Past these features, the variance at a few hundred points takes too long for a step.
 constexpr Size most_features = 400;
 constexpr Size repaired_starts = 12;
-constexpr Size scanned_rows = 1024;  // the latest, for the choices that were tried at a setting
-// Repeats of a setting for each other choice that is tried there, so that most steps still refine.
-constexpr Size repeats_per_try = 3;
 
 // The measured points that lie in a region.
 class Visits {
@@ -124,9 +120,12 @@ std::optional<Vector> lowest_new(Search& search, const Visits& visits, const Fun
   return Vector(found.begin(), found.end());
 }
 
-// Where every knob has finitely many values.
-Proposal weigh_repeat(Step& step, Proposal proposal) {
+}  // namespace
+
+Proposal avoid_needless_repeat(Step& step, Proposal proposal) {
   Search& search = step.search;
+  const auto is_finite = [](const Axis& axis) { return axis.levels || axis.lower == axis.upper; };
+  if (!std::ranges::all_of(search.region().domain, is_finite)) return proposal;
   const Visits visits(search);
   const Visits::Count count = visits.at(proposal.point);
   if (!count.rows) return proposal;
@@ -150,60 +149,6 @@ Proposal weigh_repeat(Step& step, Proposal proposal) {
     if (loss(repeat, {}) < loss(*fresh, {})) return step.propose(repeat, proposal.reason);
   }
   return step.propose(*fresh, Reason::untried);
-}
-
-// A model may wrongly rule out a choice, and then measure one setting over and over. This is that
-// setting with one knob at a choice that is new there.
-Proposal try_other_choice(Step& step, Proposal proposal) {
-  const Geometry& geometry = step.geometry();
-  const Domain& domain = step.search.region().domain;
-  const Rows points = step.models.points();
-  const View x = proposal.point;
-  Size repeats = 0;
-  std::set<std::pair<Size, double>> tried;  // knobs and their choices
-  for (Size row = points.count - std::min(points.count, scanned_rows); row < points.count; ++row) {
-    Size other_choices = 0, last = 0;
-    bool moved = false;
-    for (Size knob = 0; knob < x.size() && other_choices < 2; ++knob) {
-      if (geometry.gap(knob, points[row][knob], x[knob]) <= read_back_gap) continue;
-      moved |= !geometry[knob].choices;
-      if (geometry[knob].choices) ++other_choices, last = knob;
-    }
-    repeats += !other_choices && !moved;
-    // A try may be told at another setting than it was sent to, and must count all the same.
-    if (other_choices == 1 && (!moved || repeats >= repeats_per_try)) {
-      tried.emplace(last, points[row][last]);
-    }
-  }
-  if (repeats < repeats_per_try * (tried.size() + 1)) return proposal;
-
-  const Function penalty = step.search.penalty();
-  Vector best;
-  double lowest = HUGE_VAL;
-  for (Size knob = 0; knob < x.size(); ++knob) {
-    if (!geometry[knob].choices || !domain[knob].levels) continue;
-    Vector other(x.begin(), x.end());
-    for (const double level : domain[knob].legal_levels()) {
-      if (level == x[knob] || tried.contains({knob, level})) continue;
-      other[knob] = level;
-      const double mean = step.models.objective().latent_mean(other);
-      if (mean < lowest && !(penalty && penalty(other, {}) > std::numbers::ln2))
-        lowest = mean, best = other;
-    }
-  }
-  return best.empty() ? proposal : step.propose(best, Reason::untried);
-}
-
-}  // namespace
-
-Proposal avoid_needless_repeat(Step& step, Proposal proposal) {
-  const auto is_finite = [](const Axis& axis) { return axis.levels || axis.lower == axis.upper; };
-  if (std::ranges::all_of(step.search.region().domain, is_finite))
-    return weigh_repeat(step, proposal);
-  const bool is_modelled = proposal.reason == Reason::draw || proposal.reason == Reason::mean;
-  const bool has_choice = std::ranges::any_of(step.geometry().knobs(), &Knob::choices);
-  return is_modelled && has_choice && step.now.is_alone() ? try_other_choice(step, proposal)
-                                                          : proposal;
 }
 
 }  // namespace quadrabo

@@ -7,9 +7,7 @@ namespace {
 constexpr double exploit_share = 1.0 / 8, front_explore_share = 1.0 / 3;
 // Fitted hyperparameters make the posterior too narrow to find a knob's other basins.
 constexpr double draw_width = 1.5;
-// The last parts of a budget: over the first, draws narrow to the mean, and in the second a local
-// run only exploits.
-constexpr double closing = 0.15, local_closing = 0.03;
+constexpr double closing = 0.03;  // the last part of a budget, which only exploits
 
 // With a cost, a run's age counts in these steps per knob, in which a model firms up.
 constexpr double settling_steps = 5;
@@ -24,7 +22,6 @@ constexpr double most_exploring = 0.5,
 constexpr double mature_age = 3;         // from here on, such a model leads less
 constexpr double narrowing_age = 2;      // and widths fall as 1 / (this + age), from 1 at maturity
 constexpr double full_charge_after = 5;  // the age past maturity at which a move counts in full
-constexpr double rough_exploit_share = 1.0 / 32;
 
 }  // namespace
 
@@ -69,15 +66,14 @@ double Scheduler::rough_share() const {
   return exploration() * std::min(most_exploring, exploring_age / age());
 }
 
-bool Scheduler::exploits_locally() const {
-  return now_.is_alone() && (part_left() <= local_closing + 1.0 / std::max<Size>(now_.budget, 1) ||
-                             is_due(Role::exploit, exploit_share));
+bool Scheduler::exploits() const {
+  const bool closes = left_ - 1 <= closing * now_.budget;
+  return now_.is_alone() && (closes || is_due(Role::exploit, exploit_share));
 }
 
 Aim Scheduler::aim() const {
   if (!models_.options().has_cost) {
-    const bool exploits = !now_.pending && is_due(Role::exploit, exploit_share);
-    return {.width = exploits ? 0 : draw_width * std::min(1.0, part_left() / closing),
+    return {.width = exploits() ? 0 : draw_width,
             .may_explore = is_due(Role::explore, front_explore_share)};
   }
   Aim aim{.cost_weight = cost_weight()};
@@ -88,10 +84,10 @@ Aim Scheduler::aim() const {
     // the model firms up, so that it then tests a few knobs at a time.
     aim.bound = !now_.allocates_none;
     aim.width = exploration() * std::min(aim.bound ? widest_bound : 1, 1 + age());
-  } else if (!is_due(Role::exploit, rough_exploit_share)) {
+  } else {
     // On a rough objective a bound only circles the best point, and draws look further. The
     // posterior stays wide there, so the width itself must fall. The minimum also shifts with every
-    // measurement, so a move soon counts in full, unless it goes to the minimum of the mean.
+    // measurement, so a move soon counts in full.
     aim.width = exploration() * (narrowing_age + mature_age) / (narrowing_age + age());
     aim.cost_weight = std::clamp((age() - mature_age) / full_charge_after, aim.cost_weight, 1.0);
   }

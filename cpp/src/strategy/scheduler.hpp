@@ -16,7 +16,7 @@ struct Situation {
   // The caller may turn a proposal down, as when it is already being measured, and ask again.
   Size attempt = 0;
   double time = NAN;  // at which the point will be measured, if the drift is by time
-  std::array<Reason, recalled> latest{};  // of the latest trials, in any order
+  std::array<Reason, recalled> latest{};  // of the latest trials, the newest first
   View refused;                           // the first attempt's point
   bool allocates_none = false;            // only searches that allocate nothing may be used
 
@@ -48,8 +48,8 @@ class Scheduler {
   // For a step of the global models. It seeks the best point when moves are free, and the lowest
   // total when they are not.
   Aim aim() const;
-  // The same for a step of the local ones.
-  bool exploits_locally() const;
+  // Whether this step should measure the point that is believed best.
+  bool exploits() const;
   // With a cost, the part of a move's that counts against one step.
   double cost_weight() const;
   // With a cost and a model that forecasts badly, the share of the steps that should explore.

@@ -27,8 +27,7 @@ struct Tuner::State {
   Search search{models, region};
 
   Size asks = 0;
-  bool pending = false;           // whether `asked` awaits its measurement
-  Reason reason = Reason::other;  // for it
+  bool pending = false;  // whether `asked` awaits its measurement
   std::array<Reason, Situation::recalled> latest{};
   double given_time = NAN;
   Vector position = region.placed ? options.x0 : Vector(dim);
@@ -100,7 +99,9 @@ struct Tuner::State {
       const auto [low, high] = reach(knob);
       position[knob] = asked[knob] = std::clamp(to_setting(knob, chosen.point[knob]), low, high);
     }
-    latest[asks++ % latest.size()] = reason = chosen.reason;
+    std::shift_right(latest.begin(), latest.end(), 1);
+    latest[0] = chosen.reason;
+    ++asks;
     region.placed = pending = true;
     return asked;
   }
@@ -143,7 +144,7 @@ struct Tuner::State {
       values[i + 1] = readings.empty() ? NAN : readings[i];
       eligible &= models.options().limits[i].holds(values[i + 1]);
     }
-    const double when = time(), vouched = pending && is_vouched_for(reason);
+    const double when = time(), vouched = pending && is_vouched_for(latest[0]);
     if (near) {
       models.add({one_row(point), one_row(values), {}, {&failed, 1}, {&when, 1}, {&vouched, 1}});
     }

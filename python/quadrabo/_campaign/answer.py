@@ -143,7 +143,7 @@ def _about_model(cache: ModelCache, answer: _core.Answer) -> Iterator[str]:
         )
     if answer.drift:
         goals = cache.history.goals
-        option = "memory" if goals.is_tradeoff or goals.formula else "drift"
+        option = "memory" if goals.is_tradeoff else "drift"
         yield (
             "The system seems to drift: for the same settings, later measurements are "
             f"{'worse' if answer.drift > 0 else 'better'} than earlier ones. So the gain may not "

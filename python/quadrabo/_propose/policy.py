@@ -13,7 +13,7 @@ class Policy(ABC):
 
     @abstractmethod
     def _choose(self, step: Step) -> Point:
-        """The next point, once the opening is over."""
+        """The next point, once the initial design is over."""
 
     def _prepare(self, step: Step) -> None:  # noqa: B027
-        """Runs on every step, the opening ones too."""
+        """Runs on every step, those of the initial design too."""

@@ -11,7 +11,7 @@ from .._space.space import Space
 from . import _results, _vocs
 from ._results import Result
 
-INITIAL_ROWS = 12  # an opening's length. More rows than this are a run that is being resumed
+INITIAL_ROWS = 12  # the initial design's. More rows than this are a run that is being resumed
 NO_SAFE_START = (
     "safe needs a setting to start from: evaluate one that is within the domains and keeps every "
     "constraint, such as the machine's present one, or give x0"

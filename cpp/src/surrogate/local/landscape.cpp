@@ -14,10 +14,8 @@ constexpr double far_from = 0.4;
 constexpr double greatest_stray = 0.3, mean_stray = 0.09;
 // The range of values that noise explains, when few rows show its size.
 constexpr double flat_sds = 8;
-constexpr double close_by = 0.04;          // per knob: rows this near the start show the noise
 constexpr Size rows_per_weak_signal = 15;  // one row in so many may stand out of a flat landscape
 constexpr double weak_signal_sds = 3;
-constexpr double beyond_floor = 3.5;  // sds of its noise
 constexpr Size noise_rows = 5;
 
 using Ranked = std::vector<std::pair<double, double>>;  // distances and values, the nearest first
@@ -25,7 +23,7 @@ using Ranked = std::vector<std::pair<double, double>>;  // distances and values,
 Ranked by_distance(const Geometry& geometry, const Window& window, View from) {
   Ranked ranked;
   for (const Row& row : window) {
-    if (!std::isnan(row.values[0]))
+    if (!std::isnan(row.values[0]) && geometry.differ_finely(row.point, from))
       ranked.emplace_back(geometry.distance(row.point, from), row.values[0]);
   }
   std::sort(ranked.begin(), ranked.end());
@@ -89,27 +87,20 @@ std::optional<Link> find_floor(const Geometry& geometry, const Window& window, b
   return Link{Link::floored, floor, -height, std::max(1.5 * stray, 1e-4 * height)};
 }
 
-std::optional<Link> lower_floor(const Window& window, const Link& link) {
-  Vector beyond;
-  for (const Row& row : window) {
-    if (row.values[0] > link.origin + beyond_floor * link.noise) beyond.push_back(row.values[0]);
+bool is_flat(const Geometry& geometry, const Window& window) {
+  Ranked moves;  // their lengths, and the changes of the value
+  for (Size row = 1; row < window.size(); ++row) {
+    const double change = window[row].values[0] - window[row - 1].values[0];
+    if (std::isnan(change)) continue;
+    moves.emplace_back(geometry.distance(window[row].point, window[row - 1].point), change);
   }
-  if (beyond.empty()) return {};
-  std::sort(beyond.begin(), beyond.end());
-  const double drop = beyond[(beyond.size() - 1) * 3 / 4] - link.origin;
-  return Link{Link::floored, link.origin + drop, link.scale - drop, std::max(link.noise, drop / 8)};
-}
-
-bool is_flat(const Geometry& geometry, const Window& window, View start) {
-  const Ranked ranked = by_distance(geometry, window, start);
-  if (ranked.size() < 2 * noise_rows) return false;
-  Size close = noise_rows;
-  while (close < ranked.size() / 2 && ranked[close].first < close_by * std::sqrt(start.size())) {
-    ++close;
-  }
-  const Vector near = sorted_values(std::span(ranked).first(close)), all = sorted_values(ranked);
-  const double range = all.back() - all[all.size() / rows_per_weak_signal];
-  return range <= flat_sds * 1.5 * mean_distance(near, median(near));
+  if (moves.size() + 1 < 2 * noise_rows) return false;
+  std::ranges::sort(moves);
+  Vector all = values_of(window, 0);
+  std::ranges::sort(all);
+  const Size spared = all.size() / rows_per_weak_signal;
+  const double noise = mean_distance(sorted_values(std::span(moves).first(noise_rows - 1)), 0);
+  return all[all.size() - 1 - spared] - all[spared] <= flat_sds * noise;
 }
 
 const Row* find_weak_signal(const Window& window) {

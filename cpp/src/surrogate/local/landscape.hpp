@@ -10,14 +10,12 @@ namespace quadrabo {
 
 // The link of a signal that stands out from a floor, if the rows far from the best one all read
 // alike, however far they are. On a bowl or in a rugged landscape they do not. Rows that are
-// `clustered` read alike anywhere, so then the far ones must come from several places.
+// `clustered` read alike anywhere, so then the far ones must come from several places. A row at
+// another value of a coarse knob says nothing of the shape.
 std::optional<Link> find_floor(const Geometry& geometry, const Window& window, bool clustered);
 
-// The same link with its floor at the rows that lie clearly beyond it, if there are any.
-std::optional<Link> lower_floor(const Window& window, const Link& link);
-
-// Whether the values differ by no more than those next to `start` do, which is their noise.
-bool is_flat(const Geometry& geometry, const Window& window, View start);
+// Whether the values differ by no more than the noise, which the shortest moves show.
+bool is_flat(const Geometry& geometry, const Window& window);
 
 // The best row of a flat landscape, if it stands out of the noise. Otherwise null.
 const Row* find_weak_signal(const Window& window);

@@ -1,7 +1,5 @@
 #include "surrogate/local/local_reading.hpp"
 
-#include "surrogate/local/landscape.hpp"
-
 namespace quadrabo {
 namespace {
 
@@ -49,15 +47,6 @@ void LocalReading::fit(const Window& window, const Indices& kept, View centre,
     LocalModel& model = models_[index];
     model.follow(window, kept);
     if (index == lead_ || !alone) model.fit(window, centre, expected(model.link()));
-  }
-  if (has_floor() && !is_cautious()) {
-    // A floor that was taken from a few noisy rows may lie too high.
-    if (const auto lower = lower_floor(window, models_[1].link())) {
-      LocalModel rival = models_[0].with_link(*lower);
-      rival.follow(window, {});
-      rival.fit(window, centre, expected(*lower));
-      if (rival.score() > models_[1].score()) models_[1] = std::move(rival);
-    }
   }
   if (alone || !has_floor()) return;
   // An objective gets a floor only once one has been seen, so it takes much to speak against it.
