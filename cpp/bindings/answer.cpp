@@ -22,6 +22,7 @@ void bind_answer(py::module_& module) {
       .def_readonly("tolerances", &Answer::tolerances)
       .def_readonly("pressed", &Answer::pressed)
       .def_readonly("skill", &Answer::skill)
+      .def_readonly("failure", &Answer::failure)
       .def_readonly("remote", &Answer::remote)
       .def_readonly("drift", &Answer::drift);
 }

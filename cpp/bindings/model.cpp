@@ -102,6 +102,7 @@ void bind_model(py::module_& module) {
       .def_property_readonly("size", &Models::size)
       .def_property_readonly("objective", py::overload_cast<>(&Models::objective))
       .def("column", &Models::column, py::return_value_policy::reference_internal)
+      .def("distrusted", &Models::distrusted)
       .def("has_values", &Models::has_values)
       .def("allows_move", allows_move)
       .def("set_pending", [](Models& self, const Array& points) { self.set_pending(rows(points)); })

@@ -171,6 +171,11 @@ void bind_search(py::module_& module) {
             const Vector goal = checked_point(point, step.dim());
             return step.run([&] { return Step(step.plan, step.search, step.now).safe_move(goal); });
           })
+      .def("obstacle",
+           [](Searcher& step) {
+             return released(step.threads,
+                             [&] { return Step(step.plan, step.search, step.now).obstacle(); });
+           })
       .def("starts", [](Searcher& step, Size count) { return to_array(step.search.starts(count)); })
       .def(
           "penalty",

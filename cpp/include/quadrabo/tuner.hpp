@@ -19,7 +19,9 @@ struct TunerOptions {
   // Each is empty, one number for all knobs, or one per knob.
   Vector move_cost;    // per unit moved, in the values' units
   Vector move_charge;  // for moving a knob at all
-  Vector max_step;     // hard limit on one move; 0 holds a knob still
+  // Hard limit on one move; 0 holds a knob still. The bounds come first: a knob that is read back
+  // further outside them than this is sent to the nearer bound.
+  Vector max_step;
 
   Size budget = 0;  // planned measurements, or 0 if that is not known
 

@@ -26,10 +26,11 @@ enum class Reason {
   guarded,
   search,
   scout,
+  repeat,
 };
-inline constexpr std::array<std::string_view, 16> reason_names{
-    "",     "opening", "position",    "fallback", "random", "untried", "policy", "mean",
-    "draw", "bound",   "hypervolume", "summit",   "probe",  "guarded", "search", "scout"};
+inline constexpr std::array<std::string_view, 17> reason_names{
+    "",      "opening",     "position", "fallback", "random",  "untried", "policy", "mean",  "draw",
+    "bound", "hypervolume", "summit",   "probe",    "guarded", "search",  "scout",  "repeat"};
 
 // Whether, in a safe run, the models had vouched for such a point.
 constexpr bool is_vouched_for(Reason reason) { return reason >= Reason::summit; }

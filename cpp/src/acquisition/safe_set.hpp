@@ -20,26 +20,33 @@ class SafeSet {
   double penalty(View x, Span gradient) const;
   // Whether the straight move ends in safety, and on the way is no worse than where it starts.
   bool allows(View from, View to) const;
-  // The nearest row that kept every limit, and of which the models are surest. Null if none did.
-  const Row* refuge(View from) const;
-  double radius() const { return radius_; }
+  // Where to go back to after the violation in the last row. Empty if no row will do.
+  Vector refuge(View from) const;
+  // The bound that is nearest to barring x, if any is within a few times its noise of that.
+  std::optional<Bound> obstacle(View x) const;
 
  private:
   // side * (mean - edge) + beta * sd <= 0, with the margin for noise in `edge`.
   struct Condition {
-    const Surrogate* model;
-    double side, edge, beta, unit;
+    Bound bound;
+    double edge, beta, unit;
 
     double excess(Moments latent) const {
-      return (side * (latent.mean - edge) + beta * std::sqrt(latent.variance)) / unit;
+      return (bound.side * (latent.mean - edge) + beta * std::sqrt(latent.variance)) / unit;
     }
   };
 
   Condition condition_of(const Bound& bound, double beta) const;
   // Among the current rows, it prefers those that went well.
   View nearest_row(View x) const;
+  double remoteness(View x) const { return local_.geometry().distance(x, nearest_row(x)); }
+
+  // By how many of the radius's units x is nearer to a lone violation than to every later row that
+  // kept the limits. Adds the derivative of its square, if it is above 0.
+  double intrusion(View x, Span gradient) const;
 
   const LocalModels& local_;
+  Indices lone_;  // the rows with a violation that the models leave out
   double radius_;
   std::vector<Condition> conditions_;
 };

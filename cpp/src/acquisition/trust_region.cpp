@@ -10,7 +10,7 @@ namespace {
 constexpr Size descent_iterations = 30;
 constexpr double optimum_caution = 0.5;  // sds
 // In sds. Under drift every step counts, and elsewhere only where the run ends.
-constexpr double still_beta = 4, drifting_beta = 1.5;
+constexpr double still_beta = 4, drifting_beta = 1.5, choice_beta = 2;
 // On a peak, a probe keeps exp(-this) of the optimum's signal, even if it is one sd worse than
 // hoped.
 constexpr double greatest_dip = 0.7;
@@ -94,7 +94,8 @@ Vector TrustRegion::probe(View optimum, std::uint64_t seed, bool scattered) cons
     Axis& axis = domain[knob];
     const double step = nudge * random.normal();
     if (scattered) (step > 0 ? axis.lower : axis.upper) = axis.snap(start[knob]);
-    if (axis.charge == 0) start[knob] = axis.snap(start[knob] + step);
+    if (local_.geometry()[knob].choices) axis.lower = axis.upper = axis.snap(start[knob]);
+    start[knob] = axis.snap(start[knob] + step);
   }
   if (!model_) return start;
 
@@ -111,6 +112,25 @@ Vector TrustRegion::probe(View optimum, std::uint64_t seed, bool scattered) cons
                  (1 + steepness) / unit_, (steepness - beta - dither / sd) / unit_};
   };
   return descend(of_moments(model_->difference_from(optimum), score), domain, start);
+}
+
+Vector TrustRegion::other_choice(View optimum) const {
+  if (!model_) return {};
+  const Belief difference = model_->difference_from(optimum);
+  Vector best;
+  double lowest = -model_->latent_noise() / unit_;
+  for (Size knob = 0; knob < optimum.size(); ++knob) {
+    if (!local_.geometry()[knob].choices) continue;
+    Vector x(optimum.begin(), optimum.end());
+    for (const double level : priced_[knob].legal_levels()) {
+      x[knob] = level;
+      const auto [mean, variance] = difference(x, {});
+      const double bound =
+          (mean - choice_beta * std::sqrt(variance)) / unit_ + priced_[knob].cost(level);
+      if (bound < lowest && safe_set_.excess(x) <= 0) lowest = bound, best = x;
+    }
+  }
+  return best;
 }
 
 double TrustRegion::promise(View optimum, View probe) const {

@@ -21,6 +21,9 @@ class TrustRegion {
   // With `scattered`, chance confines it, so that a batch spreads out.
   Vector probe(View optimum, std::uint64_t seed, bool scattered) const;
 
+  // The optimum with one choice changed, where that is likeliest to beat it. Empty if none may.
+  Vector other_choice(View optimum) const;
+
   // On a peak: the part of the signal by which that point may beat the optimum.
   double promise(View optimum, View probe) const;
 

@@ -45,6 +45,25 @@ double staleness(const Geometry& geometry, const ObjectiveSlice& objective, cons
   return stale_gain * std::abs(gain);
 }
 
+// Once `memory` has dropped the start, only its own measurements say what it was worth. Both are
+// NaN if it has none.
+std::optional<Estimate> forgotten_start(const Models& models, const Query& query, Size objective) {
+  const Size memory = models.options().objective.memory, count = query.points.count;
+  if (!memory || count <= memory || follows_drift(models)) return {};
+  const Size column = objective ? models.part_column(objective) : 0;
+  Vector values;
+  for (Size row = 0; row < count; ++row) {
+    if (models.geometry().separation(query.points[row], query.start) > at_start) continue;
+    if (row + memory >= count) return {};
+    values.push_back(query.values[row][column]);
+  }
+  if (models.geometry().separation(query.point, query.start) <= at_start) return {};
+  Estimate found = estimate_of(values);
+  found.sd = std::hypot(found.sd, models.column(column).noise(),
+                        stale_gain * (found.mean - query.values[count - 1][column]));
+  return found;
+}
+
 Rows latest_of(Rows rows) {
   const Size count = std::min(rows.count, latest_rows);
   return rows.slice(rows.count - count, count);
@@ -153,7 +172,10 @@ double drift_of(const Stake& stake, const Models& models, const Query& query, Vi
   }
   // A table that was sorted by its results is not in the order of time.
   if (std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater())) return 0;
-  for (double shift : {shift_in_time(errors), forecast_lag(models.column(column), values)}) {
+  // The global model is always behind a run that a local one leads.
+  const bool is_led = models.local() && models.local()->leads();
+  const double lag = is_led ? 0 : forecast_lag(models.column(column), values);
+  for (double shift : {shift_in_time(errors), lag}) {
     if (std::abs(shift) > drift_part * stake.size) return shift;
   }
   return 0;
@@ -185,13 +207,16 @@ Answer assess(const Models& models, const Query& query) {
     const ObjectiveSlice& objective = objectives.emplace_back(models, j, query.point);
     expected.push_back(objective.curve(latest_of(query.points)));
     Estimate& gain = answer.gains.emplace_back(gain_of(objective, query, expected.back()));
-    if (follows_drift(models) && gain.sd > 0) {
+    if (const auto measured = forgotten_start(models, query, j)) {
+      const double here = objective.curve(one_row(query.point))[0];
+      gain = {measured->mean - here, std::hypot(measured->sd, objective.centre_sd())};
+    } else if (follows_drift(models) && gain.sd > 0) {
       gain.sd = std::hypot(gain.sd, staleness(models.geometry(), objective, query, gain.mean));
     }
   }
   for (Size i = 0; i < options.limits.size(); ++i) {
     const PosteriorSlice slice(models, i + 1, query.point);
-    answer.chances.push_back(slice.chance(options.limits[i]));
+    answer.chances.push_back(slice.chance(models.limit_of(i + 1)));
   }
 
   if (!models.parts() && !objectives[0].slices()[0].is_local()) {
@@ -207,6 +232,7 @@ Answer assess(const Models& models, const Query& query) {
   answer.tolerances =
       find_tolerances(losses_of(stakes, query.point), query.point, query.domain, free);
   answer.skill = skill_of(stakes, query);
+  answer.failure = models.failure_chance(query.point);
   answer.remote = is_remote(models.geometry(), query.point, query.points);
   for (const Stake& stake : stakes) {
     if (answer.drift == 0) answer.drift = drift_of(stake, models, query, expected[stake.index]);

@@ -25,6 +25,7 @@ struct Answer {
   Indices pressed;  // the knobs that are on a bound, while the objective still improves toward it
   double skill = NAN;   // as in PosteriorSlice
   bool remote = false;  // whether the point is far from all measurements
+  double failure = 0;   // the chance that a trial at the point fails
   double drift = 0;     // above 0 if time alone seems to raise the values, and below if to lower
 };
 

@@ -91,6 +91,9 @@ double PosteriorSlice::chance(const Limit& limit) const {
   if (std::isinf(limit.low) && std::isinf(limit.high)) return 1;
   const Estimate value = at(centre_);
   if (!models_.has_values(column_) || std::isnan(value.mean)) return 0.5;  // it was never measured
+  if (const Size count = models_.count(column_); count < fewest_judged) {  // Laplace's rule
+    return (count * limit.holds(value.mean) + 1.0) / (count + 2);
+  }
   if (!is_local()) return chance_between(limit.low, limit.high, value);
   const auto [mean, variance] = model_->latent(centre_);
   const auto latent = [&](double end) { return std::isinf(end) ? end : model_->to_latent(end); };

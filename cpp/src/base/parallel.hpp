@@ -1,11 +1,24 @@
 // The one place where OpenMP threads start.
 #pragma once
 
+#include <cfenv>
 #include <functional>
 
 #include "quadrabo/array.hpp"
 
 namespace quadrabo {
+
+// The core computes with infinities and NaN, which a host may have set to trap, as Fortran programs
+// do. This masks the traps, and then puts back the host's mode and flags.
+class NoTraps {
+ public:
+  NoTraps() { std::feholdexcept(&host_); }
+  ~NoTraps() { std::fesetenv(&host_); }
+  NoTraps(const NoTraps&) = delete;
+
+ private:
+  std::fenv_t host_;
+};
 
 // Throws Interrupted if the caller's CallScope asks for that, or if a sibling task has failed.
 void check_interrupt();

@@ -26,16 +26,18 @@ thread_local const std::atomic<bool>* team_failed = nullptr;  // set inside a pa
 #ifdef _OPENMP
 constexpr double worth_threads = 1e6;  // nanoseconds
 
-void run_on_team(Size count, int threads, const std::function<void(Size)>& task) {
-  // libgomp's pool does not survive fork(), and a child would wait for it forever.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+// libgomp's pool does not survive fork(), and a child would wait for it forever. Another library
+// may have started that pool, so this is set up on loading.
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 
+void run_on_team(Size count, int threads, const std::function<void(Size)>& task) {
   std::atomic<bool> failed = false;
   std::exception_ptr error;
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
   for (Size index = 0; index < count; ++index) {
     if (failed) continue;
+    const NoTraps no_traps;  // the host may have started this thread
     team_failed = &failed;
     try {
       check_interrupt();

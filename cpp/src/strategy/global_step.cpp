@@ -2,6 +2,7 @@
 #include "base/check.hpp"
 #include "base/random.hpp"
 #include "strategy/strategies.hpp"
+#include "surrogate/observation/failures.hpp"
 
 namespace quadrabo {
 namespace {
@@ -9,6 +10,9 @@ namespace {
 constexpr Size redraws = 3;  // attempts that follow ever wider draws
 // Later attempts move this part of the way to a random point, and further each time.
 constexpr double first_shift = 0.01, shift_growth = 1.5;
+
+constexpr Size recent_trials = 20, early_trials = 40, most_averaged = 1000;
+constexpr double least_pull = 2e-3, greatest_pull = 0.7;
 
 }  // namespace
 
@@ -31,6 +35,34 @@ std::optional<Proposal> try_again(Step& step) {
 
 std::optional<Proposal> users_policy(Step& step) {
   return step.propose(step.policy(), Reason::policy);
+}
+
+// No smooth model resolves the edge of a region that fails. So each recent failure doubles a pull
+// toward the middle of the successes.
+Proposal avoid_failures(Step& step, Proposal proposal) {
+  const View outcomes = step.models.outcomes();
+  if (!step.models.failures() || outcomes.size() != step.models.size()) return proposal;
+  const Rows points = step.models.points();
+  const View latest = outcomes.last(std::min(outcomes.size(), recent_trials));
+  const auto failures = std::ranges::count(latest, outcome_of(true));
+  const auto lie_together = [&](Size count) {
+    return failures_lie_together(step.geometry(), points,
+                                 outcomes.first(std::min(count, points.count)));
+  };
+  if (failures < 2 ||
+      !(needs_design(step) || lie_together(early_trials) || lie_together(points.count))) {
+    return proposal;
+  }
+  Vector middle(points.width);
+  double successes = 0;
+  for (Size row = 0; row < points.count; row += 1 + points.count / most_averaged) {
+    if (outcomes[row] < 0) add_scaled(1, points[row], middle), ++successes;
+  }
+  if (!successes) return proposal;
+  for (double& coordinate : middle) coordinate /= successes;
+  const double pull = std::min(std::ldexp(least_pull, failures), greatest_pull);
+  const Vector x = step.geometry().between(middle, proposal.point, 1 - pull);
+  return step.propose(step.search.region().legal(x), proposal.reason);
 }
 
 std::optional<Proposal> global_step(Step& step) {

@@ -36,6 +36,17 @@ void hypercube_row(std::uint64_t run_seed, Size length, Size index, Span x) {
   }
 }
 
+// Entry `index` of an endless list that has each number below `count` once before any repeats.
+Size shuffled(std::uint64_t seed, Size count, Size index) {
+  Random random(seed * 0x9e3779b97f4a7c15 + index / count);
+  Indices order(count);
+  for (Size place = 0; place < count; ++place) {
+    order[place] = place;
+    std::swap(order[place], order[random.next() % (place + 1)]);
+  }
+  return order[index % count];
+}
+
 // Every free knob is between half of `size` and all of it away from `start`. A discrete knob moves
 // by one level, with the chance that makes up for that.
 Vector point_around(const Domain& domain, View start, double size, std::uint64_t seed) {
@@ -95,6 +106,14 @@ std::optional<Proposal> widening_design(Step& step) {
                      : window.empty()       ? position
                                             : window[0].point;
   Vector x = point_around(region.domain, start, std::min(size, widest_step), step.search.seed());
+  // On coarse levels, that may move nothing. The least move is then one level of one knob.
+  Random random(~step.search.seed());
+  for (Size tries = 0; tries < 4 * x.size() && std::ranges::equal(x, start); ++tries) {
+    const Size knob = random.next() % x.size();
+    const Knob& kind = step.geometry()[knob];
+    const double side = random.next() % 2 ? 1 : -1;
+    if (kind.is_ordered()) x[knob] = region.domain[knob].snap(start[knob] + side * kind.least_gap);
+  }
   // A jump of a coarse knob would pass for a peak.
   for (Size knob = 0; knob < x.size() && options.lead == options.on_peaks; ++knob) {
     if (!step.geometry()[knob].is_fine()) x[knob] = start[knob];
@@ -104,22 +123,29 @@ std::optional<Proposal> widening_design(Step& step) {
 
 bool needs_design(const Step& step) {
   const Size length = hypercube_length(step), known = step.models.objective().size();
-  return known < length && (known + step.now.pending < length || known < shortest_design);
+  const Size asked = std::max(known, step.models.size()) + step.now.pending;  // failures count
+  return known < length && (asked < length || known < shortest_design);
 }
 
 std::optional<Proposal> space_filling_design(Step& step) {
   if (!needs_design(step)) return {};
   const Situation& now = step.now;
-  if (now.number == 1 && step.models.size() == 0) {
+  const bool is_first = now.number == 1 && step.models.size() == 0;
+  const bool has_choice = std::ranges::any_of(step.geometry().knobs(), &Knob::choices);
+  if (is_first && (step.search.region().placed || !has_choice))
     return step.propose(step.search.here(), Reason::opening);
-  }
   const Region& region = step.search.region();
   const Span x = step.search.scratch();
   Random random(step.search.seed());
   for (double& coordinate : x) coordinate = random.uniform();
   const Size index = now.number - 1 + now.discarded, length = hypercube_length(step);
   if (index < length) hypercube_row(now.seed, length, index, x);
-  if (!step.models.options().has_cost || step.models.failures()) {
+  if (is_first) std::ranges::fill(x, 0.5);
+  for (Size knob = 0; knob < x.size(); ++knob) {
+    const Size count = step.geometry()[knob].choices;
+    if (count) x[knob] = (shuffled(now.seed + knob, count, index) + 0.5) / count;
+  }
+  if (is_first || !step.models.options().has_cost || step.models.failures()) {
     region.spread(step.geometry(), x);
     return Proposal{x, Reason::opening};
   }

@@ -6,7 +6,9 @@
 namespace quadrabo {
 namespace {
 
-constexpr double fine_gap = 0.05;  // a discrete knob with gaps up to this can take small steps
+// Gaps between levels: up to the first a knob can climb a peak, and up to the second it can take a
+// step that is not most of its range.
+constexpr double fine_gap = 0.05, coarsest_gap = 0.26;
 constexpr double gap_rounding = 1e-12;
 
 const char* own_method(const PlanOptions& options) {
@@ -35,18 +37,19 @@ bool is_safe_to_move(const Knob& knob) {
 
 std::optional<LocalOptions> local_options(const PlanOptions& options) {
   LocalOptions local{options.x0, options.safe, options.drift};
-  bool has_fine_knob = false;
+  bool has_ordered_knob = false, has_fine_knob = false;
   for (const Knob& knob : options.knobs) {
     if (!knob.is_free || !knob.is_ordered()) continue;
+    has_ordered_knob |= knob.least_gap <= coarsest_gap;
     if (options.safe && !knob.is_fine()) continue;
     has_fine_knob |= knob.widest_gap <= fine_gap;
     local.least_radius = std::max(local.least_radius, knob.widest_gap);
   }
   const bool fixed_model = options.features && options.noise;
-  if (!local.judges() && (options.x0.empty() || !has_fine_knob || fixed_model)) return {};
+  if (!local.judges() && (options.x0.empty() || !has_ordered_knob || fixed_model)) return {};
 
   // In a safe run, the global models lead where the user has told them more than one reading shows.
-  if (own_method(options) || options.has_front) {
+  if (own_method(options) || options.has_front || (!has_fine_knob && !local.judges())) {
     local.lead = LocalOptions::never;
   } else if (local.drifts() || (options.safe && !options.has_formula && !options.groups)) {
     local.lead = LocalOptions::always;
@@ -65,6 +68,7 @@ void add_strategies(const PlanOptions& options, Plan& plan) {
   const bool may_wander = may_lead && !options.safe && !options.has_cost;
   const bool plain = plan.goal == &reading_goal && !options.policy;
   add(options.safe, stay_safe);
+  add(local && options.noise != 0.0, confirm_surprise);
   add(local && !local->clustered, widening_design);
   add(may_wander && !options.x0.empty(), seek_signal);
   add(may_wander && local->drifts(), explore_under_drift);
@@ -75,6 +79,9 @@ void add_strategies(const PlanOptions& options, Plan& plan) {
   add(plain && options.has_cost, explore_rough_objective);
   add(true, global_step);
 
+  if (!options.policy && !(local && local->judges()) && !(options.features && options.noise)) {
+    plan.reviews.push_back(avoid_failures);
+  }
   if (options.safe) plan.reviews.push_back(keep_safe);
   // Staying put saves a cost, old measurements go out of date, and only checked points are safe.
   const bool repeats_are_welcome = options.has_cost || (local && local->judges());

@@ -125,7 +125,8 @@ std::optional<Vector> lowest_new(Search& search, const Visits& visits, const Fun
 Proposal avoid_needless_repeat(Step& step, Proposal proposal) {
   Search& search = step.search;
   const auto is_finite = [](const Axis& axis) { return axis.levels || axis.lower == axis.upper; };
-  if (!std::ranges::all_of(search.region().domain, is_finite)) return proposal;
+  if (proposal.reason == Reason::repeat || !std::ranges::all_of(search.region().domain, is_finite))
+    return proposal;
   const Visits visits(search);
   const Visits::Count count = visits.at(proposal.point);
   if (!count.rows) return proposal;

@@ -24,6 +24,10 @@ struct Situation {
   std::uint64_t step_seed() const {
     return seed * 0x9e3779b97f4a7c15 + (std::uint64_t{attempt} << 40) + number + discarded;
   }
+  // Whether a trial with this reason is pending.
+  bool awaits(Reason reason) const {
+    return std::count(latest.begin(), latest.begin() + std::min(pending, recalled), reason);
+  }
   bool is_alone() const { return !pending && !attempt; }
 };
 

@@ -1,5 +1,7 @@
 #include "strategy/step.hpp"
 
+#include "surrogate/local/landscape.hpp"
+
 namespace quadrabo {
 
 Step::Step(const Plan& plan, Search& search, const Situation& now, Policy policy)
@@ -15,7 +17,12 @@ Proposal Step::choose() {
 }
 
 View Step::recommend(View weights) {
-  if (plan.local && local().leads()) return search.keep(trust_region().optimum());
+  if (plan.local && local().leads()) {
+    const Vector optimum = trust_region().optimum();
+    // A model may be wrong about a peak, and then the measurements around its optimum show it.
+    const bool is_poor = local().nearest_value(0, optimum).first > poor_level(local().window());
+    if (plan.local->judges() || !is_poor) return search.keep(optimum);
+  }
   const View best = plan.goal->best(search, weights);
   if (!plan.local || !plan.local->safe || local().window().empty()) return best;
   return search.keep(trust_region().secured(best));
@@ -24,6 +31,17 @@ View Step::recommend(View weights) {
 View Step::safe_move(View goal) {
   if (!plan.local || local().window().empty()) return search.here();
   return search.keep(trust_region().toward(goal));
+}
+
+std::optional<Size> Step::obstacle() {
+  constexpr Size still_rows = 12;
+  if (!plan.local || !plan.local->safe || local().window().size() < still_rows) return {};
+  const View here = local().window().back().point;
+  for (const Row& row : std::span(local().window()).last(still_rows)) {
+    if (geometry().distance(row.point, here) > 1e-4) return {};
+  }
+  const auto bound = trust_region().safe_set().obstacle(geometry().in_context(here, search.here()));
+  return bound ? std::optional(bound->column) : std::nullopt;
 }
 
 const Region& Step::local_region() {

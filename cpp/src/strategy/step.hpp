@@ -21,6 +21,10 @@ class Step {
   // As much of the straight move to the goal as a safe run allows, which may be none.
   View safe_move(View goal);
 
+  // If a safe run has stopped moving although the models see a gain, the column of the limit that
+  // holds it, or 0 for the risk of failure.
+  std::optional<Size> obstacle();
+
   // The rest is for strategies.
   const Plan& plan;
   Search& search;

@@ -37,11 +37,17 @@ std::optional<Proposal> explore_rough_objective(Step& step);
 // Where the local model leads: the optimum of the trust region, or a probe around it.
 std::optional<Proposal> local_step(Step& step);
 
+// Measures a surprisingly good row again, before any model leans on it.
+std::optional<Proposal> confirm_surprise(Step& step);
+
 // global_step.cpp
 // After the caller has turned a proposal down.
 std::optional<Proposal> try_again(Step& step);
 std::optional<Proposal> users_policy(Step& step);
 std::optional<Proposal> global_step(Step& step);
+
+// Where trials fail often and together, pulls a point back toward the successes.
+Proposal avoid_failures(Step& step, Proposal proposal);
 
 // repeats.cpp
 // Replaces a point that has been measured, if an untried one is worth more.

@@ -9,7 +9,11 @@ namespace quadrabo {
 namespace {
 
 constexpr double largest_value = 1e300;  // so that differences of values stay finite
-constexpr Size small_table = 1024;       // rows whose memory is kept for the next ones
+constexpr Size most_rebuilt = 2000;      // rows, past which a late verdict is not worth a rebuild
+constexpr double limits_layout = -1;     // no count, with which the first one began
+constexpr Size least_good = 2;
+constexpr double lost_ranges = 10;
+constexpr Size small_table = 1024;  // rows whose memory is kept for the next ones
 
 }  // namespace
 
@@ -44,7 +48,7 @@ Models::Models(CampaignOptions options)
   readings_.push_back({AdditiveModel(options_.objective)});
   for (const Limit& limit : options_.limits) readings_.push_back({limit_model(limit)});
   while (readings_.size() < columns()) readings_.push_back({AdditiveModel(options_.objective)});
-  keeps_rows_ = options_.keeps_rows || options_.limits.size() || objective().needs_rows();
+  keeps_rows_ = options_.keeps_rows || options_.limits.size() || local_ || objective().needs_rows();
   points_ = Matrix(0, dim());
 }
 
@@ -78,6 +82,7 @@ void Models::add(const Measurements& rows) {
     refuse("the measurements differ in shape from their points");
   }
   if (local_) local_->add(rows);
+  is_unjudged_ = true;
   points_.append(rows.points);
   for (Size row = 0; row < count; ++row) {
     const View values = rows.values[row];
@@ -92,7 +97,9 @@ void Models::add(const Measurements& rows) {
       readings_[i].sds.resize(readings_[i].values.size());
       readings_[i].sds.back() = sd;
     }
-    outcomes_.push_back(outcome_of(rows.failed[row]));
+    bool failed = rows.failed[row] != 0;
+    for (Size j = 0; j < parts(); ++j) failed |= std::isnan(values[part_column(j)]);
+    outcomes_.push_back(outcome_of(failed));
     ranks_.push_back(met ? values[0] : HUGE_VAL);
     elite_.offer(rows.points[row], ranks_.back());
     if (has_tradeoff()) {
@@ -101,7 +108,7 @@ void Models::add(const Measurements& rows) {
       for (Size j = 0; j < parts(); ++j) score[j] = met ? values[part_column(j)] : NAN;
       archive_.offer(first + row, score);
     }
-    failures_ += rows.failed[row] != 0;
+    failures_ += failed;
   }
   if (failures_ && keeps_rows_ && !judges_locally() && readings_.size() == columns()) {
     readings_.push_back({limit_model({})});
@@ -133,8 +140,78 @@ void Models::update_linear() {
   }
 }
 
+// An sd so large that the global models learn nothing from the row.
+void Models::set_hidden(Size row, bool hidden) {
+  Vector& own = hidden_[row];
+  own.resize(columns());
+  for (Size column = 0; column < columns(); ++column) {
+    Reading& reading = readings_[column];
+    const auto place = std::ranges::lower_bound(reading.places, row);
+    if (is_limited(column) || place == reading.places.end() || *place != row) continue;
+    reading.sds.resize(reading.values.size());
+    double& sd = reading.sds[place - reading.places.begin()];
+    own[column] = std::exchange(sd, hidden ? largest_value : own[column]);
+  }
+  if (!hidden) hidden_.erase(row);
+}
+
+// Where a limited reading is far outside all its good values, the signal is lost, and the objective
+// may read as perfect.
+std::vector<bool> Models::lures() const {
+  std::vector<bool> found(points_.rows());
+  const double best = std::ranges::min(ranks_);
+  for (Size column = 1; is_limited(column); ++column) {
+    const Reading& reading = readings_[column];
+    Vector good = reading.values;
+    std::erase_if(good, [&](double value) { return !options_.limits[column - 1].holds(value); });
+    if (good.size() < least_good) continue;
+    const auto [low, high] = std::ranges::minmax(good);
+    for (Size i = 0; i < reading.values.size(); ++i) {
+      const double value = reading.values[i];
+      const bool is_lost = std::max(low - value, value - high) > lost_ranges * (high - low);
+      if (is_lost && high > low) found[reading.places[i]] = true;
+    }
+  }
+  const Reading& objective = readings_[0];
+  for (Size i = 0; i < objective.values.size(); ++i) {
+    if (!(objective.values[i] < best)) found[objective.places[i]] = false;
+  }
+  return found;
+}
+
+void Models::share_verdicts() {
+  const Size taken = objective().size() ? readings_[0].places[objective().size() - 1] + 1 : 0;
+  std::map<Size, bool> verdicts;
+  if (!options_.limits.empty() && !parts() && size() && size() <= most_rebuilt) {
+    const std::vector<bool> lure = lures();
+    for (Size row = 0; row < lure.size(); ++row) {
+      if (lure[row] || (ranks_[row] == HUGE_VAL && hidden_.contains(row)))
+        verdicts[row] = lure[row];
+    }
+  }
+  for (Size i = 0; local_ && i < local_->window().size(); ++i) {
+    const Row& row = local_->window()[i];
+    if (row.is_doubted(0) || hidden_.contains(row.serial))
+      verdicts[row.serial] |= row.is_doubted(0);
+  }
+  bool rebuilds = false;
+  for (const auto& [row, hidden] : verdicts) {
+    if (hidden == hidden_.contains(row) || (row < taken && taken > most_rebuilt)) continue;
+    set_hidden(row, hidden);
+    rebuilds |= row < taken;
+  }
+  for (Size column = 0; rebuilds && column < columns(); ++column) {
+    AdditiveModel& model = readings_[column].model;
+    if (is_limited(column)) continue;
+    model.drop_fit();
+    model.restore(data(readings_[column]).first(model.size()), model.snapshot());
+  }
+}
+
 void Models::update() {
-  if (local_) local_->update();
+  if (local_) local_->update(objective());
+  if (is_unjudged_ && (local_ || !options_.limits.empty())) share_verdicts();
+  is_unjudged_ = false;
   if (linear_) update_linear();
   for (Size i = 0; i < readings_.size(); ++i) {
     if (is_needed(i)) readings_[i].model.take(data(readings_[i]), worker_.get());
@@ -221,8 +298,12 @@ std::string Models::take_warning() {
 // length of its snapshot, and that snapshot.
 Vector Models::snapshot() const {
   Serializer io;
+  if (!options_.limits.empty()) io.constant(limits_layout);
   if (local_) const_cast<LocalModels&>(*local_).serialize(io);  // writing changes nothing
   if (linear_) const_cast<LinearLimits&>(*linear_).serialize(io);
+  Indices hidden;
+  for (const auto& [row, sds] : hidden_) hidden.push_back(row);
+  if (local_ || !options_.limits.empty()) io.list(hidden);
   Vector numbers = io.written();
   for (const Reading& reading : readings_) {
     const Vector own = reading.model.snapshot();
@@ -234,8 +315,12 @@ Vector Models::snapshot() const {
 
 void Models::restore(View snapshot) {
   Serializer io(snapshot);
+  if (!options_.limits.empty()) io.constant(limits_layout);
   if (local_) local_->serialize(io);
   if (linear_) linear_->serialize(io);
+  Indices hidden;
+  if (local_ || !options_.limits.empty()) io.list(hidden);
+  for (const Size row : hidden) set_hidden(row, true);
   snapshot = io.unread();
   for (Reading& reading : readings_) {
     if (snapshot.empty()) break;  // the first failure came later

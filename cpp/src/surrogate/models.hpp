@@ -1,6 +1,8 @@
 // All the models of one campaign, and the rows that they learn from.
 #pragma once
 
+#include <map>
+
 #include "surrogate/additive/additive_model.hpp"
 #include "surrogate/archive.hpp"
 #include "surrogate/elite.hpp"
@@ -64,8 +66,10 @@ class Models {
 
   // The model of a column of the measurements. A limit's has no rows while it is not needed.
   const AdditiveModel& column(Size index) const { return readings_.at(index).model; }
-  bool has_values(Size index) const { return data(readings_.at(index)).size() > 0; }
+  Size count(Size index) const { return data(readings_.at(index)).size(); }  // of its values
+  bool has_values(Size index) const { return count(index) > 0; }
   Rows points() const { return points_; }
+  View outcomes() const { return outcomes_; }
 
   // The objectives of a trade-off, or the formula's readings; none for a plain objective.
   Size parts() const;
@@ -93,9 +97,15 @@ class Models {
 
   // After update(), and before any question: as in LocalModels::set_time.
   void set_time(double time, Size ahead = 0);
-  // These three are in models_queries.cpp. The limits, but for the linear ones, and that on
+  // These are in models_queries.cpp. The limits, but for the linear ones, and that on
   // failures.
   std::vector<Bound> bounds() const;
+  // The same for one limit, whose ends may have been loosened.
+  Limit limit_of(Size column) const;
+  // The chance that a trial at x fails, or 0 if none has.
+  double failure_chance(View x) const;
+  // The rows that have a measurement which the models do not believe, ascending.
+  Indices distrusted() const;
   // The model of a column that knows x best. Null for a limit that is too far off to need one.
   const Surrogate* surrogate(Size column, View x) const;
   // A column's mean and sd, each by that model. Both are NaN where a formula has no value.
@@ -124,19 +134,23 @@ class Models {
   void predict_globally(Size column, Rows points, Span mean, Span sd) const;
   void predict_formula(Rows points, Span mean, Span sd) const;
   void update_linear();
+  std::vector<bool> lures() const;  // per row
+  void share_verdicts();
+  void set_hidden(Size row, bool hidden);
   void drop_rows();
 
   CampaignOptions options_;
-  bool keeps_rows_;
+  bool keeps_rows_, is_unjudged_ = false;
   Matrix points_;
   Size dropped_ = 0, failures_ = 0;
   std::vector<Reading> readings_;  // one per column, and after a failure one for that
-  Vector outcomes_;                // per row: 1 if it failed, and -1 if not
-  Vector ranks_;                   // per row: the objective if all was met, and else infinity
+  Vector outcomes_;  // per row: 1 if it failed or lacks a part of the goal, and -1 if not
+  Vector ranks_;     // per row: the objective if all was met, and else infinity
   Elite elite_;
   Matrix scores_;  // per row of a trade-off: its objectives if all was met, and else NaN
   Archive archive_;
   Matrix pending_;
+  std::map<Size, Vector> hidden_;  // the rows whose goal no model sees, and the sds that they had
   std::optional<LocalModels> local_;
   std::optional<LinearLimits> linear_;
   std::shared_ptr<Worker> worker_;

@@ -1,4 +1,6 @@
 // Which of a campaign's models answers a question: the global one, a linear one or a local one.
+#include <set>
+
 #include "base/parallel.hpp"
 #include "base/statistics.hpp"
 #include "surrogate/models.hpp"
@@ -9,7 +11,7 @@ namespace {
 
 // In the logarithm of a peak's signal. Further out, the global model knows more.
 constexpr double widest_local_belief = 1.5;
-constexpr Size formula_samples = 256;
+constexpr Size formula_samples = 256, loosening_rows = 1000;
 constexpr double accepted_risk = 0.3;  // of failure
 
 // A model of failures that strike at random fits chance patterns, and would hold the search back.
@@ -30,9 +32,9 @@ std::vector<Bound> Models::bounds() const {
   if (judges_locally()) return local_->bounds();
   std::vector<Bound> found;
   for (Size i = 1; i <= options_.limits.size(); ++i) {
-    const auto [low, high] = options_.limits[i - 1];
-    if (is_needed(i) && std::isfinite(low)) found.push_back({&column(i), low, -1});
-    if (is_needed(i) && std::isfinite(high)) found.push_back({&column(i), high, 1});
+    const auto [low, high] = limit_of(i);
+    if (is_needed(i) && std::isfinite(low)) found.push_back({&column(i), low, -1, i});
+    if (is_needed(i) && std::isfinite(high)) found.push_back({&column(i), high, 1, i});
   }
   if (readings_.size() == columns()) return found;
   const AdditiveModel& model = readings_.back().model;
@@ -41,6 +43,37 @@ std::vector<Bound> Models::bounds() const {
     found.push_back(failure_bound(model, points_, outcomes_, accepted_risk));
   }
   return found;
+}
+
+Limit Models::limit_of(Size index) const {
+  const View values = readings_[index].values;
+  return options_.limits[index - 1].loosened(values.last(std::min(values.size(), loosening_rows)));
+}
+
+double Models::failure_chance(View x) const {
+  for (const Bound& bound : bounds()) {
+    const Surrogate& model = *bound.model;
+    if (bound.of_failure())
+      return std::clamp((1 + model.to_value(model.latent_mean(x))) / 2, 0.0, 1.0);
+  }
+  return 1.0 * failures_ / std::max<Size>(size(), 1);
+}
+
+Indices Models::distrusted() const {
+  std::set<Size> rows;
+  for (const auto& [row, sds] : hidden_) {
+    if (ranks_[row] < HUGE_VAL) rows.insert(row);
+  }
+  for (Size index = 0; index < columns(); ++index) {
+    if (local_ && local_->reading(composes() && !is_limited(index) ? 0 : index)) continue;
+    for (const Size row : column(index).outliers()) rows.insert(readings_[index].places[row]);
+  }
+  for (const Row& row : local_ ? local_->window() : Window()) {
+    for (Size index = 0; index < local_->columns(); ++index) {
+      if (row.is_doubted(index)) rows.insert(row.serial);
+    }
+  }
+  return {rows.begin(), rows.end()};
 }
 
 const LinearModel* Models::plane(Size index) const {

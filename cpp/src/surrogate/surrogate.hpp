@@ -34,8 +34,10 @@ class Surrogate {
 struct Bound {
   const Surrogate* model;
   double limit;
-  double side;              // 1 for an upper limit, and -1 for a lower one
-  bool of_failure = false;  // the reading is the outcome of a trial
+  double side;      // 1 for an upper limit, and -1 for a lower one
+  Size column = 0;  // of the measurements; 0 if the reading is the outcome of a trial
+
+  bool of_failure() const { return column == 0; }
 };
 
 }  // namespace quadrabo

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "base/check.hpp"
+#include "base/parallel.hpp"
 #include "quadrabo/model.hpp"
 #include "quadrabo/quadrabo.h"
 #include "tuner/options.hpp"
@@ -24,6 +25,7 @@ quadrabo_status report(quadrabo_status status, const char* message) noexcept {
 }
 
 quadrabo_status guarded(const auto& call) noexcept {
+  const NoTraps no_traps;
   try {
     call();
     return QUADRABO_OK;
@@ -182,7 +184,11 @@ quadrabo_status quadrabo_ask(quadrabo_tuner* tuner, double* x) {
 
 quadrabo_status quadrabo_tell(quadrabo_tuner* tuner, const double* x, double value) {
   return guarded([&] {
-    given("tuner", tuner);
+    if (!given("tuner", tuner)->machine.limits.empty() && std::isfinite(value)) {
+      refuse(
+          "the tuner has limits, so a measurement needs its readings, one per limit; use "
+          "quadrabo_tell_readings");
+    }
     x ? tuner->tuner.tell({x, tuner->options.bounds.size()}, value) : tuner->tuner.tell(value);
     tuner->started = true;
   });
@@ -210,7 +216,9 @@ quadrabo_status quadrabo_best(const quadrabo_tuner* tuner, double* x, double* va
     const Trial* best = given("tuner", tuner)->tuner.best();
     given("x", x);
     given("value", value);
-    if (!best) refuse("no measurement within the bounds has succeeded yet");
+    if (!best)
+      refuse("no measurement within the bounds has succeeded",
+             tuner->machine.limits.empty() ? "" : " and kept every limit", " yet");
     std::ranges::copy(best->x, x);
     *value = best->value;
   });

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/check.hpp"
+#include "base/parallel.hpp"
 #include "strategy/step.hpp"
 #include "tuner/options.hpp"
 
@@ -93,6 +94,7 @@ struct Tuner::State {
   }
 
   View ask() {
+    const NoTraps no_traps;
     models.adopt_fits();
     const Proposal chosen = choose_point();
     for (Size knob = 0; knob < dim; ++knob) {
@@ -107,6 +109,7 @@ struct Tuner::State {
   }
 
   View recommend() {
+    const NoTraps no_traps;
     if (!models.has_values(0)) refuse("no measurement has succeeded yet");
     models.adopt_fits();
     set_domain(false);
@@ -123,6 +126,7 @@ struct Tuner::State {
   }
 
   void tell(View x, double value, View readings) {
+    const NoTraps no_traps;
     const double failed = !std::isfinite(value);
     if (readings.size() != machine.limits.size() && !(failed && readings.empty())) {
       refuse("got ", readings.size(), " readings; expected one per limit, which makes ",

@@ -8,6 +8,7 @@ import numpy as np
 from .. import _core
 from .._model.cache import ModelCache
 from .._propose.region import StepRegion
+from .._propose.step import Step
 from .._record.rows import Ids
 from .._space.space import Setting, Space
 from .._util.checks import Array
@@ -17,6 +18,8 @@ INTERVAL_SDS = 1.96  # of a 95% interval
 JUDGED_ROWS = 5000  # the latest ones
 LEAST_SKILL = 0.5  # the part of the variance that a model must foresee
 LEAST_CHANCE = 0.8  # of keeping the limits
+MOST_FAILURES = 0.4  # the chance that a trial at the setting fails
+MOST_TRIALS = 20  # in one sentence
 MOST_NAMED = 5  # knobs or limits in one sentence
 
 
@@ -33,10 +36,8 @@ def start_of(cache: ModelCache, setting: Setting) -> tuple[Setting, str]:
     return np.where(history.space.is_context, setting, start), name
 
 
-def make_recommendation(
-    cache: ModelCache, setting: Setting, region: StepRegion, weights: Sequence[float], time: float
-) -> Recommendation:
-    space = cache.history.space
+def make_recommendation(step: Step, setting: Setting, weights: Sequence[float]) -> Recommendation:
+    cache, region, time, space = step.cache, step.region, step.time, step.space
     start, start_name = start_of(cache, setting)
     point = cache.points(setting)
     domain = _core.Domain(
@@ -52,11 +53,14 @@ def make_recommendation(
     predicted = cache.predict_readings(setting[None], time)
     tolerances = _tolerances(space, setting, region, np.reshape(answer.tolerances, (-1, 2)))
     moved = not np.array_equal(point, cache.points(start))
+    distrusted = cache.distrusted()
     warnings = [
+        *step.obstacles(),
         *_about_limits(cache, answer),
         *_about_gain(cache, answer, weights, start_name, moved),
         *_about_model(cache, answer),
         *_about_bounds(space, setting, answer),
+        *about_distrusted(distrusted),
     ]
     return Recommendation(
         x=space.to_x(setting),
@@ -70,7 +74,18 @@ def make_recommendation(
             dict(zip(space.keys, tolerances.tolist(), strict=True)) if space.named else tolerances
         ),
         warnings=warnings,
+        distrusted=distrusted,
     )
+
+
+def about_distrusted(ids: list[int]) -> Iterator[str]:
+    if ids:
+        earlier = len(ids) - len(latest := ids[-MOST_TRIALS:])
+        named = ", ".join(map(str, latest)) + f" and {earlier} earlier ones" * (earlier > 0)
+        yield (
+            f"The models distrust trial{'s' * (len(ids) > 1)} {named}, which the other "
+            "measurements contradict. Discard any that you know to be wrong."
+        )
 
 
 def _judged(cache: ModelCache) -> Ids:
@@ -95,12 +110,12 @@ def _about_limits(cache: ModelCache, answer: _core.Answer) -> Iterator[str]:
         causes = cache.eligibility.explain(history.told)[1]
         yield (f"Nothing feasible was seen, so the setting is only the model's guess: {causes}.")
     if (chance := math.prod(answer.chances)) < LEAST_CHANCE:
-        names = [f"the limit on {name!r}" for name in history.goals.limits]
-        names += [f"the constraint {name!r}" for name in history.constraints]
         yield (
             f"The chance that the setting keeps every limit is only {chance:.0%}. "
-            f"It is most likely to break {names[int(np.argmin(answer.chances))]}."
+            f"It is most likely to break {cache.limit_name(int(np.argmin(answer.chances)))}."
         )
+    if answer.failure > MOST_FAILURES:
+        yield f"Trials at or near the setting often fail: the chance is about {answer.failure:.0%}."
 
 
 def _about_gain(
@@ -120,7 +135,9 @@ def _about_gain(
             "That is expected only if the start breaks a limit, a constraint or a bound."
         )
     elif math.isnan(gain):
-        yield f"The gain is not known, because the formula has no value at the start ({start})."
+        forgot = cache.spec.memory and not cache.history.goals.formula
+        cause = "memory holds no measurement" if forgot else "the formula has no value"
+        yield f"The gain is not known, because {cause} at the start ({start})."
     else:
         yield (
             f"The gain over the start ({start}) is within the noise: it is {gain:.3g} ± "

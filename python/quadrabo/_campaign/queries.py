@@ -122,7 +122,7 @@ class Queries:
             worth = [] if weights is None else goals.weights(weights)
             point = search.recommend(worth)
             setting = step.setting(point)
-            return make_recommendation(campaign.cache, setting, step.region, worth, time)
+            return make_recommendation(step, setting, worth)
 
     def predict(self, xs: Any, *, time: float | None = None) -> tuple[Array, Array]:
         """The mean and the standard deviation of the objective, without the noise.

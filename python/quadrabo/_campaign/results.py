@@ -36,6 +36,7 @@ class Recommendation:
             may be anywhere within its bounds has the distance to the farther one. A `Choice`, a
             `Context` and a knob that is held still have 0.
         warnings: Reasons for doubt, as plain sentences. It is empty if none was found.
+        distrusted: The ids of the trials with a measurement that the models do not believe.
     """
 
     x: Any
@@ -47,6 +48,7 @@ class Recommendation:
     gain_sd: float = math.nan
     tolerances: Any = field(default_factory=dict, hash=False)
     warnings: list[str] = field(default_factory=list, hash=False)
+    distrusted: list[int] = field(default_factory=list, hash=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The first release's had only `x`, `mean` and `sd`."""

@@ -10,7 +10,7 @@ from .. import _core
 from .._record.eligibility import Eligibility
 from .._record.formula import Formula
 from .._record.history import History
-from .._record.rows import CONSTRAINT, FAILED, READING, SD, Ids
+from .._record.rows import COMPLETE, CONSTRAINT, FAILED, READING, SD, Ids
 from .._space.space import Points, Settings
 from .._util.checks import Array
 from .cached_models import CachedModels, Measurements, Source
@@ -19,6 +19,7 @@ from .spec import ModelSpec
 
 # In ranges outside the bounds: what lies further out counts as being there.
 FARTHEST_CONTEXT, FARTHEST_KNOB = 1.0, 9_999.0
+LATE_TRIALS = 32  # among so many of the latest, one that lacks an objective counts as under way
 NO_SDS = np.empty((0, 0))
 _FAILED = np.zeros(1), np.ones(1)  # the core's marks for one trial
 
@@ -120,10 +121,24 @@ class ModelCache:
                 found[name] = sign * mean, sd
         return {name: found[name] for name in self.history.goals.named if name in found}
 
+    def distrusted(self) -> list[int]:
+        """The trials with a measurement that the models do not believe."""
+        rows = self.models().distrusted()
+        return sorted(self.usable(self.history.told)[0][rows].tolist()) if rows else []
+
+    def limit_name(self, index: int) -> str:
+        """Of the limits and then the constraints, as the core counts them."""
+        names = [f"the limit on {name!r}" for name in self.history.goals.limits]
+        return [*names, *(f"the constraint {name!r}" for name in self.history.constraints)][index]
+
     def expect_pending(self) -> None:
         """Comes before each ask, so that a trade-off's next points go elsewhere."""
         if (history := self.history).goals.is_tradeoff:
-            self.models().set_pending(self.points(history.rows["setting"][list(history.pending)]))
+            latest = history.told[-LATE_TRIALS:]
+            latest = latest[history.rows["state"][latest] == COMPLETE]
+            scores = history.table([(READING, name) for name in history.goals.sources], latest)
+            waiting = [*history.pending, *latest[np.isnan(scores).any(axis=1)]]
+            self.models().set_pending(self.points(history.rows["setting"][waiting]))
 
     def front(self) -> Ids:
         """The eligible trials that no other dominates, the best in the first objective first."""
@@ -240,6 +255,8 @@ class ModelCache:
             return points, values, sds, failed
         rows = history.rows
         trusted = rows["asked"][ids] & np.isin(rows["reason"][ids], _core.vouched_reasons)
+        changes = (event for event in history.events if "limits" in event.get("options", ()))
+        trusted &= ids >= max((event["trials"] for event in changes), default=0)  # under these
         return points, values, sds, failed, rows["time"][ids], trusted
 
 

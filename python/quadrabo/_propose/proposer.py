@@ -33,6 +33,7 @@ class Proposer:
     policy: Policy | None  # None for the default one
     seed: int
     budget: int | None
+    obstacles: tuple[str, ...] = ()  # that the user has been warned of
 
     @cached_property
     def tried(self) -> Tried | None:
@@ -116,6 +117,8 @@ class Proposer:
         reasons: list[str] = []
         for ahead in range(count):
             step = self.step(self.region(position, context), time, reasons)
+            if in_order and not ahead:
+                self._warn_if_stuck(step)
             if self.policy:
                 if pivots or history.last_asked >= 0:
                     step.last_pivot = (
@@ -139,6 +142,11 @@ class Proposer:
             order = short_tour(self.moves, history, start, settings, pivots)
             settings, reasons = settings[order], [reasons[index] for index in order]
         draft.ask(settings, reasons, pivots, start, origin)
+
+    def _warn_if_stuck(self, step: Step) -> None:
+        known, self.obstacles = self.obstacles, tuple(step.obstacles())
+        for obstacle in {*self.obstacles} - {*known}:
+            checks.warn(obstacle)
 
     def _choose(self, step: Step, refused: Point | None = None) -> tuple[Point, str]:
         own = partial(self.policy._choose, step) if self.policy else None

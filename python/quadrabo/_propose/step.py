@@ -1,6 +1,6 @@
 """The situation in which a policy chooses one point, and the searches that it can run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -67,6 +67,16 @@ class Step:
         )
         self._free = self._free if priced else search
         return search
+
+    def obstacles(self) -> Iterator[str]:
+        """A sentence, if a safe run is stuck."""
+        if self.cache.plan.safe and (column := self.searcher().obstacle()) is not None:
+            risk = f"keep {self.cache.limit_name(column - 1)}" if column else "not fail"
+            yield (
+                f"The run is stuck at one setting, because the models cannot be sure that any step "
+                f"from there would {risk}. Start from a setting with more room, measure with less "
+                "noise, or allow more."
+            )
 
     def starts(self, count: int) -> Points:
         """Up to `count` of the best trials, and the position where it matters."""

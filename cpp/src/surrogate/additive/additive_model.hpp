@@ -72,6 +72,7 @@ class AdditiveModel final : public Surrogate {
   // Those by which the model is judged, which leaves out the ones from its first few rows.
   std::span<const Forecast> fair_forecasts() const;
   double recent_error() const;
+  const Indices& outliers() const { return state_.outliers; }  // as of the last fit
   Skill skill() const;
   Size fits() const { return state_.fits; }
   std::string take_warning();

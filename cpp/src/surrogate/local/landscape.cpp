@@ -73,8 +73,12 @@ std::optional<Link> find_floor(const Geometry& geometry, const Window& window, b
     if (ranked[++first].first > 2 * far_from * ranked.back().first) return {};
   }
 
-  const Vector far = sorted_values(std::span(ranked).subspan(first));
+  Vector far = sorted_values(std::span(ranked).subspan(first));
   const double floor = median(far), height = floor - best->values[0];
+  const Size counted = far.size();
+  // Nothing lies beyond a floor, so a few that do are wild.
+  while (4 * far.size() > 3 * counted + 3 && far.back() > floor + greatest_stray * height)
+    far.pop_back();
   const double stray = mean_distance(far, floor);
   const Size spared = far.size() / 10;  // a few may have found another peak, or be wild
   const double worst = std::max(
@@ -101,6 +105,16 @@ bool is_flat(const Geometry& geometry, const Window& window) {
   const Size spared = all.size() / rows_per_weak_signal;
   const double noise = mean_distance(sorted_values(std::span(moves).first(noise_rows - 1)), 0);
   return all[all.size() - 1 - spared] - all[spared] <= flat_sds * noise;
+}
+
+double poor_level(const Window& window) {
+  Vector values;
+  for (const Row& row : window) {
+    if (row.kept && !std::isnan(row.values[0])) values.push_back(row.values[0]);
+  }
+  if (values.size() < 4 * noise_rows) return HUGE_VAL;
+  std::ranges::sort(values);
+  return values[noise_rows] / 2 + values.end()[-3] / 2;
 }
 
 const Row* find_weak_signal(const Window& window) {

@@ -17,6 +17,10 @@ std::optional<Link> find_floor(const Geometry& geometry, const Window& window, b
 // Whether the values differ by no more than the noise, which the shortest moves show.
 bool is_flat(const Geometry& geometry, const Window& window);
 
+// Values above this are poor, whatever a model says: it is halfway from those of a few good rows to
+// those of the worst few. Infinite if the rows are too few.
+double poor_level(const Window& window);
+
 // The best row of a flat landscape, if it stands out of the noise. Otherwise null.
 const Row* find_weak_signal(const Window& window);
 

@@ -119,9 +119,7 @@ void LocalModel::rescale(const Window& window) {
   for (Size term = 0; term < LocalKernel::length; ++term) kernel_.logs[term] += std::log(ratio);
   link_.origin = mean, link_.scale = spread;
   for (Size i = 0; i < window.size(); ++i) {
-    const double weighed_down = fitted_ ? sites_[i].variance * square(ratio) : 0;
     sites_[i] = link_.first_site(window[i].values[column_], window[i].sds[column_]);
-    sites_[i].variance = std::clamp(weighed_down, sites_[i].variance, Site().variance);
   }
 }
 

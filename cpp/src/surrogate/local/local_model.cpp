@@ -5,14 +5,10 @@
 
 #include "base/linalg.hpp"
 #include "base/parallel.hpp"
-#include "surrogate/observation/outliers.hpp"
 
 namespace quadrabo {
 namespace {
 
-// A row counts as an outlier only if the others know its place well: their variance is at most so
-// many times the noise's.
-constexpr double well_known = 4;
 // Below that of a typical row, so that one row cannot decide between links.
 constexpr double lowest_log_density = -12;
 
@@ -36,7 +32,8 @@ void LocalModel::follow(const Window& window, const Indices& kept) {
   for (Size row = 0; row < window.size(); ++row) {
     const Row& own = window[row];
     const double value = own.values[column_], sd = own.sds[column_];
-    if (row < kept.size() && kept[row] < sites_.size()) {
+    if (row < kept.size() && kept[row] < sites_.size() &&
+        std::isnan(value) == (sites_[kept[row]].variance == Site().variance)) {
       sites.push_back(sites_[kept[row]]);
     } else if (fitted_ && !cautious_ && link_.kind == Link::floored) {
       // A first site would put a far row just below the noise, and so flatten the whole peak.
@@ -46,6 +43,7 @@ void LocalModel::follow(const Window& window, const Indices& kept) {
     }
   }
   sites_ = std::move(sites);
+  errors_.clear();
 }
 
 void LocalModel::update(const Window& window) {
@@ -89,18 +87,15 @@ double LocalModel::refine_sites(const Window& window, const Matrix& prior) {
   const std::vector<Moments> others = leave_one_out();
   double score = 0;
   bool changed = false;
+  errors_.assign(sites_.size(), NAN);
   for (Size i = 0; i < sites_.size(); ++i) {
     if (std::isnan(window[i].values[column_])) continue;
     auto [site, log_density] =
         link_.match(window[i].values[column_], window[i].sds[column_], others[i]);
-    const double variance = others[i].variance + site.variance;
-    const double z = (site.value - others[i].mean) / std::sqrt(variance);
+    const double z = errors_[i] =
+        link_.error(window[i].values[column_], window[i].sds[column_], others[i]);
     const double worst = -0.5 * square(z) - lowest_log_density;
     score += log_density - (link_.kind == Link::straight ? std::min(worst, 0.0) : 0);
-    if (!cautious_ && z > least_outlier_sds &&
-        others[i].variance < well_known * gram_.noise_variance()) {
-      site.variance += variance * (square(z / least_outlier_sds) - 1);
-    }
     changed |= site.value != sites_[i].value || site.variance != sites_[i].variance;
     if (link_.kind != Link::straight) {  // all sites move at once, which overshoots unless damped
       const double fresh = 2 / site.variance, old = 1 / sites_[i].variance;
@@ -113,7 +108,8 @@ double LocalModel::refine_sites(const Window& window, const Matrix& prior) {
 }
 
 void LocalModel::serialize(Serializer& io, const Window& window) {
-  io(fitted_, score_, evidence_, link_.origin, link_.scale, link_.noise, least_noise_);
+  io(fitted_, kernel_.drifts, score_, evidence_, link_.origin, link_.scale, link_.noise,
+     least_noise_);
   io.numbers(kernel_.centre, kernel_.centre.size()), io.numbers(kernel_.logs, kernel_.logs.size());
   sites_.resize(window.size());
   for (Site& site : sites_) io(site.value, site.variance);

@@ -22,13 +22,15 @@ struct Expectation {
 class LocalModel final : public Surrogate {
  public:
   // A model of a limit is `cautious`. A knob that has not shown its effect must not count as
-  // harmless there, so all share one stretch, and no reading is passed over as an outlier.
+  // harmless there, so all share one stretch.
   LocalModel(std::shared_ptr<const Geometry> geometry, Size column, Link link, bool drifts,
              bool cautious);
   // A new model of the same reading.
   LocalModel with_link(Link link) const;
 
   const Link& link() const { return link_; }
+  bool drifts() const { return kernel_.drifts; }
+  void let_drift() { kernel_.drifts = true; }  // the next update must be a fit
   bool is_cautious() const { return cautious_; }
   // The log density of each row given all the others, summed. It compares links, and is as of the
   // last fit.
@@ -46,6 +48,9 @@ class LocalModel final : public Surrogate {
 
   // Each row's latent, noise included, given all the other rows.
   std::vector<Moments> leave_one_out() const;
+  // By how many sds each row misses that, with NaN for no value. Empty if the last update did not
+  // need to know.
+  View errors() const { return errors_; }
   // The same for a row that the model has not seen.
   Moments forecast(const Row& row) const;
   double mean_at(View x, Instant when, Span gradient = {}) const;
@@ -80,6 +85,7 @@ class LocalModel final : public Surrogate {
   double least_noise_;
   LocalKernel kernel_;
   std::vector<Site> sites_;
+  Vector errors_;
   double score_ = 0, evidence_ = 0;
 
   Instant now_;

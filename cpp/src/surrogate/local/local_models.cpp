@@ -2,7 +2,6 @@
 #include "surrogate/local/local_models.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "surrogate/observation/failures.hpp"
 
@@ -12,11 +11,11 @@ namespace {
 // A quadratic in 18 knobs has 190 terms. The time of a step grows with the cube of these.
 constexpr Size fewest_rows = 200, most_rows = 400, rows_per_knob = 10;
 constexpr double largest_number = 1e100;
-// What a safe step takes off the caution. Failures may strike at random, so they wear off sooner.
-constexpr double recovery = 1.0 / 100, failure_weight = 0.25;
+// What a safe step takes off the caution.
+constexpr double recovery = 1.0 / 100;
 
 constexpr double local_risk = 0.16;     // of failure
-constexpr double snapshot_layout = -2;  // no count of rows, with which the first one began
+constexpr double snapshot_layout = -3;  // no count of rows, with which the first one began
 
 constexpr Size radius_rows = 10, current_rows = 10;
 constexpr double radius_growth = 1.5, shortest_radius = 0.01;
@@ -31,13 +30,14 @@ LocalModels::LocalModels(LocalOptions options, std::shared_ptr<const Geometry> g
       by_age_(memory || options_.drifts()),
       limits_(std::move(limits)) {
   if (memory) capacity_ = std::min(capacity_, memory);
-  state_.readings.resize(columns + 1);
+  state_.readings.resize(columns + 1), state_.streaks.resize(columns + 1);
 }
 
 Row LocalModels::make_row(const Measurements& rows, Size index) const {
   const View point = rows.points[index];
   Row row{.point = Vector(point.begin(), point.end())};
-  row.time = options_.drift == Drift::time ? rows.times[index] : 1.0 * state_.seen + index;
+  row.serial = 1.0 * state_.seen + index;
+  row.time = options_.drift == Drift::time ? rows.times[index] : row.serial;
   row.broken = rows.failed[index] != 0;
   row.kept = !row.broken;
   for (Size column = 0; column < columns(); ++column) {
@@ -51,6 +51,7 @@ Row LocalModels::make_row(const Measurements& rows, Size index) const {
   }
   row.values.push_back(outcome_of(rows.failed[index]));
   row.sds.push_back(0);
+  row.told = row.values, row.was_kept = row.kept;
   return row;
 }
 
@@ -58,8 +59,7 @@ Row LocalModels::make_row(const Measurements& rows, Size index) const {
 // near the start.
 Window LocalModels::worth_taking(Window rows) const {
   if (rows.size() <= capacity_) return rows;
-  Indices all(rows.size());
-  std::iota(all.begin(), all.end(), 0);
+  Indices all = every_row(rows);
   Indices taken;
   const auto take_lowest = [&](Size count, const auto& key) {
     Vector keys(all.size());
@@ -99,7 +99,7 @@ void LocalModels::add(const Measurements& rows) {
     if (!std::isfinite(row.time)) row.time = std::max(state_.latest_time, 0.0);
     state_.latest_time = std::max(state_.latest_time, row.time);
     if (row.broken && (rows.trusted.empty() || rows.trusted[index])) {
-      state_.caution += row.failed() ? failure_weight : 1;
+      state_.caution += row.failed() ? random_caution : 1;
     } else {
       state_.caution = std::max(state_.caution - recovery, 0.0);
     }
@@ -121,8 +121,9 @@ std::vector<Bound> LocalModels::bounds() const {
   std::vector<Bound> found;
   for (Size i = 0; i < limits_.size(); ++i) {
     if (!reading(i + 1)) continue;
+    const auto [low, high] = limits_[i].loosened(values_of(window(), i + 1));
     for (const LocalModel* model : reading(i + 1)->credible()) {
-      for (const Bound bound : {Bound{model, limits_[i].high, 1}, {model, limits_[i].low, -1}}) {
+      for (const Bound bound : {Bound{model, high, 1, i + 1}, {model, low, -1, i + 1}}) {
         const Link& link = model->link();
         const bool toward_floor = link.kind == Link::floored && bound.side * link.scale < 0;
         if (std::isfinite(bound.limit) && !toward_floor) found.push_back(bound);
@@ -175,10 +176,13 @@ void LocalModels::serialize(Serializer& io) {
     io.list(*rows, [&](Row& row) {
       io.numbers(row.point, geometry_->dim());
       io.numbers(row.values, state.readings.size()), io.numbers(row.sds, state.readings.size());
-      io(row.time, row.epoch, row.kept, row.broken, row.disappointing);
+      io.numbers(row.told, state.readings.size());
+      io(row.time, row.epoch, row.serial, row.trust, row.expected, row.error);
+      io(row.was_kept, row.kept, row.broken, row.disappointing);
     });
   }
-  io(state.unfitted, state.surprises, state.incumbent, state.caution, state.latest_time);
+  io(state.unfitted, state.incumbent, state.caution, state.latest_time);
+  for (Streak& streak : state.streaks) io(streak.rows, streak.residual, streak.creep);
   io.require(state.incumbent < std::max<Size>(state.window.size(), 1));
   for (Size column = 0; column < state.readings.size(); ++column) {
     bool modelled = state.readings[column].has_value();

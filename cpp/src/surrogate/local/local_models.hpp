@@ -27,6 +27,10 @@ struct LocalOptions {
   bool judges() const { return safe || drifts(); }
 };
 
+// What a failure or a lone violation adds to the caution, since those may strike at random. Any
+// other violation adds 1.
+inline constexpr double random_caution = 0.25;
+
 class LocalModels {
  public:
   // The measurements' first `columns` are modelled: the objective, the limits, and any others.
@@ -35,6 +39,7 @@ class LocalModels {
 
   const LocalOptions& options() const { return options_; }
   const Geometry& geometry() const { return *geometry_; }
+  bool is_limited(Size column) const { return column > 0 && column <= limits_.size(); }
   Size columns() const { return state_.readings.size() - 1; }
   const Window& window() const { return state_.window; }
   Size seen() const { return state_.seen; }
@@ -42,7 +47,8 @@ class LocalModels {
 
   void add(const Measurements& rows);
   // Takes in all that was added, or if it is interrupted, nothing.
-  void update();
+  // `global` is the other model of the objective, which has not seen those rows yet.
+  void update(const Surrogate& global);
   // From now on, the models' regular fits come in different steps, so that no step is long.
   void fit_in_turns() { in_turns_ = true; }
   void serialize(Serializer& io);
@@ -59,6 +65,7 @@ class LocalModels {
   const LocalReading* reading(Size column) const {
     return column < columns() && state_.readings[column] ? &*state_.readings[column] : nullptr;
   }
+  const std::vector<Limit>& limits() const { return limits_; }
   // Each limit under each of its credible models, and the one on failures.
   std::vector<Bound> bounds() const;
   // The measured row that the models like best, among those that kept the limits if there are any.
@@ -70,28 +77,42 @@ class LocalModels {
   Size first_current(Size end) const;
   // Of the trust region: how far from a measured row the next point may lie.
   double radius() const;
-  // It rises by 1 when a setting that was judged safe breaks a limit or fails, and wears off.
+  // It rises when a setting that was judged safe breaks a limit or fails, and wears off.
   double caution() const { return state_.caution; }
 
  private:
+  // The latest rows in a row that a column's model did not foresee.
+  struct Streak {
+    Size rows = 0;
+    double residual = 0;  // of the last
+    double creep = 0;     // the cumulative sum of the errors toward a limit (Page 1954)
+    bool jumps = false, creeps = false;  // what is to be tested, within one update
+  };
   struct State {
     Window window, arrived;
     Size seen = 0, unfitted = 0, incumbent = 0;
-    // How many of the latest rows in a row the objective's model did not foresee.
-    Size surprises = 0;
+    std::vector<Streak> streaks;  // as the readings
     double caution = 0, latest_time = -HUGE_VAL;
     std::vector<std::optional<LocalReading>> readings;  // per column, and last of the outcome
   };
 
-  bool is_limited(Size column) const { return column > 0 && column <= limits_.size(); }
   Row make_row(const Measurements& rows, Size index) const;
   Window worth_taking(Window rows) const;
   LocalReading make_reading(Size column) const;
   // These work on a copy, which replaces the state when all is done.
-  void count_surprises(State& next) const;
   bool choose_readings(State& next, bool refits) const;
   void fit(State& next, Size column, const Indices& kept, View centre) const;
-  void try_jump(State& next, View centre) const;
+  // In local_models_screen.cpp. The first two judge the window's last row by its forecast.
+  void screen_objective(State& next, const Surrogate& global) const;
+  void screen_limit(State& next, Size column) const;
+  void screen_best(Window& window) const;
+  // Judges each row by all the others, and says whether a verdict has changed.
+  bool review(State& next, Size column, bool readmits) const;
+  void set_trust(Row& row, Trust trust) const;
+  Row* nearest_other(Window& window, const Row& row, Size column) const;
+  // In local_models_change.cpp.
+  void test_for_change(State& next, Size column, View centre) const;
+  void revise_kept(State& next) const;
   Size find_incumbent(const Window& window, const std::optional<LocalReading>& objective) const;
 
   LocalOptions options_;

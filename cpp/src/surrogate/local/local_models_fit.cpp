@@ -1,6 +1,5 @@
-// Decides which readings get a local model, when those are fitted, and whether the system jumped.
+// Decides which readings get a local model, when those are fitted.
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -13,9 +12,8 @@ namespace {
 
 constexpr Size rows_for_a_model = 3;
 constexpr double fit_growth = 0.1;  // the part of the window that is new when a fit is due
-constexpr double astonishing_sds = 3.5;
-constexpr Size surprises_for_a_jump = 3;  // fewer may be outliers
-constexpr double jump_evidence = 3;       // in log density
+constexpr Size most_screened = 32;  // rows that come at once, and still have fair forecasts
+constexpr Size most_reviews = 6;
 
 // A limit's headroom is its margin over the largest change between neighbouring rows. Those with
 // the least are modelled, and so is any that has less than this.
@@ -60,7 +58,7 @@ Vector headrooms(const Geometry& geometry, const Window& window, const std::vect
       if (far < least && window[earlier].kept) least = far, nearest = &window[earlier];
     }
     for (Size i = 0; i < limits.size(); ++i) {  // fmin and fmax pass over what was not measured
-      const double value = window[row].values[i + 1];
+      const double value = window[row].told[i + 1];
       margins[i] = std::fmin(margins[i], std::fmin(value - limits[i].low, limits[i].high - value));
       changes[i] = std::fmax(changes[i], std::abs(value - nearest->values[i + 1]));
     }
@@ -80,15 +78,25 @@ LocalReading LocalModels::make_reading(Size column) const {
                        outcome || is_limited(column)});
 }
 
-void LocalModels::update() {
+void LocalModels::update(const Surrogate& global) {
   if (state_.arrived.empty()) return;
   State next = state_;
-  count_surprises(next);
   const Size arrived = next.arrived.size();
-  for (Row& row : next.arrived) next.window.push_back(std::move(row));
-  next.arrived.clear();
+  for (Row& own : std::exchange(next.arrived, {})) {
+    Row& row = next.window.emplace_back(std::move(own));
+    row.epoch = window().empty() ? 0 : window().back().epoch;
+    if (arrived > most_screened || window().empty()) continue;
+    screen_objective(next, global);
+    bool is_lone = false;
+    for (Size column = 1; is_limited(column) && options_.judges(); ++column) {
+      screen_limit(next, column);
+      is_lone |= row.is_doubted(column);
+    }
+    if (is_lone) next.caution = std::max(next.caution - 1 + random_caution, 0.0);
+  }
+  if (options_.noise != 0.0) screen_best(next.window);
   const Vector old_centre = (state_.window.empty() ? next.window.back() : incumbent()).point;
-  const Indices kept = rows_to_keep(*geometry_, next.window, capacity_, old_centre, by_age_);
+  Indices kept = rows_to_keep(*geometry_, next.window, capacity_, old_centre, by_age_);
   Window window;
   for (Size row : kept) window.push_back(std::move(next.window[row]));
   next.window = std::move(window);
@@ -117,25 +125,17 @@ void LocalModels::update() {
     is_due(column) ? fit(next, column, kept, centre)
                    : next.readings[column]->update(next.window, kept);
   });
-  if (next.surprises >= surprises_for_a_jump) try_jump(next, centre);
+  kept = every_row(next.window);
+  for (Size column = 0; column <= (options_.judges() ? limits_.size() : 0); ++column) {
+    if (next.readings[column]) test_for_change(next, column, centre);
+    for (Size round = 0; next.readings[column] && round < most_reviews; ++round) {
+      if (!review(next, column, refits && round == 0)) break;
+      fit(next, column, kept, centre);
+    }
+  }
+  revise_kept(next);
   next.incumbent = find_incumbent(next.window, next.readings[0]);
   state_ = std::move(next);
-}
-
-void LocalModels::count_surprises(State& next) const {
-  const double epoch = window().empty() ? 0 : window().back().epoch;
-  for (Row& row : next.arrived) {
-    row.epoch = epoch;
-    if (!options_.drifts() || !reading(0) || std::isnan(row.values[0])) continue;
-    const LocalModel& model = reading(0)->best();
-    const auto [mean, variance] = model.forecast(row);
-    const Site site = model.link().first_site(row.values[0], row.sds[0]);
-    // The model bends toward the first surprise, so those after it need be only half as great.
-    const double bar = next.surprises ? astonishing_sds / 2 : astonishing_sds;
-    const bool foreseen = square((site.value - mean) / bar) < variance + site.variance;
-    row.disappointing = !foreseen && site.value > mean;
-    next.surprises = foreseen ? 0 : next.surprises + 1;
-  }
 }
 
 // Returns whether a model is new.
@@ -163,7 +163,7 @@ bool LocalModels::choose_readings(State& next, bool refits) const {
     const bool among_nearest = sorted.size() <= watched_limits || room[i] < sorted[watched_limits];
     if (room[i] < least_headroom || (among_nearest && (refits || added))) model(i + 1);
     if (refits && !among_nearest && room[i] >= 2 * least_headroom) readings[i + 1].reset();
-    const auto [low, high] = limits_[i];
+    const auto [low, high] = limits_[i].loosened(values_of(window, i + 1));
     if (!readings[i + 1] || readings[i + 1]->has_floor() || !(refits || added)) continue;
     // A band whose ends are both near holds a value in place, which is nothing like a loss.
     const double value = window[find_incumbent(window, {})].values[i + 1];
@@ -191,7 +191,7 @@ void LocalModels::fit(State& next, Size column, const Indices& kept, View centre
               options_.noise};
     }
     if (floored) return {soaring_change, distance_to_limit};
-    const auto [low, high] = limits_[column - 1];
+    const auto [low, high] = limits_[column - 1].loosened(values_of(window, column));
     double margin = 0;
     for (const Row& row : window) {
       margin = std::fmax(margin, std::fmin(row.values[column] - low, high - row.values[column]));
@@ -200,26 +200,11 @@ void LocalModels::fit(State& next, Size column, const Indices& kept, View centre
   });
 }
 
-// Starts a new epoch with the run of surprises, if the objective is then explained better.
-void LocalModels::try_jump(State& next, View centre) const {
-  Indices all(next.window.size());
-  std::iota(all.begin(), all.end(), 0);
-  const Size count = std::min(std::exchange(next.surprises, 0), all.size() - 1);
-  State jumped = next;
-  for (Size row = all.size() - count; row < all.size(); ++row) ++jumped.window[row].epoch;
-  for (int round = 0; round < 2; ++round) fit(next, 0, all, centre), fit(jumped, 0, all, centre);
-  const auto score = [](const State& state) { return state.readings[0]->best().evidence(); };
-  if (!(score(jumped) > score(next) + jump_evidence)) return;
-  for (Size column = 1; column < jumped.readings.size(); ++column) {
-    if (jumped.readings[column]) fit(jumped, column, all, centre);
-  }
-  next = std::move(jumped);
-}
-
 Size LocalModels::find_incumbent(const Window& window,
                                  const std::optional<LocalReading>& objective) const {
   const Row& latest = window.back();
-  std::tuple<bool, bool, double, Size> best{true, true, HUGE_VAL, window.size() - 1};
+  const double poor = options_.drifts() ? HUGE_VAL : poor_level(window);
+  std::tuple<bool, bool, bool, double, Size> best{true, true, true, HUGE_VAL, window.size() - 1};
   for (Size index = first_current(window.size()); index < window.size(); ++index) {
     const Row& row = window[index];
     if (std::isnan(row.values[0])) continue;
@@ -227,9 +212,9 @@ Size LocalModels::find_incumbent(const Window& window,
         objective ? objective->best().mean_at(geometry_->in_context(row.point, latest.point),
                                               {latest.time, latest.epoch})
                   : row.values[0];
-    best = std::min(best, {!row.kept, row.broken, value, index});
+    best = std::min(best, {!row.kept, row.broken, row.values[0] > poor, value, index});
   }
-  return std::get<3>(best);
+  return std::get<4>(best);
 }
 
 }  // namespace quadrabo

@@ -1,6 +1,8 @@
 // The local models of one reading. They differ in their links, and the likelihood chooses.
 #pragma once
 
+#include <algorithm>
+
 #include "surrogate/local/local_model.hpp"
 
 namespace quadrabo {
@@ -17,6 +19,7 @@ class LocalReading {
   // Adds a rival in which the reading falls to a floor. The next update must be a fit.
   void add_floor(Link link);
 
+  void let_drift() { std::ranges::for_each(models_, &LocalModel::let_drift); }
   void set_instant(Instant when);
   void update(const Window& window, const Indices& kept);
   // `expected` gives the prior for each link.

@@ -18,10 +18,15 @@ Vector values_of(const Window& window, Size column) {
   return values;
 }
 
-Indices rows_to_keep(const Geometry& geometry, const Window& window, Size capacity, View centre,
-                     bool by_age) {
+Indices every_row(const Window& window) {
   Indices rows(window.size());
   std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+Indices rows_to_keep(const Geometry& geometry, const Window& window, Size capacity, View centre,
+                     bool by_age) {
+  Indices rows = every_row(window);
   if (rows.size() <= capacity) return rows;
   if (by_age) return {rows.end() - capacity, rows.end()};
 

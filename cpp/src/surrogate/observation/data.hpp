@@ -10,6 +10,21 @@ struct Limit {
   double low = -HUGE_VAL, high = HUGE_VAL;
 
   bool holds(double value) const { return low <= value && value <= high; }
+
+  // A flag or a count may sit right on an end and be safe, which no smooth model can be sure of.
+  // Such an end moves out, halfway to the nearest value beyond it, or else by half a unit.
+  Limit loosened(View values) const {
+    const auto room = [&](double end, double side) {
+      bool is_met = false;
+      double gap = HUGE_VAL;
+      for (const double value : values) {
+        is_met |= value == end;
+        if (side * (value - end) > 0) gap = std::min(gap, side * (value - end));
+      }
+      return is_met ? (gap < HUGE_VAL ? gap : 1) / 2 : 0;
+    };
+    return {low - room(low, -1), high + room(high, 1)};
+  }
 };
 
 struct Measurements {

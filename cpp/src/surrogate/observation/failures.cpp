@@ -17,7 +17,7 @@ Bound failure_bound(const Surrogate& model, Rows points, View outcomes, double r
     safest = std::min(safest, model.to_value(model.latent_mean(points[row])));
   }
   // Outcomes run from -1 to 1, so a chance counts twice.
-  return {&model, safest == HUGE_VAL ? 0 : std::max(-1.0, safest) + 2 * risk, 1, true};
+  return {&model, safest == HUGE_VAL ? 0 : std::max(-1.0, safest) + 2 * risk, 1};
 }
 
 bool failures_lie_together(const Geometry& geometry, Rows points, View outcomes) {

@@ -104,6 +104,19 @@ Site Link::first_site(double value, double sd) const {
   return {scale < 0 ? -site.value : site.value, site.variance};
 }
 
+double Link::error(double value, double sd, Moments others) const {
+  if (kind != floored) {
+    return (to_latent(value) - others.mean) / std::sqrt(others.variance + square(sd / scale));
+  }
+  // The floor's noise explains a part of the miss, and all that lies beyond the floor is just dark.
+  const double signal = std::max((value - origin) / scale, 0.0);
+  const double slack = link_reach / 2 * std::hypot(noise, sd) / std::abs(scale);
+  const double expected = (to_value(others.mean) - origin) / scale;
+  const double nearest = std::clamp(expected, signal - slack, signal + slack);
+  if (nearest == expected) return 0;
+  return (to_latent(origin + scale * nearest) - others.mean) / std::sqrt(others.variance);
+}
+
 Link::Match Link::match(double value, double sd, Moments others) const {
   if (std::isnan(value)) return {{}, 0};
   if (kind == binary) return match_outcome(value > 0 ? 1 : -1, others);

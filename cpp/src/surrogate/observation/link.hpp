@@ -31,6 +31,9 @@ struct Link {
   // For a row that no model has judged yet. `sd` is the noise that is known of its value, or 0.
   Site first_site(double value, double sd) const;
 
+  // By how many sds a value is above what `others` foresee of the latent.
+  double error(double value, double sd, Moments others) const;
+
   struct Match {
     Site site;
     double log_density;  // of the value

@@ -7,7 +7,7 @@ namespace quadrabo {
 namespace {
 
 constexpr double median_errors = 9;  // which for normal ones makes 6 sds
-constexpr Size rows_per_outlier = 12;
+constexpr Size rows_per_outlier = 12, fewest_to_compare = 5;
 
 }  // namespace
 
@@ -15,6 +15,14 @@ double outlier_bar(View errors, double least) {
   Vector sizes;
   for (double error : errors) sizes.push_back(std::abs(error));
   return std::fmax(least, median_errors * median(sizes));
+}
+
+std::optional<double> lone_lowest(Vector values) {
+  if (values.size() < fewest_to_compare) return {};
+  std::ranges::sort(values);
+  const double ranges = 1 + 1.0 * fewest_to_compare / values.size();  // of few, noise may do it
+  if (values[1] - values[0] > ranges * (values.back() - values[1])) return values[1];
+  return {};
 }
 
 // With P the inverse covariance, a row's leave-one-out error is weights_i / P_ii, and its variance

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "quadrabo/array.hpp"
 
@@ -12,6 +13,10 @@ double outlier_bar(View errors, double least);
 
 // In sds of a forecast: no smaller error marks an outlier, however well the other rows fit.
 inline constexpr double least_outlier_sds = 3;
+
+// The second lowest of the values, if the lowest lies further below it than the highest lies above.
+// This needs no model.
+std::optional<double> lone_lowest(Vector values);
 
 // Decides on a row whose error is `excess` times the bar. The error is in the latent's units.
 using OutlierTest = std::function<bool(Size row, double error, double excess)>;
