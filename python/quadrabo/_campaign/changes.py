@@ -9,8 +9,10 @@ from .._record.rows import COMPLETE, READING
 from .._space.changes import SpaceChange
 from .._storage import encoding
 from .._util import checks
-from .campaign import Campaign, Parts
+from . import merging
+from .campaign import Campaign
 from .opening import to_data, whole_change
+from .parts import Parts
 
 
 def change(campaign: Campaign, space: Any, fill: Any, given: dict[str, Any]) -> None:
@@ -33,20 +35,21 @@ def _changed(
     if given.get("seed", 0) is None:
         del given["seed"]
     history, old, data = campaign.history, campaign.options, to_data(campaign)
-    options, (position, code) = old.overridden(given), campaign.position()
-    new_space, before = campaign.space, {}
+    (position, code), new_space = campaign.position(), campaign.space
+    before: dict[str, Any] = {}
+    facts: dict[str, Any] = {"options": [], "before": before}
     if space is not None:
         moved = SpaceChange(campaign.space, space, fill, history.rows["setting"], position)
-        new_space, before = moved.space, {"space": campaign.space.knobs()}
+        new_space, before["space"] = moved.space, campaign.space.knobs()
         data["rows"]["setting"] = moved.convert(history.rows["setting"])
         if position is not None:
             position = moved.convert(position[None])[0]
-        if campaign.moves.x0 is not None and "x0" not in given:
-            x0 = moved.convert(campaign.moves.x0[None])[0]
-            options = options.updated({"x0": new_space.listed(x0)})
+        if moved.fill:
+            facts["fill"] = moved.fill
     elif fill is not None:
         raise ValueError("fill is for knobs that a new space adds, but no space was given")
 
+    options = merging.merged(old, given, new_space, [facts], data["rows"]["setting"])
     parts = Parts(new_space, options, threads, history.owner)
     _check_readings(campaign, parts)
     names = [
@@ -56,7 +59,7 @@ def _changed(
     ]
     before |= {name: encoding.remembered(getattr(old, name)) for name in names}
     names += ["x0"] * (space is not None and "x0" not in names)  # which has only been converted
-    facts: dict[str, Any] = {"options": names, "before": before}
+    facts["options"] = names
     if "x0" in given and (x0 := parts.moves.x0) is not None:
         parts.moves.check_bounds("x0", x0)
         position, code = x0, -1

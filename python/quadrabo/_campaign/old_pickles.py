@@ -14,9 +14,9 @@ from .._record.history import History
 from .._record.rows import CONSTRAINT, READING
 from .._record.trial import Trial, Trials
 from .._space.space import Space
-from .campaign import Parts
 from .opening import whole_change
 from .options import Options
+from .parts import Parts
 
 # By old module, the names that it held. Those that are not public now become a Part.
 NAMES = {

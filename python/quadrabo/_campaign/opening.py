@@ -1,6 +1,7 @@
 """Starting a campaign, resuming one from its file, and turning one into plain data and back."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,10 @@ from .._space.space import Space
 from .._storage import encoding
 from .._storage.store import Store
 from .._util import checks
-from .campaign import Campaign, Parts
+from . import mending
+from .campaign import Campaign
 from .options import GOALS, MINIMIZE, NAMES, Options
+from .parts import Parts
 
 
 def opened(space: Space, options: dict[str, Any], storage: Any, threads: int) -> Campaign:
@@ -36,7 +39,7 @@ def opened(space: Space, options: dict[str, Any], storage: Any, threads: int) ->
 def loaded(store: Store, given: dict[str, Any], threads: int) -> Campaign:
     if "space" in given:
         raise ValueError("load takes no space, which the file holds; change(space=...) alters it")
-    Options().updated(dict.fromkeys(given))  # refuses unknown names
+    checks.known_options(given, [*NAMES, "threads"])
     if (stored := store.description()) is None:
         if not store.path.exists():
             raise FileNotFoundError(f"{store.path} does not exist")
@@ -76,21 +79,51 @@ def _resumed(
     old = Options().updated(store.options(stored, given))
     if old.direction is None and not given.keys() & set(GOALS):  # other options decide it
         given = {name: value for name, value in given.items() if name != "direction"}
-    campaign = Campaign(Parts(own, old.overridden(given), threads, stored["id"]), store)
+
+    def made(base: Options, edit: dict[str, Any]) -> Parts:
+        return Parts(own, base.overridden(edit), threads, stored["id"])
+
+    parts, sound = _sound(store, own, old, given, made)
+    campaign = Campaign(parts, store, stored["events"])
 
     now = campaign.described()["options"]
     if names := [n for n in {*now, *stored["options"]} if now.get(n) != stored["options"].get(n)]:
         before = {name: encoding.remembered(getattr(old, name)) for name in names}
         event = {"kind": "reopen", "time": time.time(), "options": sorted(names), "before": before}
         x0 = campaign.moves.x0
-        if "x0" in names and x0 is not None:
+        if "x0" in names and "x0" in given and x0 is not None:
             campaign.moves.check_bounds("x0", x0)
-            if old.x0 is None or campaign.moves.distances(x0, own.remembered(old.x0, x0)).any():
+            if sound.x0 is None or campaign.moves.distances(x0, own.remembered(sound.x0, x0)).any():
                 event["position"] = own.listed(x0)
         campaign.unsaved = (event,)
         campaign.cache.plan.warn()
     with campaign.current():
         return campaign
+
+
+def _sound(
+    store: Store,
+    space: Space,
+    old: Options,
+    given: dict[str, Any],
+    made: Callable[[Options, dict[str, Any]], Parts],
+) -> tuple[Parts, Options]:
+    """The parts, and the stored options, which are mended if they are why there would be none."""
+    try:
+        return made(old, given), old
+    except ValueError as error:
+        refusal = error
+    try:
+        made(old, {})
+    except ValueError as cause:
+        for mended, done in mending.candidates(old, space, store.whole(), given):
+            try:
+                parts = made(mended, given)
+            except ValueError:
+                continue
+            checks.warn(f"the options stored in {store.path} clash ({cause}), so {done}")
+            return parts, mended
+    raise refusal
 
 
 def to_data(campaign: Campaign) -> dict[str, Any]:

@@ -50,6 +50,7 @@ class Optimizer(Queries):
             learned, and the model is exactly that of Mutný and Krause.
         memory: Use only about this many of the latest measurements, and forget the others.
         x0: Where the knobs stand now. It is measured first, and the next steps start close to it.
+            A value that misses a bound by up to 1% of the range counts as that bound.
         move_cost: The cost of moving, in units of the objective: a number per unit moved, for all
             knobs or for each; a function `(new, old)`; or "observed", if `tell` will report it.
             The goal is then the lowest sum of values and costs over the whole run.
@@ -84,6 +85,7 @@ class Optimizer(Queries):
             measurements. A seed then no longer fixes the run.
     """
 
+    @checks.naming_slips
     def __init__(
         self,
         space: SpaceLike,

@@ -47,8 +47,7 @@ class Options:
     refit: Any = None
 
     def updated(self, given: Mapping[str, Any]) -> Self:
-        for name in given.keys() - NAMES:
-            raise ValueError(f"there is no option {name!r}{checks.did_you_mean(name, NAMES)}")
+        checks.known_options(given, NAMES)
         return replace(self, **{name: _copied(value) for name, value in given.items()})
 
     def overridden(self, given: Mapping[str, Any]) -> Self:

@@ -99,9 +99,7 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
     kinds = tuple(catch) if isinstance(catch, tuple | list) else (catch,)
     if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
         raise checks.refuse("catch", catch, "a type of exception, or a tuple of them")
-    for name in options.keys() - {*NAMES, "storage", "threads"}:
-        hint = checks.did_you_mean(name, [*NAMES, *run, "storage", "threads"])
-        raise ValueError(f"there is no option {name!r}{hint}")
+    checks.known_options(options, [*NAMES, *run, "storage", "threads"])
     if workers is None:
         workers = 1 if executor is None else os.cpu_count() or 1
     workers = checks.integer("workers", workers, 1, MAX_BATCH)

@@ -9,6 +9,7 @@ from .._util import checks
 from .._util.checks import Array
 from .._util.wording import worded
 from .knobs import Context
+from .linear import READ_BACK
 from .space import Setting, Space
 
 
@@ -46,7 +47,17 @@ class Moves:
 
         # A context has no part in a move.
         x0 = space.completed(x0, space.low, space.contexts)
-        self.x0 = None if x0 is None else space.to_setting(x0, "x0")
+        self.x0 = None if x0 is None else self._within_bounds(space.to_setting(x0, "x0"))
+
+    def _within_bounds(self, setting: Setting) -> Setting:
+        """A knob that misses a bound by no more than a read-back may is taken to be at it."""
+        space = self.space
+        inside = setting.clip(space.low, space.high)
+        missed = np.abs(setting - inside)
+        near = np.abs(space.to_unit(setting) - space.to_unit(inside)) <= READ_BACK
+        near &= (space.steps == 0) | (missed <= space.steps / 4)
+        near |= missed <= np.finfo(np.float32).eps * np.abs(inside)  # a fixed knob has no range
+        return np.where(near & ~space.is_choice & ~space.is_context, inside, setting)
 
     def check_bounds(self, name: str, setting: Setting) -> None:
         for axis, number in zip(self.space.axes, setting.tolist(), strict=True):

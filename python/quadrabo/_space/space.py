@@ -163,7 +163,8 @@ class Space:
     def remembered(self, x: Any, others: Setting) -> Setting:
         """For an `x` from before a change. A knob that it cannot give is as in `others`."""
         setting = others.copy()
-        for key, value in dict(x).items() if self.named else enumerate(x if _is_list(x) else [x]):
+        by_key = self.named or (isinstance(x, dict) and not self.axes[0].offers(x))
+        for key, value in dict(x).items() if by_key else enumerate(x if _is_list(x) else [x]):
             with suppress(ValueError):
                 setting[self.position(key)] = self.axes[self.position(key)].to_number(value)
         return setting

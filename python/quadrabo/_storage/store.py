@@ -1,11 +1,11 @@
 """One campaign's file: what it describes, and whether it still holds the history that is known."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from .._record.history import History
+from .._record.history import Change, History
 from .._record.rows import PENDING
 from .._space.space import Space
 from . import encoding, reading, writing
@@ -38,6 +38,11 @@ class Store(Database):
                 raise self.damaged(" ".join(verdict.split()))
             return self.checked(reading.entries, link)
 
+    def whole(self) -> Change:
+        """All trials and events."""
+        with self.transaction(writing=False) as link:
+            return self.checked(reading.news, link, self.checked(reading.entries, link), 0, 0, 0)
+
     def create(self, described: dict[str, Any]) -> dict[str, Any]:
         """The new description, or that of another process which got there first."""
         with self.transaction(writing=True, create=True) as link:
@@ -48,10 +53,14 @@ class Store(Database):
     def space(self, stored: dict[str, Any]) -> Space:
         return self.checked(encoding.decode_space, stored["space"], stored["past"])
 
-    def options(self, stored: dict[str, Any], code: dict[str, Any]) -> dict[str, Any]:
-        """The stored options. `code` must have those that a file cannot hold."""
+    def options(
+        self, stored: dict[str, Any], code: Mapping[str, Any], names: Collection[str] | None = None
+    ) -> dict[str, Any]:
+        """The stored options, or those among `names`. `code` has what a file cannot hold."""
         options = {}
         for name, data in stored["options"].items():
+            if names is not None and name not in names:
+                continue
             if data == encoding.CODE and name not in code:
                 raise ValueError(
                     f"the {name} of {self.path} was code, which a file cannot hold; "
@@ -60,7 +69,7 @@ class Store(Database):
             options[name] = (
                 code[name] if data == encoding.CODE else self.checked(encoding.decode, data)
             )
-        if not options.keys() & {"objectives", "targets"}:
+        if not stored["options"].keys() & {"objectives", "targets"}:
             options["direction"] = stored["direction"]
         return options
 

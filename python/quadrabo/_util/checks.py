@@ -1,18 +1,20 @@
 """Checks of arguments, with messages that name the argument, what came, and what is expected."""
 
+import functools
 import math
 import operator
 import os
 import reprlib
 import sys
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 def refuse(name: str, value: object, expected: str) -> ValueError:
@@ -122,6 +124,29 @@ def closest(word: Any, known: Iterable[Any]) -> str | None:
 def did_you_mean(word: Any, known: Iterable[Any]) -> str:
     """To append to a message. Empty if no name comes close."""
     return f" (did you mean {name!r}?)" if (name := closest(word, known)) else ""
+
+
+class UnknownOption(ValueError, TypeError):
+    """Bad input is a ValueError, and Python makes an unknown keyword a TypeError."""
+
+
+def known_options(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise UnknownOption(f"there is no option {name!r}{did_you_mean(name, known)}")
+
+
+def naming_slips(method: Method) -> Method:
+    """Makes a mistyped keyword name the nearest one, and keeps the method's signature."""
+    code = method.__code__
+    known = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+
+    @functools.wraps(method)
+    def checked(*arguments: Any, **options: Any) -> Any:
+        known_options(options, known)
+        return method(*arguments, **options)
+
+    return cast(Method, checked)
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

@@ -36,6 +36,7 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
     _safe = False
     _drift: str | None = None
 
+    @checks.naming_slips
     def __init__(
         self,
         *,
