@@ -116,20 +116,20 @@ class RunPlan:
         except Blocked as error:
             self.obstacle = str(error)
 
+    def setting_of(self, trial: Trial | None) -> Setting:
+        """The legal one where that trial was, or for None at the start."""
+        with self._campaign.current() as campaign:
+            here = campaign.position()[0]
+            here = campaign.space.low if here is None else here
+            if trial:
+                return self._legal(campaign.space.to_setting(trial.x), f"trial {trial.id}", here)
+            if campaign.moves.x0 is None and not len(campaign.cache.best()):
+                raise Blocked("there is no start, since the campaign has no x0 and no result")
+            return self._start(here)
+
     def go_back(self, take: Take, trial: Trial | None) -> None:
-        """To where that trial was, or for None to the start."""
         try:
-            with self._campaign.current() as campaign:
-                here = campaign.position()[0]
-                here = campaign.space.low if here is None else here
-                if trial:
-                    goal = self._legal(
-                        campaign.space.to_setting(trial.x), f"trial {trial.id}", here
-                    )
-                elif campaign.moves.x0 is None and not len(campaign.cache.best()):
-                    raise Blocked("there is no start, since the campaign has no x0 and no result")
-                else:
-                    goal = self._start(here)
+            goal = self.setting_of(trial)
             last = Ramp(self._optimizer, take).to(goal, "move")
             if fault := violation(self._campaign, last.id):
                 raise Blocked(f"its last trial, {last.id}, {fault}")

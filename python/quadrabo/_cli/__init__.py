@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from .. import SpaceExhausted
 from .._model.refit import background_allowed
+from .._storage.database import telling_waits
 from .._util.wording import in_shell
 from ._arguments import parse
 from ._output import Exit, Stop, note, show
@@ -21,7 +22,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         with in_shell(), warnings.catch_warnings(action="always", category=UserWarning):
             warnings.showwarning = lambda message, *_, **__: note(f"quadrabo: warning: {message}")
             arguments = parse(list(sys.argv[1:] if argv is None else argv))
-            with background_allowed(arguments.long_lived):
+            with (
+                background_allowed(arguments.long_lived),
+                telling_waits(lambda message: note(f"quadrabo: {message}")),
+            ):
                 show(arguments.handler(arguments), arguments.json)
     except KeyboardInterrupt:
         return _fail("interrupted; all that was told is saved", 128 + signal.SIGINT)

@@ -7,13 +7,16 @@ from typing import Any
 
 from .._campaign.answer import INTERVAL_SDS
 from .._campaign.optimizer import Optimizer
+from .._campaign.ramp import Blocked
 from .._campaign.results import Recommendation
+from .._campaign.run_plan import RunOptions, RunPlan
 from .._campaign.view import View
 from .._record.trial import Trial
 from .._space.labels import knob_names
 from .._util import checks
 from . import _inputs
 from ._output import Answer, Exit, Stop, trial_data, x_data, x_words
+from ._telling import destination
 
 UNSURE = (
     "the models are not confident that these steps keep every limit; "
@@ -22,7 +25,7 @@ UNSURE = (
 
 
 def best(arguments: Namespace) -> Answer:
-    optimizer = _inputs.load(arguments.campaign)
+    optimizer = _inputs.snapshot(arguments.campaign)
     view, name = View(optimizer), arguments.objective
     if name is not None:
         view.goals.sign_of(name)
@@ -38,7 +41,7 @@ def best(arguments: Namespace) -> Answer:
 
 
 def front(arguments: Namespace) -> Answer:
-    optimizer = _inputs.load(arguments.campaign)
+    optimizer = _inputs.snapshot(arguments.campaign)
     view = View(optimizer)
     _require_best(view)
     trials = optimizer.front()
@@ -52,7 +55,7 @@ def front(arguments: Namespace) -> Answer:
 
 
 def recommend(arguments: Namespace) -> Answer:
-    optimizer = _inputs.load(arguments.campaign)
+    optimizer = _inputs.snapshot(arguments.campaign)
     view = View(optimizer)
     if not view.is_modelled():
         raise Stop("there is no measurement to recommend from yet", Exit.NO_RESULT)
@@ -60,12 +63,21 @@ def recommend(arguments: Namespace) -> Answer:
 
 
 def route(arguments: Namespace) -> Answer:
-    optimizer = _inputs.load(arguments.campaign)
+    optimizer = _inputs.snapshot(arguments.campaign)
     view = View(optimizer)
-    if values := _inputs.knob_values(view.space, "a word", arguments.words):
-        if arguments.weights or arguments.context or arguments.time:
-            raise ValueError("--weights, --context and --time are for the recommended setting")
+    values = _inputs.knob_values(view.space, "a word", arguments.words)
+    if values and arguments.to is not None:
+        raise ValueError("--to names the whole setting, so give no knob's value with it")
+    if (values or arguments.to) and (arguments.weights or arguments.context or arguments.time):
+        raise ValueError("--weights, --context and --time are for the recommended setting")
+    if values:
         goal = _inputs.whole_x(view.space, values, optimizer.position)
+    elif arguments.to is not None:
+        plan = RunPlan(optimizer, RunOptions({"repeats": 1}))
+        try:
+            goal = view.space.to_x(plan.setting_of(destination(optimizer, arguments.to)))
+        except Blocked as error:
+            raise Stop(f"there is no route: {error}", Exit.BLOCKED) from None
     else:
         _require_best(view)
         goal = _advice(optimizer, view, arguments).x

@@ -124,7 +124,13 @@ def _answer_commands(grammar: _Grammar) -> None:
     add = grammar.command("route", _answer.route, "print the steps that lead to a setting")
     purpose = "where a knob is to go (default: the recommended setting)"
     add("words", nargs="*", default=[], metavar="NAME=VALUE", help=purpose)
+    _destination(add)
     _recommending(add)
+
+
+def _destination(add: Add) -> None:
+    purpose = "go to this trial's setting instead, or with the word start, back to the start"
+    add("--to", metavar="ID", help=purpose)
 
 
 def _recommending(add: Add) -> None:
@@ -222,8 +228,7 @@ def _run_commands(grammar: _Grammar) -> None:
 
     purpose = "take the knobs to the recommendation, in measured steps that keep to the limits"
     add = grammar.command("move", partial(_with_program, "move"), purpose)
-    purpose = "go to this trial's setting instead, or with the word start, back to the start"
-    add("--to", metavar="ID", help=purpose)
+    _destination(add)
     _program(add)
 
 
@@ -241,7 +246,7 @@ def _program(add: Add) -> None:
         "--max-failures",
         type=int,
         metavar="N",
-        help="stop after this many failures in a row (default: 10, or 3 until the first answer)",
+        help="stop after this many failures in a row (default: 10, or 50 while most trials fail)",
     )
     add("-q", "--quiet", action="store_true", help="show no progress")
     _pairs(add, "--context", "a context's value for the first trial")
@@ -249,7 +254,8 @@ def _program(add: Add) -> None:
     add(
         "program",
         nargs=argparse.REMAINDER,
-        help="after --, the program and its arguments, where {NAME} stands for a knob's value; "
+        help="after --, the program and its arguments, where {NAME} stands for a knob's value, "
+        "and {NAME?} leaves its argument out if that is empty; "
         "the last line that it prints is the measurement",
     )
 

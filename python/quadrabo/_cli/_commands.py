@@ -66,7 +66,7 @@ def position(arguments: Namespace) -> Answer:
 
 
 def status(arguments: Namespace) -> Answer:
-    return state_of(_inputs.load(arguments.campaign))
+    return state_of(_inputs.snapshot(arguments.campaign))
 
 
 def state_of(optimizer: Optimizer) -> Answer:

@@ -25,7 +25,9 @@ CAUSES = {
 def ending(run: ProgramRun, cause: str) -> Answer:
     """The knobs are at the last trial that the program was given. A later one is only planned."""
     optimizer, plan = run.optimizer, run.plan
-    state, view = state_of(optimizer), View(optimizer)
+    view = View(optimizer)
+    optimizer.close()  # so that what other runs write from here on does not show in parts of it
+    state = state_of(optimizer)
     latest = run.latest and optimizer.trials[run.latest.id]
     space, here = view.space, latest.x if latest else optimizer.position
     data = state.data | {

@@ -53,7 +53,7 @@ def export_table(arguments: Namespace) -> Answer:
 
 
 def report(arguments: Namespace) -> Answer:
-    optimizer, context, file = _inputs.load(arguments.campaign), None, _target(arguments.file)
+    optimizer, context, file = _inputs.snapshot(arguments.campaign), None, _target(arguments.file)
     if arguments.context:
         latest = View(optimizer).latest_context()
         context = _inputs.context(View(optimizer).space, arguments.context, latest)

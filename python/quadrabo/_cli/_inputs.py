@@ -32,6 +32,12 @@ def load(path: str) -> Optimizer:
     return Optimizer.load(path)
 
 
+def snapshot(path: str) -> Optimizer:
+    """For a command that only reads: it does not follow what a run writes meanwhile."""
+    with load(path) as optimizer:
+        return optimizer
+
+
 def number(name: str, text: str) -> float:
     """As Python writes it, or as import would read it."""
     try:

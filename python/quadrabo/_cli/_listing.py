@@ -15,7 +15,7 @@ from ._telling import find
 
 
 def list_trials(arguments: Namespace) -> Answer:
-    optimizer = _inputs.load(arguments.campaign)
+    optimizer = _inputs.snapshot(arguments.campaign)
     view, trials = View(optimizer), optimizer.trials
     wanted = {STATES.index(state) for state in arguments.state or STATES}
     ids = [each for each, state in enumerate(view.rows["state"].tolist()) if state in wanted]
@@ -36,7 +36,7 @@ def list_trials(arguments: Namespace) -> Answer:
 
 
 def show(arguments: Namespace) -> Answer:
-    optimizer = _inputs.load(arguments.campaign)
+    optimizer = _inputs.snapshot(arguments.campaign)
     view = View(optimizer)
     if arguments.id is None:
         events = [_event_data(view.space, event) for event in view.events]

@@ -1,12 +1,12 @@
 """Calling the user's program for one trial."""
 
+import errno
 import os
-import re
 import select
-import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
@@ -14,15 +14,14 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from .._record.trial import Trial
 from .._space.labels import knob_names, value_texts
 from .._space.space import Space
-from .._util.checks import did_you_mean
-from ._output import to_json, trial_data
+from ._command_line import check_program, filled
+from ._output import note, to_json, trial_data
 from ._replies import Failure
 from ._terminal import Terminal
 
 GRACE = 2.0  # seconds from SIGTERM to SIGKILL
 TAIL = 2**20  # bytes of output that are searched for the last line
 POLL_INTERVAL = 0.02  # seconds between looks at a program that prints nothing
-_PLACEHOLDER = re.compile(r"\{(\{[^{}]+\})\}|(\$?)\{([^{}]+)\}")
 
 
 class Program:
@@ -31,12 +30,8 @@ class Program:
         self._timeout = timeout
         if not self.words:
             raise ValueError("the program is missing, as in: quadrabo run -- ./measure {gain}")
-        if not shutil.which(self.words[0]):
-            raise FileNotFoundError(
-                f"{self.words[0]!r} is not a program that can be run; check its path and "
-                "permissions, and give each of its arguments as a word of its own"
-            )
-        self._command(dict.fromkeys(knob_names(space), ""))
+        check_program(self.words[0])
+        filled(self.words, dict.fromkeys(knob_names(space), ""))
 
     def measure(
         self,
@@ -60,7 +55,7 @@ class Program:
                     terminal = stack.enter_context(Terminal())
                     # A pipe, since a program that opens /dev/stdout would overwrite a file's start.
                     process = subprocess.Popen(
-                        self._command(value_texts(space, trial.x)),
+                        filled(self.words, value_texts(space, trial.x)),
                         stdin=given,
                         stdout=subprocess.PIPE,
                         env=os.environ | numbers,
@@ -70,10 +65,15 @@ class Program:
                     output = _Output(stack.enter_context(process.stdout).fileno())
                 self._wait(process, output, terminal)
                 terminal.finish()
-            except BaseException:
+            except BaseException as error:
                 if process:
                     terminal.release()
                     _end(process, {terminal.group, process.pid} - {0}, output)
+                elif isinstance(error, OSError) and error.errno == errno.ENOEXEC:
+                    raise OSError(
+                        f"{self.words[0]} is no program for this system; a script needs a first "
+                        "line such as #!/bin/sh"
+                    ) from None
                 raise
             output.finish()
         if code := process.returncode:
@@ -93,23 +93,6 @@ class Program:
                     process.wait(POLL_INTERVAL)
             else:
                 output.read(POLL_INTERVAL)
-
-    def _command(self, values: dict[str, str]) -> list[str]:
-        def fill(match: re.Match[str]) -> str:
-            literal, dollar, name = match.groups()
-            if literal:
-                inner = literal[1:-1]
-                return literal if inner in values or inner.isidentifier() else match[0]
-            if name in values:
-                return dollar + values[name]
-            if name.isidentifier() and not dollar:
-                raise ValueError(
-                    f"{match[0]} is none of the knobs {list(values)}{did_you_mean(name, values)}; "
-                    f"to pass it as it is, write {{{match[0]}}}"
-                )
-            return match[0]
-
-        return [self.words[0], *(_PLACEHOLDER.sub(fill, word) for word in self.words[1:])]
 
 
 class _Output:
@@ -166,5 +149,10 @@ def _end(process: subprocess.Popen[bytes], groups: set[int], output: _Output) ->
             send(0)
     finally:
         send(signal.SIGKILL)
-        process.kill()
-        process.wait()
+        try:
+            process.kill()
+        except PermissionError:  # it has become another user's, as under sudo
+            note(f"the program, process {process.pid}, may not be signalled, and is still running")
+            threading.Thread(target=process.wait, daemon=True).start()
+        else:
+            process.wait()

@@ -16,12 +16,13 @@ from .._record.trial import Trial
 from .._util import checks
 from . import _inputs, _replies
 from ._claims import claims_on
-from ._output import Exit, Stop, many, note
+from ._output import Exit, Stop, many, note, x_words
 from ._program import Program
 from ._signals import Signals
 
 PATIENCE = 10  # failures in a row that stop a run
-FIRST_PATIENCE = 3  # the same, for a program that has never answered
+FIRST_PATIENCE = 3  # the same, for a program that has never answered where it should
+LONG_PATIENCE = 50  # the same, while the search is learning where trials fail
 
 
 class ProgramRun(RunLoop):
@@ -39,7 +40,7 @@ class ProgramRun(RunLoop):
         self.context, self.on_trial = context, self.report_step
         self.latest: Trial | None = None  # the trial that the program was last given
         self._streak: list[int] = []  # the latest trials, if they all failed
-        self._line = ""  # the last that the program printed
+        self._lines: list[str] = []  # the last of each call for the present trial
 
     @contextmanager
     def opened(self) -> Iterator[None]:
@@ -69,9 +70,29 @@ class ProgramRun(RunLoop):
         self._claims.release(trial.id)
         self.context = self.context and {key: trial.x[key] for key in self.context}
         self._streak = [*self._streak, trial.id] if trial.state == "failed" else []
-        usual = PATIENCE if self._answered else FIRST_PATIENCE
-        if len(self._streak) >= (self._patience or usual):
+        if not self._streak:
+            return
+        if len(self._streak) >= (patience := self._patience or self._usual_patience()):
             raise Stop(self._failures(), Exit.FAILING)
+        if len(self._streak) == FIRST_PATIENCE and not self._answered:
+            note(
+                "the program has not answered yet; these settings may be the cause, so the run "
+                f"goes on for up to {patience} trials"
+            )
+
+    def search(self) -> None:
+        super().search()
+        if not (self._answered or self._patience) and len(self._streak) >= FIRST_PATIENCE:
+            raise Stop(self._failures(), Exit.FAILING)
+
+    def _usual_patience(self) -> int:
+        """A streak of failures points to a broken program only where trials tend to work."""
+        view = View(self.optimizer)
+        complete, failed_before = view.counts["complete"], view.counts["failed"] - len(self._streak)
+        is_learning = complete <= failed_before and not view.options.safe
+        if not self._answered and (view.moves.x0 is not None or not is_learning):
+            return FIRST_PATIENCE
+        return LONG_PATIENCE if is_learning else PATIENCE
 
     @contextmanager
     def discarding_unanswered(self) -> Iterator[None]:
@@ -91,7 +112,7 @@ class ProgramRun(RunLoop):
         return f"stopped after {many(len(self._streak), 'failed trial')} in a row"
 
     def _measure(self, trial: Trial) -> None:
-        self._line = ""
+        self._lines = []
         try:
             replies = self.plan.repeats.collect(partial(self._reply, trial))
             with self._signals.deferred():
@@ -100,19 +121,29 @@ class ProgramRun(RunLoop):
                 else:
                     note(
                         f"trial {trial.id} was made {state} meanwhile, so this is not recorded: "
-                        f"{self._line}"
+                        f"{self._printed()}"
                     )
         except ValueError as error:
             raise ValueError(
                 f"the program's result for trial {trial.id} is refused: {error}"
-                + f"; it printed {self._line[:1000]}" * bool(self._line)
+                + f"; it printed {self._printed(1000)}" * bool(self._lines)
             ) from None
+        except (Stop, Exception):
+            if self._lines and trial.state == "pending":
+                note(
+                    f"trial {trial.id} is not recorded, and stays pending; at "
+                    f"{x_words(self._space, trial.x)} the program printed: {self._printed()}"
+                )
+            raise
+
+    def _printed(self, most: int | None = None) -> str:
+        return "; then ".join(line[:most] for line in self._lines)
 
     def _reply(self, trial: Trial, repeat: int) -> Reply:
-        view = View(self.optimizer)
+        self._space = space = View(self.optimizer).space
         try:
-            self._line = self._program.measure(view.space, trial, repeat, self._signals.deferred)
-            reply = _replies.told(self._line, View(self.optimizer), trial)
+            self._lines.append(self._program.measure(space, trial, repeat, self._signals.deferred))
+            reply = _replies.told(self._lines[-1], View(self.optimizer), trial)
         except _replies.Failure as failure:
             note(f"trial {trial.id} failed: {failure}")
             return {"value": None, "reason": str(failure)}

@@ -13,7 +13,7 @@ from ._bar import Bar
 from ._ending import ending
 from ._output import Answer, Exit, Stop, many, note, show, to_json
 from ._program_run import ProgramRun
-from ._telling import find
+from ._telling import destination
 
 
 def run(arguments: Namespace) -> Answer:
@@ -54,9 +54,7 @@ def confirm(arguments: Namespace) -> Answer:
 
 def move(arguments: Namespace) -> Answer:
     optimizer, to = _inputs.load(arguments.campaign), arguments.to
-    if to not in (None, "start") and not to.isdecimal():
-        raise checks.refuse("--to", to, "a trial's id, or the word start")
-    trial = None if to in (None, "start") else find(optimizer, int(to))
+    trial = None if to is None else destination(optimizer, to)
     job = ProgramRun(arguments, optimizer, _options(arguments, move=to is None))
     return _carry_out(job, lambda: None if to is None else job.plan.go_back(job.take, trial))
 

@@ -14,6 +14,13 @@ from ._output import FIELDS, Answer, field_text, named_words, trial_data
 from ._replies import with_objective
 
 
+def destination(optimizer: Optimizer, to: str) -> Trial | None:
+    """The trial that --to names, or None for the start."""
+    if to != "start" and not to.isdecimal():
+        raise checks.refuse("--to", to, "a trial's id, or the word start")
+    return None if to == "start" else find(optimizer, int(to))
+
+
 def find(optimizer: Optimizer, trial_id: int) -> Trial:
     if not 0 <= trial_id < len(trials := optimizer.trials):
         raise ValueError(f"there is no trial {trial_id}; quadrabo list shows those that there are")

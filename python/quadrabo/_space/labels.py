@@ -3,6 +3,8 @@
 import unicodedata
 from typing import Any
 
+import numpy as np
+
 from .axis import Axis
 from .space import Space
 
@@ -23,13 +25,19 @@ def value_texts(space: Space, x: Any, digits: int | None = None) -> dict[str, st
     texts = []
     for axis, number in zip(space.axes, space.to_setting(x).tolist(), strict=True):
         if axis.choices:
-            texts.append(choice_labels(axis)[int(number)])
+            label, choice = choice_labels(axis)[int(number)], axis.choices[int(number)]
+            texts.append(_decimal(choice) if isinstance(choice, float) else label)
         elif digits is None or axis.step or axis.low == axis.high:
-            texts.append(str(axis.to_value(number)))
+            texts.append(_decimal(axis.to_value(number)))
         else:  # the digits are those of the range, which may be narrow beside the value
             spare = 0 if axis.log else len(f"{abs(number) / (axis.high - axis.low):.0f}") - 1
             texts.append(f"{number:.{min(digits + spare, 17)}g}")
     return dict(zip(knob_names(space), texts, strict=True))
+
+
+def _decimal(number: float) -> str:
+    """Without an exponent: argparse would take -4e-05 for an option, and bc cannot read it."""
+    return np.format_float_positional(number, trim="0") if "e" in str(number) else str(number)
 
 
 def fold(text: str) -> str:

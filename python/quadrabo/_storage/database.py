@@ -2,8 +2,9 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 APPLICATION_ID = int.from_bytes(b"QDBO")
 VERSION = 2
 PATIENCE = 600.0  # seconds to wait for another process's turn to end
+SILENCE = 2.0  # seconds of that wait after which the user is told of it
 
 FORMAT_1 = [
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -44,6 +46,25 @@ _in_use: list[Path] = []
 _inherited: set[Path] = set()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _inherited.update(_in_use))
+
+
+def _log(message: str) -> None:
+    import logging
+
+    logging.getLogger("quadrabo").warning(message)
+
+
+_on_wait: ContextVar[Callable[[str], None]] = ContextVar("hears of a long wait", default=_log)
+
+
+@contextmanager
+def telling_waits(tell: Callable[[str], None]) -> Iterator[None]:
+    """`tell` gets a sentence on each long wait for a file, and may raise to give it up."""
+    token = _on_wait.set(tell)
+    try:
+        yield
+    finally:
+        _on_wait.reset(token)
 
 
 class Database:
@@ -120,14 +141,19 @@ class Database:
         """Waits here and not in SQLite, where Ctrl-C would go unheard."""
         import sqlite3
 
-        deadline = time.monotonic() + PATIENCE
+        start, told = time.monotonic(), False
         while True:
             try:
                 return link.execute(statement).fetchone()
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
                     raise
-                if time.monotonic() > deadline:
+                if (waited := time.monotonic() - start) > PATIENCE:
                     raise TimeoutError(
                         f"another program has kept {self.path} locked for {PATIENCE:g} s"
                     ) from error
+            if waited > SILENCE and not told:
+                doing = "reading it, as with an unfinished SELECT"  # only readers hold up a commit
+                doing = doing if statement == "COMMIT" else "writing to it"
+                _on_wait.get()(f"waiting for {self.path}, because another program is {doing}")
+                told = True

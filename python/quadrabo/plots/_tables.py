@@ -136,20 +136,25 @@ def _reading(quantity: Quantity, value: float) -> str:
     return beside(value, min((scale for scale in scales if scale > 0), default=0))
 
 
+def _stated(quantity: Quantity, value: float) -> str:
+    """A limit or a target: whole if it looks typed, and else rounded as its readings are."""
+    return number(value, 10) if float(f"{value:.10g}") == value else _reading(quantity, value)
+
+
 def _aim(view: View, quantity: Quantity) -> str:
     goals, (low, high), aims = view.goals, quantity.limit, []
     if quantity.target is not None:
         weight = goals.targets[quantity.name][1]
-        aims.append(f"target {number(quantity.target, 15)}")
-        aims += [f"weight {number(weight, 15)}"] * (weight != 1)
+        aims.append(f"target {_stated(quantity, quantity.target)}")
+        aims += [f"weight {number(weight, 6)}"] * (weight != 1)
     elif quantity.kind == READING and quantity.name in goals.sources:
         sign = goals.objectives.get(quantity.name, 0)
         aims.append("in the formula" if goals.formula else "minimise" if sign > 0 else "maximise")
     if math.isfinite(low) and math.isfinite(high):
-        aims.append(f"from {number(low, 15)} to {number(high, 15)}")
+        aims.append(f"from {_stated(quantity, low)} to {_stated(quantity, high)}")
     elif quantity.limit != OPEN:
         side, end = ("at least", low) if math.isfinite(low) else ("at most", high)
-        aims.append(f"{side} {number(end, 15)}")
+        aims.append(f"{side} {_stated(quantity, end)}")
     return ", ".join(aims) or "only recorded"
 
 
