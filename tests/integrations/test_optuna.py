@@ -326,3 +326,20 @@ def test_added_trials_with_other_choices_count_by_their_values(optimizers):
         )
     study.optimize(lambda trial: trial.suggest_categorical("mode", ["a", "b"]) == "a", 3)
     assert list(optimizers[-1].trials[3].x.values()) == [1, 1]
+
+
+@pytest.mark.parametrize("safe", [False, True])
+def test_a_study_with_earlier_trials_goes_on_from_x0_once(safe):
+    def objective(trial):
+        return sum((trial.suggest_float(name, 0, 10) - 9) ** 2 for name in "pq")
+
+    study, x0 = optuna.create_study(sampler=QuadraboSampler(seed=0)), {"p": 1.0, "q": 2.0}
+    study.optimize(objective, n_trials=15)
+    study.sampler = QuadraboSampler(seed=0, x0=x0, safe=safe)
+    study.optimize(objective, n_trials=3)
+    assert study.trials[15].params == x0
+    study.sampler = pickle.loads(pickle.dumps(study.sampler))
+    study.optimize(objective, n_trials=1)
+    assert study.trials[18].params != x0
+    if safe:
+        assert all(abs(study.trials[16].params[name] - x0[name]) <= 2 for name in x0)

@@ -142,3 +142,18 @@ def test_options_reach_the_optimiser_and_unknown_ones_warn():
 def test_bad_arguments_are_refused_before_any_call(arguments, message):
     with pytest.raises(ValueError, match=message):
         minimize(pytest.fail, **arguments)
+
+
+def test_a_constraint_reads_the_machine_after_fun_has_set_it():
+    machine = {}
+
+    def fun(x):
+        machine["x"] = x
+        return x[0]
+
+    def margin(x):
+        assert np.array_equal(machine["x"], x)
+        return x[0] - 0.2
+
+    constraint = {"type": "ineq", "fun": margin}
+    assert minimize(fun, options={"maxfev": 3}, constraints=constraint).nfev == 3

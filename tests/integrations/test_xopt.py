@@ -1,5 +1,7 @@
 import copy
 import pickle
+import time
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -227,3 +229,50 @@ def test_several_objectives_give_a_front_within_the_step_limit():
     assert longest_move(session.data) <= 0.5 + 1e-9
     assert len(front) > 15 and np.ptp([trial.readings["sum"] for trial in front]) > 1.5
     assert np.median([abs(trial.x["a"] - trial.x["b"]) for trial in front]) < 0.15
+
+
+@pytest.mark.parametrize("options", [{"max_step": 0.1}, {"safe": True}])
+@pytest.mark.parametrize("marked_later", [False, True])
+def test_no_careful_move_counts_from_a_row_that_badger_has_loaded(options, marked_later):
+    session = start(lambda point: measure(point) | {"live": 1}, **options)
+    session.evaluate_data(START)
+    data = steps(session, 3).data.assign(live=0)
+    if marked_later:
+        session.generator.data = data
+    else:
+        session = start(lambda point: measure(point) | {"live": 1}, **options)
+        session.add_data(data)
+    assert len(session.generator.optimizer.trials) == 4
+    with pytest.raises(ValueError, match="live = 0"):
+        session.step()
+    session.evaluate_data({"a": 1.0, "b": 1.0})
+    assert longest_move(steps(session, 1).data[-2:]) <= options.get("max_step", np.inf)
+
+
+@pytest.mark.parametrize("max_step", ["0", {"a": 0, "b": 0}])
+def test_a_step_limit_that_holds_every_variable_is_refused(max_step):
+    with pytest.raises(ValueError, match="holds every variable"):
+        start(max_step=max_step)
+
+
+def test_a_mistyped_option_names_the_nearest():
+    with pytest.raises(ValueError, match="did you mean 'max_step'"):
+        start(maxstep=1)
+
+
+def test_infinity_in_another_column_is_left_out_with_a_warning():
+    session = start(lambda point: measure(point) | {"ratio": np.inf, "f_var": np.inf})
+    with pytest.warns(UserWarning, match="holds infinity"):
+        assert states(steps(session, 3)) == ["complete"] * 3
+    assert set(session.generator.optimizer.trials[0].readings) == {"f", "sum"}
+
+
+@pytest.mark.parametrize("form", [lambda date: date, str, lambda date: date.astimezone(UTC)])
+def test_a_timestamp_may_be_a_date(form, monkeypatch, request):
+    request.addfinalizer(time.tzset)
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "EST5")
+        time.tzset()
+        date = datetime.fromtimestamp(1_700_000_000)
+        session = steps(start(lambda point: measure(point) | {"timestamp": form(date)}), 2)
+        assert [trial.time for trial in session.generator.optimizer.trials] == [1_700_000_000] * 2

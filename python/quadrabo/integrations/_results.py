@@ -1,9 +1,13 @@
 """From the rows that Xopt and other users of gest-api evaluate, to an optimiser's trials."""
 
+import datetime
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Real as Number
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._record import reports
 from .._record.draft import Draft
@@ -13,6 +17,7 @@ LOST = "no result came back, as when the evaluator raises"
 MAX_EXTRAS = 100  # readings of one row that the VOCS does not name
 VARIANCE = "_var"  # Xopt's suffix for the column that holds an output's variance
 TIMES = ("timestamp", "time")  # the columns in which Badger and Xopt keep the Unix time
+LATEST_TIME = 1e11  # seconds. Beyond it are the milliseconds that Xopt's YAML makes of a date
 
 
 class Result(NamedTuple):
@@ -48,6 +53,9 @@ def parse(vocs: Any, row: Mapping[str, Any], x: dict[str, Any], label: str) -> R
         if isinstance(name, str) and name not in skipped and not name.startswith("xopt_")
         if isinstance(entry, Number) and not is_missing(entry)
     }
+    for name in [name for name, entry in extras.items() if math.isinf(entry)]:
+        checks.warn(f"the column {name!r} holds infinity, which is left out of the trial")
+        del extras[name]
     sd = {}
     for name in (*readings, *extras):
         if (key := name + VARIANCE) in extras and key not in vocs.observables:
@@ -56,18 +64,35 @@ def parse(vocs: Any, row: Mapping[str, Any], x: dict[str, Any], label: str) -> R
                 sd[name] = math.sqrt(checks.finite(f"{key!r} of {label}", variance, 0))
     first = sorted(extras, key=lambda name: name not in vocs.observables)[:MAX_EXTRAS]
     readings |= {name: extras[name] for name in first}
-    times = (row[name] for name in clocks if isinstance(row.get(name), Number))
+    times = (_time(name, row.get(name)) for name in clocks)
     error = row.get("xopt_error_str")
     lines = error.strip().splitlines() if isinstance(error, str) else []
     return Result(
         x,
         readings,
         {name: each for name, each in sd.items() if name in readings},
-        next((reports.time(time) for time in times if math.isfinite(time)), None),
+        next((time for time in times if time is not None), None),
         lines[-1][:1000].encode(errors="replace").decode()
         if lines
         else None,  # a traceback ends with the cause
     )
+
+
+def _time(name: str, entry: Any) -> float | None:
+    """Unix seconds. A date without a zone is local, though pandas would take it for UTC."""
+    if is_missing(entry) or str(entry) in ("NaT", "<NA>"):
+        return None
+    if isinstance(entry, str):
+        with suppress(ValueError):
+            entry = datetime.datetime.fromisoformat(entry)
+    if isinstance(entry, datetime.datetime):
+        return datetime.datetime.timestamp(entry)
+    if isinstance(entry, np.datetime64):
+        return reports.time(entry)
+    if isinstance(entry, Number) and math.isfinite(entry):
+        return float(entry) / (1e3 if float(entry) > LATEST_TIME else 1)
+    checks.warn(f"the column {name!r} holds neither a Unix time nor a date, so it is ignored")
+    return None
 
 
 def has_failed(vocs: Any, result: Result) -> bool:

@@ -85,15 +85,17 @@ class StudyModel:
             each.name: each.distribution for each in slots if each.distribution and not each.shared
         }
 
-    def sample(self, number: int, space: dict[str, Any]) -> dict[str, Any]:
+    def sample(self, number: int, space: dict[str, Any], at_x0: bool) -> dict[str, Any]:
         """Chooses all of a trial's parameters, and returns those in `space`."""
         slots = self._parameters.slots()
-        if not slots or (self._constraints.is_blind and not self._options["safe"]):
+        if not slots or (self._constraints.is_blind and not (self._options["safe"] or at_x0)):
             return {}
         if (slots, self._constraints.layout()) != (self._slots, self._layout):
             self._start(number)
         self._feed()
-        x = (self._asked.get(number) or self._asked.setdefault(number, self._optimizer.ask())).x
+        if number not in self._asked:
+            self._asked[number] = self._optimizer.ask(at=self._origin if at_x0 else None)
+        x = self._asked[number].x
         return {
             key: slot.to_param(x[key], space[key])
             for key, slot in slots.items()

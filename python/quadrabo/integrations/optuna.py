@@ -22,8 +22,8 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
     Args:
         seed: Fixes the run of one process. Without it, every copy of the sampler draws its own.
         threads: How many threads the core may use. The default is one per core.
-        x0: The parameters' present values, by name. The first trial gets them, and the next ones
-            start close by.
+        x0: The parameters' present values, by name. The first trial that this sampler chooses
+            gets them, in a study with earlier trials too, and the next ones start close by.
         safe: Sample only values that the models are confident keep every constraint, and do not
             fail. It needs every parameter in `x0`, and draws none at random. It makes violations
             rare, and is no substitute for an interlock.
@@ -35,6 +35,7 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
     _x0: Mapping[str, Any] = MappingProxyType({})
     _safe = False
     _drift: str | None = None
+    _begun: frozenset[str] | None = None  # the studies that have had x0; None in older pickles
 
     @checks.naming_slips
     def __init__(
@@ -55,6 +56,7 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
         self._seed, self._threads = None if seed is None else checks.seed(seed), threads
         self._random = _optuna.samplers.RandomSampler(self._seed and self._seed % 2**32)
         self._model: StudyModel | None = None
+        self._begun = frozenset()
         self._lock = threading.Lock()
 
     def infer_relative_search_space(self, study: Any, trial: Any) -> dict[str, Any]:
@@ -69,7 +71,10 @@ class QuadraboSampler(_BaseSampler):  # type: ignore[misc]
         with self._lock:
             model = self._model_of(study)
             self._model = None  # so that a half-fed one is not kept after Ctrl-C
-            params = model.sample(trial.number, search_space)
+            is_first = self._begun is not None and study.study_name not in self._begun
+            params = model.sample(trial.number, search_space, is_first and bool(self._x0))
+            if self._begun is not None:
+                self._begun |= {study.study_name}
             self._model = model
             return params
 

@@ -77,7 +77,8 @@ def method(
     for name in options.keys() & _READINGS:
         raise ValueError(f"{name} needs named readings, but fun gives one number; use constraints")
     if unknown := sorted(options.keys() - _OPTIONS - _UNUSED):
-        message = f"Unknown solver options: {', '.join(unknown)}"
+        hint = checks.did_you_mean(unknown[0], [*_OPTIONS, "maxfev", "maxiter", "disp"])
+        message = f"Unknown solver options: {', '.join(unknown)}{hint}"
         warnings.warn(message, _optimize.OptimizeWarning, stacklevel=3)
     known = {name: option for name, option in options.items() if name in _OPTIONS}
     linear, inequalities = _split(constraints, known.get("safe"))
@@ -89,8 +90,8 @@ def method(
     best, rank, status = {}, None, 0
     for count in range(1, budget + 1):
         trial = optimizer.ask()
+        value = reports.value(fun(trial.x.copy(), *args))  # first, since it may set the knobs
         levels = [level for each in inequalities for level in each(trial.x).tolist()]
-        value = reports.value(fun(trial.x.copy(), *args))
         optimizer.tell(trial, value, constraints={str(i): c for i, c in enumerate(levels)})
 
         violation = float(np.max(levels, initial=0.0))

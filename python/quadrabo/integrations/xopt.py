@@ -47,9 +47,9 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
             every constraint. It needs a row that keeps them, or an `x0` that you know to be safe.
             It makes violations rare, and is no substitute for an interlock.
         drift: Follow an optimum that moves, at a rate that is learned: per row with "steps", or
-            per second with "time". The time is the Unix time in the column `timestamp` or `time`.
+            per second with "time". The time is in the column `timestamp` or `time`.
         max_step: A hard limit on one move: a number for all variables, or a dict by name. 0 holds
-            a variable still.
+            a variable still, and one at least must be free.
         x0: Where the variables stand before there is any row, as a dict by name.
         budget: The number of rows that you plan in all. The search then stops exploring in time.
         noise: The standard deviation of a measurement of the objective. By default it is learned.
@@ -100,6 +100,12 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
             return _yaml.safe_load(re.sub(r"(?<=: )(-?\d+)(?=[eE][-+]\d)", r"\1.0", given))
         except _yaml.YAMLError:
             raise checks.refuse("the text", given, "a number, or {name: number, ...}") from None
+
+    @_pydantic.model_validator(mode="before")  # type: ignore[untyped-decorator]
+    @classmethod
+    def _known_options(cls, given: Any) -> Any:
+        checks.known_options(given if isinstance(given, dict) else (), cls.model_fields)
+        return given
 
     def model_post_init(self, context: Any, /) -> None:
         """Refuses at once the options that the optimiser would."""
@@ -160,7 +166,14 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         count, optimizer = checks.integer("n_candidates", n_candidates), self.optimizer
         if self.safe and self._origin is None:
             raise ValueError(_start.NO_SAFE_START)
-        if count and ((view := View(optimizer)).moves.limited or self.safe) and view.pending:
+        is_careful = count and ((view := View(optimizer)).moves.limited or self.safe)
+        if is_careful and self._stands_at_loaded_row():
+            raise ValueError(
+                f"{'a safe move' if self.safe else 'max_step'} counts from where the variables "
+                "stand, but the latest row is loaded data (live = 0); evaluate the present setting "
+                "first: in Badger, make it the only initial point, and do not skip those"
+            )
+        if is_careful and view.pending:
             with quietly():
                 for trial in view.pending:
                     optimizer.discard(trial)
@@ -210,6 +223,16 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         known = {*self.vocs.constants, *(() if self.data is None else self.data.columns)}
         return {n: each for n, each in option.items() if n in self.vocs.variables or n not in known}
 
+    def _stands_at_loaded_row(self) -> bool:
+        """Badger marks the rows of earlier runs, after which the machine may have been reset."""
+        if "live" in self.vocs.all_names:
+            return False
+        standing = self._standing or {}
+        for row in [] if self.data is None else self.data.iloc[-1:].to_dict("records"):
+            if all(row.get(name) == standing.get(name) for name in self.vocs.variables):
+                standing = row  # which may have been marked since it was given
+        return bool(standing.get("live") == 0)
+
     def _choose_origin(self, results: list[Result]) -> dict[str, Any] | None:
         x0, kept = self._current(self.x0), None
         if not results and self._standing is None and x0 is not None:
@@ -233,7 +256,15 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
             options["seed"] = int(mixed.integers(2**32))
         if self.budget is not None:
             options["budget"] = max(checks.integer("budget", self.budget, 1) - len(results), 1)
-        return Optimizer(_vocs.knobs(self.vocs), **_vocs.goals(self.vocs), **options)
+        optimizer = Optimizer(_vocs.knobs(self.vocs), **_vocs.goals(self.vocs), **options)
+        view = View(optimizer)
+        steps = view.moves.max_step[~view.space.is_context & ~view.space.is_fixed]
+        if len(steps) and not steps.any():
+            raise ValueError(
+                f"max_step is {self.max_step!r}, which holds every variable still; Badger's form "
+                "may keep only the first character that is typed, so paste the number there"
+            )
+        return optimizer
 
     def _record(self, optimizer: Optimizer, results: list[Result]) -> None:
         """Points carry no id, so a row belongs to the pending trial at its place."""
