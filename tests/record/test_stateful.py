@@ -1,4 +1,4 @@
-"""Mixes all calls with reopening, and compares with a campaign built from the corrected data."""
+"""Mixes all calls with reopening, and compares with what is kept by hand: trials, and options."""
 
 import pickle
 import tempfile
@@ -6,11 +6,13 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 import quadrabo as qb
+from quadrabo._campaign.view import View
 
 INDEX, UNIT, SLIP = st.integers(0, 99), st.floats(0, 1), st.sampled_from([0, 0, 0, -30, None])
 MODES = ["x", "y", "z"]
@@ -127,6 +129,13 @@ class Campaigns(RuleBasedStateMachine):
         self.optimizer.change(limits=self.limits)
         self.refitted = True
 
+    @rule(high=st.floats(0.5, 2), share=UNIT, index=INDEX)
+    def reopen_with_another_limit(self, high, share, index):
+        self.limits = {"loss": (None, high)}
+        self.optimizer = qb.Optimizer.load(self.path, limits=self.limits)
+        self.observe(share, index, 0)
+        self.other = qb.Optimizer.load(self.path)
+
     @precondition(lambda self: "b" not in self.space)
     @rule()
     def add_knob(self):
@@ -169,3 +178,113 @@ class Campaigns(RuleBasedStateMachine):
 
 TestCampaigns = Campaigns.TestCase
 TestCampaigns.settings = settings(max_examples=20, stateful_step_count=30)
+
+
+EDITS = st.sampled_from([
+    {"max_step": 0.05}, {"max_step": 0.3}, {"max_step": None}, {"budget": 20}, {"budget": 50},
+    {"policy": "ucb"}, {"policy": None}, {"drift": "steps"}, {"drift": None},
+    {"safe": True}, {"safe": None}, {"x0": 0.25}, {"x0": 0.75, "safe": True}, {"x0": None},
+])  # fmt: skip
+WHO, NAMES = st.integers(0, 1), ("max_step", "budget", "policy", "drift", "safe", "x0")
+
+
+def is_sound(options):
+    lacks_start = options["safe"] and not options["x0"]
+    return not (options["policy"] and options["drift"]) and not lacks_start
+
+
+class SharedOptions(RuleBasedStateMachine):
+    """Two optimisers on one file. Their options and the file's are kept by hand, as dicts."""
+
+    def __init__(self):
+        super().__init__()
+        self.folder = tempfile.TemporaryDirectory()
+        self.quiet = warnings.catch_warnings(action="ignore", category=UserWarning)
+        self.quiet.__enter__()
+        self.path, self.space = Path(self.folder.name, "run.db"), {"k0": (0, 1)}
+        qb.Optimizer(self.space, seed=0, storage=self.path).set_position({"k0": 0.5})
+        self.file, self.position = dict.fromkeys(NAMES), {"k0": 0.5}
+        self.optimizers, self.own, self.unsaved = {}, {}, {}
+        for who in (0, 1):
+            self.reopen(who, {})
+
+    def teardown(self):
+        self.quiet.__exit__()
+        self.folder.cleanup()
+
+    def spelt(self, edit):
+        return edit | ({"x0": dict.fromkeys(self.space, edit["x0"])} if edit.get("x0") else {})
+
+    def writes(self, who, call, edit):
+        """Whether the call goes through, as it must if the options that result are sound."""
+        edits = self.unsaved[who] | edit
+        if not (is_sound(self.file | edits) and is_sound(self.own[who] | edit)):
+            with pytest.raises(ValueError):
+                call()
+            return False
+        call()
+        self.file, self.unsaved[who] = self.file | edits, {}
+        self.own[who] |= edit
+        self.position = dict(edits.get("x0") or self.position)
+        return True
+
+    def reaches(self, who, edit):
+        self.unsaved[who] = {n: v for n, v in self.unsaved[who].items() if n not in edit}
+        self.own[who] |= edit
+        if not is_sound(self.own[who]):
+            self.own[who] = self.file | self.unsaved[who]
+        if not is_sound(self.own[who]):
+            with pytest.raises(ValueError, match="clash"):
+                self.optimizers[who].ask()
+            self.reopen(who, {})
+
+    @rule(who=WHO, edit=EDITS)
+    def reopen(self, who, edit):
+        if not is_sound(self.file | (edit := self.spelt(edit))):
+            with pytest.raises(ValueError):
+                qb.Optimizer.load(self.path, **edit)
+            return
+        self.optimizers[who], self.own[who] = qb.Optimizer.load(self.path, **edit), self.file | edit
+        self.unsaved[who] = {n: v for n, v in edit.items() if v != self.file[n]}
+
+    @rule(who=WHO, edit=EDITS)
+    def change(self, who, edit):
+        edit = self.spelt(edit)
+        if self.writes(who, lambda: self.optimizers[who].change(**edit), edit):
+            self.reaches(1 - who, edit)
+
+    @precondition(lambda self: len(self.space) < 3)
+    @rule(who=WHO)
+    def add_knob(self, who):
+        name = f"k{len(self.space)}"
+        space, fill = self.space | {name: (0, 1)}, {name: 0.875}
+        if self.writes(who, lambda: self.optimizers[who].change(space, fill), {}):
+            self.space, self.position = space, self.position | fill
+            for options in (self.file, *self.own.values(), *self.unsaved.values()):
+                if options.get("x0"):
+                    options["x0"] = options["x0"] | fill
+
+    @rule(who=WHO)
+    def step(self, who):
+        optimizer = self.optimizers[who]
+        if self.writes(who, optimizer.ask, {}):
+            x = (trial := optimizer.trials[-1]).x
+            longest = max(abs(x[name] - self.position[name]) for name in x)
+            assert longest <= (self.own[who]["max_step"] or 1)
+            optimizer.tell(trial, sum(x.values()))
+            self.position = dict(x)
+
+    @rule(who=WHO)
+    def copy(self, who):
+        self.optimizers[who] = pickle.loads(pickle.dumps(self.optimizers[who]))
+
+    @invariant()
+    def each_has_its_options_and_the_file_opens(self):
+        pairs = [(self.optimizers[who], self.own[who]) for who in (0, 1)]
+        for optimizer, expected in [*pairs, (qb.Optimizer.load(self.path), self.file)]:
+            options = View(optimizer).options
+            assert {name: getattr(options, name) for name in NAMES} == expected
+
+
+TestSharedOptions = SharedOptions.TestCase
+TestSharedOptions.settings = settings(max_examples=12, stateful_step_count=25)

@@ -176,7 +176,7 @@ class History:
         if change.keys != self.keys:
             self._add_keys(tuple(key for key in change.keys if key not in self.columns))
             rows = rearranged(rows, change.keys, self.keys)
-        if not known and rows.base is None and np.array_equal(ids, np.arange(size)):
+        if size and not known and rows.base is None and np.array_equal(ids, np.arange(size)):
             self._table = Column(rows)  # a long history is then never in memory twice
         elif len(ids) == size - known > FEW and (whole := room_around(rows, known)) is not None:
             whole[:known] = self.rows
