@@ -11,12 +11,21 @@ from support.pages import blocks
 RELEASE = Path(surface.__file__).parent / "79e002e"
 
 
-def test_names_and_arguments_are_kept():
-    released = json.loads((RELEASE / "surface.json").read_text())["adapters"]
+@pytest.mark.parametrize("release", ["79e002e", "b72ffb9"])
+def test_names_and_arguments_are_kept(release):
+    released = json.loads((RELEASE.parent / release / "surface.json").read_text())["adapters"]
     assert list(surface.breaks(released, surface.names(surface.ADAPTERS))) == []
 
 
-@pytest.mark.parametrize("example", blocks(RELEASE / "manual" / "integrations.txt", "python"))
+@pytest.mark.parametrize(
+    "example",
+    dict.fromkeys(
+        example
+        for page in sorted(RELEASE.parent.glob("*/manual/integrations.txt"))
+        for example in blocks(page, "python")
+        if "badger" not in example
+    ),
+)
 def test_the_manual_still_runs(example):
     exec(example, {"__name__": "example"})
 

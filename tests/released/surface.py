@@ -11,7 +11,7 @@ import quadrabo as qb
 from quadrabo._cli import main
 
 MODULES = ["", ".policies", ".problems", ".tables", ".plots", ".competitive"]
-ADAPTERS = [f".integrations.{name}" for name in ("optuna", "gest", "scipy", "sklearn")]
+ADAPTERS = [f".integrations.{name}" for name in ("optuna", "gest", "scipy", "sklearn", "xopt")]
 
 
 def arguments(function):

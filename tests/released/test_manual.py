@@ -7,7 +7,7 @@ from support.pages import blocks, follow
 
 from quadrabo._cli import main
 
-MANUAL = Path(__file__).parent / "79e002e" / "manual"
+MANUAL, SECOND_MANUAL = (Path(__file__).parent / name / "manual" for name in ("79e002e", "b72ffb9"))
 
 
 @pytest.mark.parametrize("page", ["readme", "moves", "numerics", "storage"])
@@ -27,7 +27,16 @@ def test_walkthroughs(heading, result, tmp_path):
     assert (tmp_path / result).exists()
 
 
-def test_the_description(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "page", ["readme", "first-run", "answer", "live", "moves", "runs", "spaces", "storage"]
+)
+def test_python_examples_that_build_on_each_other(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("campaign.toml").write_text(*blocks(MANUAL / "cli.txt", "toml"))
+    exec("\n".join(blocks(SECOND_MANUAL / f"{page}.txt", "python")), {"__name__": "example"})
+
+
+@pytest.mark.parametrize("manual", [MANUAL, SECOND_MANUAL])
+def test_the_description(manual, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("campaign.toml").write_text(*blocks(manual / "cli.txt", "toml"))
     assert main(["init"]) == main(["ask", "--context", "room=20"]) == 0

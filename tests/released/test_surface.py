@@ -7,17 +7,22 @@ import pytest
 
 from released import surface
 
-RELEASED = json.loads((Path(__file__).parent / "79e002e" / "surface.json").read_text())
+RELEASED = {
+    path.parent.name: json.loads(path.read_text())
+    for path in sorted(Path(__file__).parent.glob("*/surface.json"))
+}
 
 
-def test_names_and_arguments_are_kept():
+@pytest.mark.parametrize("release", RELEASED)
+def test_names_and_arguments_are_kept(release):
     now = surface.names(surface.MODULES) | surface.returned()
-    assert list(surface.breaks(RELEASED["names"], now)) == []
+    assert list(surface.breaks(RELEASED[release]["names"], now)) == []
 
 
-@pytest.mark.parametrize("command", RELEASED["flags"])
-def test_commands_and_flags_are_kept(command):
-    assert set(RELEASED["flags"][command]) <= set(surface.flags(command))
+@pytest.mark.parametrize("release", RELEASED)
+def test_commands_and_flags_are_kept(release):
+    for command, flags in RELEASED[release]["flags"].items():
+        assert set(flags) <= set(surface.flags(command)), command
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,8 @@ consumer_program(released_interface_c ../../released/79e002e/interface.c)
 consumer_program(released_interface_cpp ../../released/79e002e/interface.cpp)
 consumer_program(released_tune_c ../../released/79e002e/manual/tune.c)
 consumer_program(released_tune_cpp ../../released/79e002e/manual/tune.cpp)
+consumer_program(second_released_tune_c ../../released/b72ffb9/manual/tune.c)
+consumer_program(second_released_tune_cpp ../../released/b72ffb9/manual/tune.cpp)
 
 # The library is built for any CPU. Without inlining, all of this program's Eigen code is left as
 # symbols that could take the place of the library's.
