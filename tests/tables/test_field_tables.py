@@ -82,7 +82,7 @@ def test_readings_error_bars_notes_and_times_are_read(load):
     goals = {"objectives": {"yield": "maximize"}, "limits": {"heat": (None, 80)}}
     with pytest.raises(ValueError, match=r"the reading 'heat'.*option readings"):
         load(text, goals=goals)
-    optimizer = load(text, goals=goals, readings={"heat": "dT"})
+    optimizer = load(text, goals=goals, readings={"heat": "dT"}, ignore=["vial"])
     first, second = optimizer.trials
     assert first.readings == {"yield": 71.5, "heat": 3, "humidity": 0.4}
     assert (first.sd, first.note, first.time) == ({"yield": 0.5}, "cloudy", 1767225600)
@@ -167,13 +167,6 @@ def test_rounded_mixtures_and_read_backs_can_be_the_best(load):
     assert load(text, space, goals).best().id == 1
     with pytest.warns(UserWarning, match="1 of these 3.*linear_constraints"):
         assert load(text + "60,60,60,1,0\n", space, goals).best().id == 1
-
-
-def test_a_file_that_is_imported_twice_warns(load, tmp_path):
-    optimizer = load("a,b,value\n1,2,3\n")
-    with pytest.warns(UserWarning, match="twice"):
-        import_csv(optimizer, tmp_path / "a.csv")
-    assert len(optimizer.trials) == 2
 
 
 @pytest.mark.parametrize(

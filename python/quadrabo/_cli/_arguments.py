@@ -189,6 +189,11 @@ def _file_commands(grammar: _Grammar) -> None:
     add("--header", metavar="A,B,...", help="the columns' names, if the table has no row of them")
     add("--sheet", help="the title of the workbook's sheet")
     _pairs(add, "--fill", "a knob's value where the table has none", "KNOB=VALUE")
+    _pairs(
+        add, "--words", "what a word means: a number, failed, pending or missing", "WORD=MEANING"
+    )
+    _pairs(add, "--ignore", "a column to leave out", "COLUMN")
+    add("--skip-hidden", action="store_true", help="pass over the rows that a workbook hides")
     add("--skip-bad", action="store_true", help="pass over the rows that cannot be read")
     add("--amend", action="store_true", help="correct the trials from which the table differs")
     purpose = "whether the column trial holds this campaign's ids (default: if the rows fit them)"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .. import plots, tables
 from .._campaign.view import View
+from .._util.checks import refuse
 from .._util.files import STDOUT, descriptor
 from . import _inputs
 from ._output import Answer, many
@@ -30,7 +31,11 @@ def import_table(arguments: Namespace) -> Answer:
         skip_bad=arguments.skip_bad,
         by_id=arguments.by_id,
         amend=arguments.amend,
+        words=_words(arguments.words),
+        ignore=arguments.ignore,
+        skip_hidden=arguments.skip_hidden,
     )
+    passed_over = arguments.skip_bad or arguments.skip_hidden
     parts = [
         f"imported {imported.complete} complete and {many(imported.failed, 'failed trial')}"
         + f", with values from column {imported.value_column!r}" * (len(view.goals.sources) == 1),
@@ -39,10 +44,26 @@ def import_table(arguments: Namespace) -> Answer:
         imported.amended and f"amended {many(imported.amended, 'trial')}",
         imported.unchanged and f"left {many(imported.unchanged, 'recorded trial')} alone",
         imported.skipped
-        and f"skipped {many(imported.skipped, 'row' if arguments.skip_bad else 'unfinished row')}",
+        and f"skipped {many(imported.skipped, 'row' if passed_over else 'unfinished row')}",
     ]
     amended = [f"amended {each}" for each in imported.differences if arguments.amend]
     return Answer(asdict(imported), ["; ".join(part for part in parts if part), *amended])
+
+
+def _words(given: list[str]) -> dict[str, float | str]:
+    """Split at the last =, since a word may be <=5, or empty."""
+    words: dict[str, float | str] = {}
+    for each in given:
+        word, equals, text = each.rpartition("=")
+        if not equals:
+            raise refuse("--words", each, "a word and its meaning, joined by =")
+        if word in words:
+            raise ValueError(f"--words gives {word!r} twice")
+        try:
+            words[word] = _inputs.number("--words", text)
+        except ValueError:
+            words[word] = text
+    return words
 
 
 def export_table(arguments: Namespace) -> Answer:

@@ -54,6 +54,10 @@ class Number(str):
     """A workbook's number as Python prints it, so its decimal mark is not in doubt."""
 
 
+class Uncalculated(str):
+    """Stands for a workbook's formula that was never worked out."""
+
+
 def guard(text: str) -> str:
     """With an apostrophe wherever a spreadsheet would see a formula."""
     return re.sub(_START + _RISKY, r"\1'", text)

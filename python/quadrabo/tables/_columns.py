@@ -2,12 +2,13 @@
 
 import re
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from .._campaign.view import View
 from .._record.goals import VALUE
-from .._record.reports import MAX_READINGS
 from .._record.rows import CONSTRAINT, READING, SD, Key
 from .._space.labels import fold
 from .._util.checks import did_you_mean
@@ -29,6 +30,7 @@ class Wanted:
     filled: Mapping[int, float]  # by knob, what stands for an empty cell or a missing column
     readings: Mapping[str, str]
     constraints: Mapping[str, str]
+    ignored: Sequence[str]
 
 
 class Columns:
@@ -37,12 +39,22 @@ class Columns:
     def __init__(self, header: list[str], view: View, wanted: Wanted) -> None:
         self._names = [unguard(name) for name in header]
         self._spellings = [([name], [key(name)], bare_keys(name)) for name in self._names]
-        self._free = list(range(len(header)))
+        self._spelt: dict[tuple[int, str], list[int]] = defaultdict(list)
+        for place, spellings in enumerate(self._spellings):
+            for closeness, names in enumerate(spellings):
+                for name in set(names):
+                    self._spelt[closeness, name].append(place)
+        self._free = dict.fromkeys(range(len(header)))  # a set that keeps its order
         self._faults: list[str] = []
         self.guessed = False  # whether the objective's column is only the one that was left
         self.numbers: dict[Key, int] = {}  # those whose cells must be numbers
         self.others: dict[Key, int] = {}  # further readings, if their cells prove to be numbers
 
+        for name in wanted.ignored:
+            if not (ignored := next(filter(None, map(partial(self._matches, name), range(3))), [])):
+                hint = did_you_mean(name, self._names)
+                self._faults.append(f"there is no column {name!r} to ignore{hint}")
+            self._claim(*ignored)
         for name, given in wanted.readings.items():
             self._require(
                 (READING, name), given, "value" if name == view.goals.first else "readings"
@@ -77,6 +89,7 @@ class Columns:
         self._find_readings(view, [name for name, column in readings.items() if column is None])
         if self._faults or (self.missing and (self.id is None or not len(view.rows))):
             raise ValueError("; ".join([self.lack_of_knobs()] * bool(self.missing) + self._faults))
+        self.unused = [c for c in self._free if not _names.is_of_a_library(self._names[c])]
 
     def name(self, column: int) -> str:
         return self._names[column].strip()
@@ -99,7 +112,13 @@ class Columns:
 
     def _matches(self, name: str, closeness: int) -> list[int]:
         sought = name if closeness == EXACT else key(name)
-        return [column for column in self._free if sought in self._spellings[column][closeness]]
+        return [
+            column for column in self._spelt.get((closeness, sought), ()) if column in self._free
+        ]
+
+    def _claim(self, *columns: int) -> None:
+        for column in columns:
+            del self._free[column]
 
     def _take(self, name: str, closeness: int) -> int | None:
         if not (matches := self._matches(name, closeness)):
@@ -107,7 +126,7 @@ class Columns:
         if len(matches) > 1:
             first, second = (column + 1 for column in matches[:2])
             self._faults.append(f"columns {first} and {second} are both named {name!r}; rename one")
-        self._free = [column for column in self._free if column not in matches]
+        self._claim(*matches)
         return matches[0]
 
     def _take_all(self, names: list[tuple[str, str]]) -> list[int | None]:
@@ -124,7 +143,7 @@ class Columns:
         """For a column that a table may lack, or have twice."""
         for name in names:
             for column in self._matches(name, EXACT) or self._matches(name, ALIKE):
-                self._free.remove(column)
+                self._claim(column)
                 return column
         return None
 
@@ -188,10 +207,9 @@ class Columns:
         return self.numbers if (READING, reading) in self.numbers else self.others
 
     def _add_other(self, name: str, column: int) -> None:
-        taken = (READING, name) in self.numbers or (READING, name) in self.others
-        if not taken and len(self.others) < MAX_READINGS // 2:
+        if (READING, name) not in self.numbers and (READING, name) not in self.others:
             self.others[READING, name] = column
-            self._free.remove(column)
+            self._claim(column)
 
     def _find_objective(self, name: str) -> None:
         column = self._take_all([("", VALUE)])[0]
@@ -203,11 +221,11 @@ class Columns:
             if len(left) != 1 or not (optuna or name == VALUE):
                 hint = did_you_mean(name, [self._names[c] for c in free])
                 if not self.missing:  # or the knobs' columns would be among those left
-                    self._free = left or self._free
+                    self._free = dict.fromkeys(left or self._free)
                     self._faults.append(self._lack(repr(name) + hint, "value"))
                 elif not left or self.id is not None:
                     self._faults.append(self._lack(repr(name) + hint, "value"))
                 return
-            self._free.remove(column := left[0])
+            self._claim(column := left[0])
             self.guessed = not optuna
         self.numbers[READING, name] = column

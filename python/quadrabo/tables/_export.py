@@ -17,7 +17,7 @@ from .._util.files import PathLike, replacing
 from . import _names
 from ._cells import guard, time_text
 from ._names import key
-from ._workbook import is_other_workbook, is_workbook, write_workbook
+from ._workbook import check_replaceable, is_other_workbook, is_workbook, write_workbook
 
 _OWN_KEYS = {"trial", "state", "value", "cost", *(key(n[0]) for n in _names.OWN_NAMES.values())}
 _PREFIXES = (_names.KNOB_PREFIX, _names.READING_PREFIX, _names.SD_PREFIX)
@@ -31,8 +31,10 @@ def export_csv(optimizer: Optimizer, path: PathLike) -> int:
     Args:
         optimizer: The campaign.
         path: The file, which is replaced once the new one is complete. It is a workbook if its
-            name ends in .xlsx, and otherwise CSV. "-" is standard output.
+            name ends in .xlsx, and otherwise CSV. "-" is standard output. A workbook that holds
+            any sheet but an earlier export is refused.
     """
+    check_replaceable(path)
     view = View(optimizer)
     columns = _columns(view)
     header, rows = list(columns), map(list, zip(*columns.values(), strict=True))

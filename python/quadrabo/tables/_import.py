@@ -22,6 +22,7 @@ from ._merge import Merge
 from ._names import count_named, key
 from ._sheet import Score, Sheet, text_sheet
 from ._table import Table
+from ._words import checked_words
 from ._workbook import is_other_workbook, is_workbook, workbook_sheet
 
 
@@ -32,7 +33,8 @@ class Imported:
     Attributes:
         complete: How many trials were added or told as complete ones.
         failed: The same for failed ones.
-        skipped: How many rows held no finished trial, or were bad ones under `skip_bad`.
+        skipped: How many rows held no finished trial, or were passed over under `skip_bad` or
+            `skip_hidden`.
         value_column: The column that held the objective.
         discarded: How many trials were added as discarded ones, or were pending and cancelled.
         told: How many of the complete, failed and discarded ones were pending trials.
@@ -68,12 +70,15 @@ def import_csv(
     skip_bad: bool = False,
     by_id: bool | None = None,
     amend: bool = False,
+    words: Mapping[str, float | str] | None = None,
+    ignore: Sequence[str] = (),
+    skip_hidden: bool = False,
 ) -> Imported:
     """Records the finished trials of a CSV or .xlsx file: all of them, or on an error none.
 
     Columns are found by name. In a table that this campaign exported, rows go by their ids: results
     that were typed in end the pending trials, and no trial is added twice. Any other row becomes a
-    new trial, as with `observe`.
+    new trial, as with `observe`, unless the table is one that was imported before and has grown.
 
     Args:
         optimizer: The campaign that takes the trials.
@@ -89,12 +94,17 @@ def import_csv(
         fill: The value of each knob whose cell may be empty, or whose column may be missing.
         skip_bad: Passes over the rows that cannot be read, with a warning, and takes the others.
         by_id: Whether the column `trial` holds this campaign's ids. By default it does if most of
-            its rows look like the trials that they name.
+            its rows look like the trials that they name. With False, every row is a new trial.
         amend: Corrects the finished trials from which the table differs. Without it they are kept
             as they are, and a warning names the differences.
+        words: What each word in place of a number means: a number, "failed", "pending" or
+            "missing". Under "%" stands the number that 1% is, which by default is 1.
+        ignore: The names of columns to leave out.
+        skip_hidden: Passes over the rows that a workbook hides.
     """
     view = View(optimizer)
-    wanted = _wanted(view, value, columns, readings, constraints, fill)
+    wanted = _wanted(view, value, columns, readings, constraints, fill, ignore)
+    meanings = checked_words(words)
     _check(path, decimal, encoding, header, sheet)
     names = [*wanted.knobs, *wanted.readings.values(), *view.goals.named, "trial"]
     score = partial(count_named, keys=set(map(key, names)))
@@ -104,7 +114,7 @@ def import_csv(
             found = Columns(opened.header, view, wanted)
             if by_id and found.id is None:
                 raise ValueError(f"there is no column 'trial', which {the_option('by_id')} needs")
-            table = Table(opened, found, view, decimal)
+            table = Table(opened, found, view, decimal, meanings, skip_hidden)
     except UnicodeError:
         raise ValueError(
             f"{path} is not {encoding.removesuffix('-sig')} text; save it as CSV in UTF-8, or give "
@@ -133,7 +143,7 @@ def import_csv(
 
 
 def _wanted(
-    view: View, value: Any, columns: Any, readings: Any, constraints: Any, fill: Any
+    view: View, value: Any, columns: Any, readings: Any, constraints: Any, fill: Any, ignore: Any
 ) -> Wanted:
     space, sources = view.space, view.goals.sources
     knobs, readings = knob_names(space), dict(_column_names("readings", readings))
@@ -154,7 +164,9 @@ def _wanted(
         space.position(knob): space.axes[space.position(knob)].to_number(each)
         for knob, each in (space.removed | dict(fill or {})).items()
     }
-    return Wanted(knobs, filled, readings, _column_names("constraints", constraints))
+    if not (isinstance(ignore, list | tuple) and all(isinstance(name, str) for name in ignore)):
+        raise refuse("ignore", ignore, "a list of the columns' names")
+    return Wanted(knobs, filled, readings, _column_names("constraints", constraints), ignore)
 
 
 def _column_names(option: str, given: Any) -> Mapping[Any, str]:

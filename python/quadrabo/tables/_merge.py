@@ -9,11 +9,11 @@ import numpy as np
 from .._campaign.view import discard_observed
 from .._record.draft import Draft
 from .._record.rows import CONSTRAINT, PENDING, READING, SD, STATES
-from .._util.wording import the_option
+from .._util.wording import the_option, worded
 from ._known import Entry, is_own, trial_ids
+from ._notes import NAMED, rows_named
+from ._repeats import Repeats
 from ._table import Table
-
-NAMED = 20  # faults or differences in one message
 
 
 def listed(items: list[str], noun: str) -> str:
@@ -30,14 +30,14 @@ class Merge:
         self._table, self._filled, self._by_id = table, filled, by_id
         self._amend, self._skip = amend, skip
         self._faults, self.remarks = list(table.faults), list(table.remarks)
-        self.counts, self.differences = Counter[str](), list[str]()
+        self.counts, self.differences = Counter(skipped=table.passed_over), list[str]()
         self._passed: list[int] = []  # rows that hold something, though their trial has not ended
 
     def into(self, draft: Draft) -> None:
         table, history = self._table, draft.history
         ids = trial_ids(table, len(history.rows))
         own = is_own(table, history, ids) if self._by_id is None else self._by_id
-        if table.found.missing:
+        if table.found.missing and (table.lines or not table.faults):
             # Columns that nobody knows may be those knobs, under other names.
             strange = any(
                 each not in history.columns for each in table.numbers.keys() & table.found.others
@@ -60,15 +60,17 @@ class Merge:
             elif trial_id is not None:
                 seen[trial_id] = table.lines[place]
         doubtful = {line for line, _ in self._faults}
+        new = self._new([place for place, each in enumerate(ids) if each is None], own)
+        repeated = self._repeated(draft, new, set(seen), own)
         for place, trial_id in enumerate(ids):
+            trial_id = repeated.get(place, trial_id)
             if trial_id is not None and table.lines[place] not in doubtful:
                 try:
                     self._known(draft, place, trial_id)
                 except ValueError as error:
                     self._blame(place, f": {error}")
-        new = self._new([place for place, each in enumerate(ids) if each is None], own)
         self._check()
-        self._observe(draft, self._unseen(draft, new, set(seen), own))
+        self._observe(draft, [place for place in new if place not in repeated])
         self._remark(own)
 
     def _blame(self, place: int, cause: str) -> None:
@@ -102,6 +104,7 @@ class Merge:
         for place, lacking in zip(places, gaps[places].any(axis=1).tolist(), strict=True):
             state, ended = table.states[place], table.measured[place] or table.failed[place]
             planned = own and not ended and state in ("", "pending")
+            planned |= table.waiting[place] and state not in ("failed", "discarded")
             # Optuna records a trial that failed before all its knobs were chosen.
             if planned or state == "skipped" or (state == "failed" and lacking):
                 self.counts["skipped"] += 1
@@ -130,37 +133,31 @@ class Merge:
         self.counts["skipped"] += len(lines)
         self.remarks.append(f"bad rows were skipped, {len(lines):,} in all: {causes}")
 
-    def _unseen(self, draft: Draft, places: list[int], named: set[int], own: bool) -> list[int]:
-        """Without the rows that an earlier import of this sheet or of this export has added."""
-        table, history = self._table, draft.history
-        if not (places and len(history.rows)):
-            return places
-        timed = table.found.exported and not own and not np.isnan(table.times[places]).any()
-        source = history.goals.sources[0]
-
-        def marks(settings: Any, values: Any, times: Any) -> list[bytes]:
-            numbers = np.column_stack([settings, values, *[times] * timed]) + 0.0
-            return [row.tobytes() for row in np.where(np.isfinite(numbers), numbers, np.inf)]
-
-        recorded = marks(
-            history.rows["setting"], history.numbers(READING, source), history.rows["time"]
-        )
-        left = Counter(mark for trial_id, mark in enumerate(recorded) if trial_id not in named)
-        values = np.where(
-            np.array(table.states) == "failed", np.nan, table.numbers[READING, source]
-        )
-        unseen = []
-        for place, mark in zip(
-            places, marks(table.settings[places], values[places], table.times[places]), strict=True
-        ):
-            left[mark] -= 1
-            unseen += [place] * (left[mark] < 0)
-        if (own or timed) and self._by_id is not False:
-            self.counts["unchanged"] += len(places) - len(unseen)
-            return unseen
-        if not unseen and self._by_id is None:  # they may be replicates
-            self.remarks.append("the campaign had all of these trials, and now has them twice")
-        return places
+    def _repeated(
+        self, draft: Draft, places: list[int], named: set[int], own: bool
+    ) -> dict[int, int]:
+        """By place, the trial that an earlier import of this sheet has made of each row."""
+        table = self._table
+        if not (places and len(draft.history.rows)) or self._by_id is False:
+            return {}
+        repeats = Repeats(table, places, draft.history, named)
+        equal = repeats.equal()
+        if own or (table.found.exported and not np.isnan(table.times[places]).any()):
+            return {place: trial_id for trial_id, place in equal.items()}
+        found, sure = repeats.repeated()
+        repeated = {place: trial_id for trial_id, place in found.items()}
+        if repeated and (not sure or len(repeated) == len(places)):
+            rows = rows_named([table.lines[place] for place in sorted(repeated)])
+            self.remarks.append(
+                f"the campaign already has what is in {rows}, so that is not added twice; if "
+                f"they are replicates, {worded('by_id=False', '--no-by-id')} adds every row"
+            )
+        if twice := sorted(table.lines[equal[each]] for each in equal.keys() - found.keys()):
+            self.remarks.append(
+                f"the campaign already had the setting and the results of {rows_named(twice)}, "
+                "and now has them twice; discard any new trial that is no replicate"
+            )
+        return repeated
 
     def _observe(self, draft: Draft, places: list[int]) -> None:
         if not places:
@@ -194,8 +191,7 @@ class Merge:
         self.counts.update(np.where(states == "discarded", states, outcomes).tolist())
 
     def _remark(self, own: bool) -> None:
-        rows = f"row{'s' * (len(self._passed) > 1)} {', '.join(map(str, self._passed[:NAMED]))}"
-        rows += " and more" * (len(self._passed) > NAMED)
+        rows = rows_named(self._passed)
         if self._passed and own:
             self.remarks.append(
                 f"what was typed into {rows} was passed over, since a trial stays pending until it "

@@ -29,6 +29,11 @@ _BOOKKEEPING = re.compile(
     r"|(unix|utc|local|start|end|elapsed|wall|trial|)(date|time|stamp|/)+(utc|s|ms)?|datetime.*"
     r"|duration|elapsed|day|when|(created|updated|started|finished|measured)(at|on)?|(move|pivot)cost"
 )
+_LIBRARIES = re.compile(r"xopt.*|armname|generation(node|method)|systemattrs.*|datetime.+|duration")
+_SPREAD = re.compile(
+    r"(?<![^\W_])(sem?|err(or)?s?|std(err|dev)?|stdev|sd|rsd|sigma|dev(iation)?|var(iance)?"
+    r"|unc(ertainty)?|ci\d*)(?![^\W_])|±|\+/?-"
+)
 _UNITS = re.compile(r"(\s*(\([^()]*\)|\[[^][]*\])|\s+/\s*\S+)\s*$")
 
 
@@ -49,6 +54,16 @@ def bare_keys(name: str) -> list[str]:
 def is_bookkeeping(name: str) -> bool:
     """Whether it numbers, dates or annotates the rows, and so is no measurement."""
     return any(_BOOKKEEPING.fullmatch(each) for each in (key(name), *bare_keys(name)))
+
+
+def is_of_a_library(name: str) -> bool:
+    """Whether Optuna, Ax or Xopt adds it to every table."""
+    return bool(_LIBRARIES.fullmatch(key(name)))
+
+
+def suggests_spread(name: str) -> bool:
+    """Whether it may be an error bar, as `sem`, `yieldErr` or `yield ±` may."""
+    return bool(_SPREAD.search(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
 def count_named(cells: list[str], keys: set[str]) -> int:

@@ -1,16 +1,18 @@
 """Finding a table in a file: its separator, its header and its rows."""
 
 import csv
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import TextIO
 
+from .._record.reports import MAX_READINGS
 from .._space.labels import fold
 from ._cells import Verbatim
 
 SEPARATORS = ",;\t|"
 HEADER_LINES = 100  # the header starts within these
+MAX_NAMES = 4096  # of columns; enough for all the knobs, readings and sds of any campaign
 MAX_LINE = 2**20  # characters
 MAX_TEXT = 2**30
 SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
@@ -24,9 +26,22 @@ Rank = tuple[int, bool]
 class Sheet:
     """A header, and the rows below it. Rows count from 1, as in a spreadsheet."""
 
-    def __init__(self, records: Iterable[Cells], header: Cells, start: int, separator: str) -> None:
+    def __init__(
+        self,
+        records: Iterable[Cells],
+        header: Cells,
+        start: int,
+        separator: str,
+        hidden: Collection[int] = (),
+    ) -> None:
         """`start` is the header's row, or 0 if the file has none."""
+        if (count := sum(bool(name.strip()) for name in header)) > MAX_NAMES:
+            raise ValueError(
+                f"it has {count:,} columns; the limit is {MAX_NAMES:,}, of which "
+                f"{MAX_READINGS:,} may be readings"
+            )
         self._records, self.header, self._start, self.separator = records, header, start, separator
+        self.hidden = hidden  # rows
 
     def rows(self, needed: set[int]) -> Iterator[tuple[int, Cells, str | None]]:
         """Those that hold data: the number, a cell per column, and what is wrong with its shape."""
@@ -64,6 +79,8 @@ def find_header(head: Iterable[Cells], score: Score) -> tuple[Rank, int, Cells]:
             filled = sum(bool(cell.strip()) for cell in cells)
             if filled and (rank := (score(cells), filled > 1)) > best[0]:
                 best = rank, number, cells
+            if filled > MAX_NAMES:  # such a table is refused, and its rows take long to score
+                break
     return best
 
 

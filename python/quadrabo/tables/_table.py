@@ -9,30 +9,17 @@ from contextlib import suppress
 import numpy as np
 
 from .._campaign.view import View
-from .._record.reports import MAX_SD
+from .._record.reports import MAX_READINGS, MAX_SD
 from .._record.rows import CONSTRAINT, READING, SD, Key
-from .._space.labels import fold
 from .._util.checks import Array, refuse
 from .._util.wording import the_option
-from ._cells import FAILURES, TRUTHS, Choices, Numbers, read_time, slashed_times, unguard
+from ._cells import Choices, Uncalculated, read_time, slashed_times, unguard
 from ._columns import Columns
-from ._names import OPTUNA_LEVELS, key
+from ._names import OPTUNA_LEVELS
+from ._notes import Notes
 from ._sheet import Cells, Sheet
+from ._words import FAILED, PENDING, Meanings, Words, read_state
 
-# A trial that was stopped early has no final value, and did not fail either.
-_STATES = {
-    "": ("",),
-    "complete": ("complete", "completed", "done", "ok", "success"),
-    "failed": ("failed", "fail", "error"),
-    "discarded": ("discarded", "discard", "cancelled", "canceled"),
-    "pending": ("pending",),
-    "skipped": (
-        *("running", "waiting", "candidate", "staged", "dispatched"),
-        *("pruned", "earlystopped", "abandoned", "stale"),
-    ),
-}
-STATES = {word: state for state, words in _STATES.items() for word in words}
-XOPT_STATES = {word: "failed" if error else "" for word, error in TRUTHS.items()} | {"": ""}
 MAX_FAULTS = 100_000  # reading stops there
 DAYS = (36_526, 73_051)  # a spreadsheet's numbers for the first days of 2000 and 2100
 FURTHER_HEADERS = 2  # rows of units or of types
@@ -41,7 +28,15 @@ FURTHER_HEADERS = 2  # rows of units or of types
 class Table:
     """Each attribute has an entry per row. NaN or None stands for an empty cell."""
 
-    def __init__(self, sheet: Sheet, found: Columns, view: View, decimal: str | None) -> None:
+    def __init__(
+        self,
+        sheet: Sheet,
+        found: Columns,
+        view: View,
+        decimal: str | None,
+        words: Words,
+        skip_hidden: bool,
+    ) -> None:
         self.found, self._sources = found, [(READING, name) for name in view.goals.sources]
         self.lines: list[int] = []  # the rows' numbers in the file
         self.states: list[str] = []  # as the file has them, or empty
@@ -49,23 +44,30 @@ class Table:
         self.texts: dict[str, list[str | None]] = {"note": [], "reason": []}
         self.faults: list[tuple[int, str]] = []  # a row's number, or 0 for the whole file
         self.remarks: list[str] = []
-        self._failures: list[bool] = []
+        self.passed_over = 0  # hidden rows
+        self._outcomes: list[str | None] = []
+        self._notes, self._skip_hidden = Notes(found), skip_hidden
         self._sequences: list[list[float]] = []
         self._unread: dict[int, list[int]] = {}  # by column, the rows of cells that were left out
         self._odd_times: dict[int, str] = {}  # by row, the cells that are no time by themselves
 
         separator = sheet.separator.replace(" ", ",")
-        self._strict, self._lenient = Numbers(decimal, separator), Numbers(decimal, separator)
-        number, axes = self._strict.read, view.space.axes
+        self._strict, self._lenient = (Meanings(decimal, separator, words) for _ in range(2))
+        axes = view.space.axes
+        readers = {READING: self._strict.reading, SD: self._sd, CONSTRAINT: self._strict.read}
         self._needed: list[tuple[int, Callable[[str], float]]] = [
             (column, Choices(axes[knob], self._strict).read if axes[knob].choices else self._knob)
             for knob, column in found.knobs.items()
         ]
-        self._needed += [(c, self._sd if k[0] == SD else number) for k, c in found.numbers.items()]
+        self._needed += [(column, readers[kind]) for (kind, _), column in found.numbers.items()]
+        self._places = {column: place for place, (column, _) in enumerate(self._needed)}
         costs = [
             name for name in ("cost", "pivot_cost") if name in found.own and view.moves.observed
         ]
-        self._optional = [(column, self._lenient.read) for column in found.others.values()]
+        self._optional = [
+            (column, self._lenient.reading if kind == READING else self._lenient.read)
+            for (kind, _), column in found.others.items()
+        ]
         self._optional += [(found.own[name], self._lenient.read) for name in costs]
         self._optional += [(found.own["time"], read_time)] if "time" in found.own else []
 
@@ -89,7 +91,17 @@ class Table:
         measured = np.isfinite([self.numbers[each] for each in self._sources])
         self.measured = np.asarray(measured.any(axis=0))  # it has a result
         self.whole = np.asarray(measured.all(axis=0))  # it has all that its value needs
-        self.failed = np.array(self._failures, bool)  # by a word in place of a result
+        # By a word in place of a result: it failed, or it is not measured yet.
+        self.failed = np.array([each == FAILED for each in self._outcomes], bool)
+        self.waiting = np.array([each == PENDING for each in self._outcomes], bool)
+        self.remarks += self._notes.sentences(
+            self.numbers.keys() - {(READING, name) for name in view.numbers(READING)},
+            [
+                name
+                for reader in (self._strict, self._lenient)
+                for name in sorted(reader.percentages & reader.plain)
+            ],
+        )
 
     def _read(self, sheet: Sheet) -> Array:
         found, flat, headers = self.found, array("d"), FURTHER_HEADERS
@@ -97,6 +109,9 @@ class Table:
         needed |= set() if found.state is None else {found.state}
         try:
             for line, cells, fault in sheet.rows(needed):
+                if self._skip_hidden and line in sheet.hidden:
+                    self.passed_over += 1
+                    continue
                 if headers and self._is_header(line, cells):
                     headers -= 1
                     continue
@@ -105,6 +120,9 @@ class Table:
                     self.faults.append((line, f"row {line} {fault}"))
                 elif row := self._row(line, cells, known):
                     flat.extend(row)
+                    self._notes.see(line, cells, line in sheet.hidden)
+                    if len(self.lines) == 1:
+                        self._check_width(row)
                 if len(self.faults) >= MAX_FAULTS:
                     raise ValueError(f"reading stopped at {MAX_FAULTS:,} faults")
             self._strict.finish()
@@ -114,15 +132,28 @@ class Table:
             self.faults.append((0, str(error)))
         return np.array(flat)
 
+    def _check_width(self, row: list[float]) -> None:
+        """The campaign would refuse it too, but only once every row had been read."""
+        found = self.found
+        numbers = zip(found.others, row[len(self._needed) :], strict=False)
+        kept = [*found.numbers, *(each for each, number in numbers if not math.isnan(number))]
+        if (count := sum(kind == READING for kind, _ in kept)) > MAX_READINGS:
+            raise ValueError(
+                f"it has {count:,} columns of readings; the limit is {MAX_READINGS:,}, so delete "
+                f"some, or leave them out with {the_option('ignore')}"
+            )
+
     def _is_header(self, line: int, cells: Cells) -> bool:
         """Whether it holds units or types: some text, and nothing like a trial's own cells."""
         filled = [(column, read) for column, read in self._needed if cells[column].strip()]
+        if self.found.id is not None and cells[self.found.id].strip()[:1].isdigit():
+            return False
         for column, read in filled:
             cell, self._strict.place = cells[column], (line, self.found.name(column))
             with suppress(ValueError):
-                if not math.isnan(read(cell)) or fold(cell) in FAILURES:
+                if not math.isnan(read(cell)) or self._strict.outcome(cell) in (FAILED, PENDING):
                     return False
-            if re.match(r"\s*[-+#]?[.,]?\d(?!/)", cell):
+            if isinstance(cell, Uncalculated) or re.match(r"\s*[-+#<>~]?[.,]?\d(?!/)", cell):
                 return False
         return len(filled) > 1 or (bool(filled) and self.found.id is None)
 
@@ -135,7 +166,7 @@ class Table:
 
         if found.state is not None:
             try:
-                state = _state(found.name(found.state), cells[found.state])
+                state = read_state(found.name(found.state), cells[found.state])
             except ValueError as error:
                 blame(found.state, error)
         if found.levels is not None:
@@ -161,22 +192,31 @@ class Table:
                     self._odd_times[line] = str(cells[column])
                 row.append(math.nan)
 
-        results = [cells[found.numbers[each]] for each in self._sources]
-        absent = [
-            not math.isfinite(self._strict.read(c))
-            for c in results
-            if c.strip() and state != "skipped"
-        ]
-        words = any(fold(cell) in FAILURES for cell in results)
-        self._failures.append(bool(absent) and (words or all(absent)))
+        self._outcomes.append(None if state == "skipped" else self._outcome(cells, row))
         self.lines.append(line)
         self.states.append(state)
         self._sequences.append(levels)
         self.ids.append("" if found.id is None else str(cells[found.id]).strip())
         for name, texts in self.texts.items():
             cell = cells[found.own[name]] if name in found.own else ""
+            if isinstance(cell, Uncalculated):
+                self._unread.setdefault(found.own[name], []).append(line)
+                cell = ""
             texts.append(unguard(cell) if cell.strip() or (found.exported and cell) else None)
         return row
+
+    def _outcome(self, cells: Cells, row: list[float]) -> str | None:
+        """FAILED or PENDING, if that is what the row has in place of its results."""
+        columns = [self.found.numbers[each] for each in self._sources]
+        numbers = [row[self._places[column]] for column in columns]
+        if all(map(math.isfinite, numbers)):
+            return None
+        words = {self._strict.outcome(cells[column]) for column in columns}
+        if FAILED in words or any(map(math.isinf, numbers)):
+            return FAILED
+        if any(map(math.isfinite, numbers)) or words == {None}:
+            return None
+        return PENDING if PENDING in words else FAILED
 
     def _knob(self, cell: str) -> float:
         if math.isinf(number := self._strict.read(cell)):
@@ -189,7 +229,7 @@ class Table:
         return number
 
     def _keep_numeric(self, others: dict[Key, Array]) -> None:
-        """A column that no option names never stops an import. One of mostly text is ignored."""
+        """A column that no option names never stops an import. One of mostly text is left out."""
         found = self.found
         try:
             self._lenient.finish(self._strict)
@@ -203,15 +243,18 @@ class Table:
             )
             if usable and count and count >= len(self._unread.get(found.others[each], ())):
                 self.numbers[each] = numbers
-            else:
-                self._unread.pop(found.others[each], None)
+            elif self._unread.pop(found.others[each], None) or count:
+                self._notes.left_out.add(found.others[each])
         for column, lines in self._unread.items():
-            wanted = (
-                "times such as 2026-03-31T14:05" if column == found.own.get("time") else "numbers"
-            )
+            wanted = {
+                found.own.get("time"): "times such as 2026-03-31T14:05",
+                found.own.get("note"): "worked out",
+                found.own.get("reason"): "worked out",
+            }.get(column, "numbers")
+            advice = f"; {the_option('words')} can say what they mean" * (wanted == "numbers")
             self.remarks.append(
                 f"cells of column {found.name(column)!r} that are not {wanted} are left out: "
-                f"{len(lines)}, from row {lines[0]} on"
+                f"{len(lines)}, from row {lines[0]} on{advice}"
             )
 
     def _settle_dates(self) -> list[int]:
@@ -274,16 +317,6 @@ def _are_stamps(numbers: Array) -> bool:
     """Whether they rise, and are Unix times of this century in seconds down to nanoseconds."""
     fits = (((numbers > 1e9 * unit) & (numbers < 4e9 * unit)).all() for unit in (1, 1e3, 1e6, 1e9))
     return len(numbers) > 1 and any(fits) and bool((np.diff(numbers) >= 0).all())
-
-
-def _state(column: str, cell: str) -> str:
-    xopt = key(column) == "xopterror"
-    if (state := (XOPT_STATES if xopt else STATES).get(key(cell))) is not None:
-        return state
-    expected = "true or false" if xopt else "complete, failed, pending or discarded"
-    raise refuse(
-        "the cell", str(cell), f"{expected} (rename a column that is not the trial's state)"
-    )
 
 
 def _sequence(cell: str) -> list[float]:
