@@ -173,6 +173,14 @@ FAMILIES: dict[str, dict[str, Case]] = {
         "jumping": case(2e-3, run.machine, jumping, every=2),
         "rising optimum": case(2e-3, run.machine, rising_optimum, every=2),
     },
+    "variations": {
+        f"{make.__name__} {how}": case(3e-3, run.varied, make, how, every=every)
+        for make, every, kinds in [
+            (live.fibre, 3, ["context", "targets", "spikes", "dropouts"]),
+            (live.fenced, 6, ["spikes", "loss spikes"]),
+        ]
+        for how in kinds
+    },
     "fronts": {
         "ZDT3": case(1e-3, run.front, ZDT3),
         "DTLZ2": case(1e-3, run.front, DTLZ2, every=2),

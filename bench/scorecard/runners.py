@@ -20,6 +20,8 @@ from bench.tradeoffs import ares
 from bench.tradeoffs.problems import Tradeoff
 from quadrabo import problems
 
+WILD = {"spikes": ("value", -1), "dropouts": ("value", 1), "loss spikes": ("loss0", 3)}
+
 
 class Outcome(NamedTuple):
     score: float  # lower is better
@@ -140,6 +142,32 @@ def machine(
     meter = live.Meter(made, seed)
     meter.bounds[-1] = idle or (0, 1)
     score = meter.score(live.quadrabo(meter, seed, **options))
+    return Outcome(score, made.steps, meter.unsafe if made.losses else None)
+
+
+def varied(make: Callable[[np.random.Generator], Machine], how: str, seed: int) -> Outcome:
+    """A machine with a "context" that has no effect, with "targets", or with 4% of wild readings:
+    "spikes" that are too good, "dropouts" that are too bad, or "loss spikes"."""
+    made, rng = make(np.random.default_rng(seed)), np.random.default_rng([seed, 1])
+    meter = live.Meter(made, seed)
+    space, x0 = {f"x{i}": (0, 1) for i in range(meter.dim)}, made.x0.tolist()
+    options: dict[str, Any] = {"drift": "steps"} if made.drifts else {"budget": made.steps}
+    if made.losses:
+        names = (f"loss{i}" for i in range(len(made.losses(made.x0))))
+        options |= {"safe": True, "limits": dict.fromkeys(names, (None, 0))}
+    options |= {"targets": {"value": -3}} if how == "targets" else {}
+    knobs: dict[str, Any] = space | ({"room": qb.Context(0, 1)} if how == "context" else {})
+    start = dict(zip(knobs, [*x0, 0.5], strict=False))
+    optimizer = qb.Optimizer(knobs, x0=start, seed=seed, threads=1, **options)
+    while not meter.over:
+        trial = optimizer.ask(context := {"room": rng.random()} if how == "context" else None)
+        value, readings = meter([trial.x[name] for name in space])
+        readings["value"] = value
+        if trial.id and rng.random() < 0.04 and how in WILD:
+            readings[WILD[how][0]] += WILD[how][1] * rng.uniform(0.5, 2)
+        optimizer.tell(trial, readings)
+    answer = optimizer.recommend(context).x
+    score = meter.score(np.array([answer[name] for name in space]))
     return Outcome(score, made.steps, meter.unsafe if made.losses else None)
 
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cfenv>
 #include <string_view>
 #include <thread>
 
@@ -123,7 +124,30 @@ void each_thread_has_its_own_error() {
   EXPECT(refused(status, "tuner is NULL"));
 }
 
+// As a Fortran program does.
+void a_host_may_trap_invalid_operations() {
+#if defined(__GLIBC__) && defined(__x86_64__)
+  const double x0[] = {0.5, 9}, lowest[] = {-HUGE_VAL}, highest[] = {2};
+  const int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+  feenableexcept(traps);
+  quadrabo_tuner* tuner;
+  EXPECT(!quadrabo_create(2, low, high, 3, &tuner) && !quadrabo_set_x0(tuner, x0) &&
+         !quadrabo_set_limits(tuner, 1, lowest, highest));
+  double x[2], value;
+  EXPECT(refused(quadrabo_best(tuner, x, &value), "kept every limit"));
+  for (int step = 0; step < 20; ++step) {
+    EXPECT(!quadrabo_ask(tuner, x));
+    EXPECT(refused(quadrabo_tell(tuner, nullptr, 1), "quadrabo_tell_readings"));
+    EXPECT(!quadrabo_tell_readings(tuner, nullptr, x[0] * x[0], x));
+  }
+  quadrabo_destroy(tuner);
+  EXPECT(fegetexcept() == traps);
+  fedisableexcept(traps);
+#endif
+}
+
 int main() {
+  a_host_may_trap_invalid_operations();
   matches_the_class(false);
   matches_the_class(true);
   a_live_machine_matches_the_class();

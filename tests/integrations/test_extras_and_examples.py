@@ -1,5 +1,6 @@
 import importlib
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -38,3 +39,22 @@ def test_the_documented_example(extra, package, outcome):
     names = {"__name__": "example"}
     exec(example, names)
     assert outcome(names)
+
+
+FORK_AFTER_TORCH = """
+import os, signal, numpy as np, torch, quadrabo as qb
+torch.set_num_threads(2)
+torch.ones(2**22).mul(2).sum()
+if not (child := os.fork()):
+    signal.alarm(60)
+    features = qb.FourierFeatures(qb.SquaredExponential(0.4), 4, [[0, 1], [2, 3]])
+    points = np.random.default_rng(0).random((4000, 4))
+    qb.Posterior(features, 0.01, threads=2).update(points, points.sum(axis=1))
+    os._exit(0)
+raise SystemExit(os.waitpid(child, 0)[1] != 0)
+"""
+
+
+def test_a_child_works_after_pytorch_has_used_its_threads():
+    pytest.importorskip("torch")
+    assert subprocess.run([sys.executable, "-c", FORK_AFTER_TORCH], check=False).returncode == 0

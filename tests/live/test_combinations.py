@@ -26,7 +26,7 @@ OPTIONS = {
     "move_charge": 1e-4,
     "memory": 50,
     "groups": None,
-    "linear_constraints": [({"u": 1, "v": 1}, None, 1.5)],
+    "linear_constraints": [({"u": 1, "v": 1}, "<=", 1.5)],
 }
 
 

@@ -10,7 +10,7 @@ from .._record.rows import CONSTRAINT, DISCARDED, READING, SD, STATES, Ids
 from .._space.space import Setting, Settings
 from .._util.checks import Array
 from . import corrections
-from .answer import start_of
+from .answer import about_distrusted, start_of
 from .optimizer import Optimizer
 from .ramp import is_safe_route, violation
 from .results import Recommendation, why_no_best
@@ -107,6 +107,12 @@ class View:
                 return False
             here = np.where(self.space.is_context, settings[0], here)
             return not is_safe_route(campaign, [here, *settings])
+
+    def distrusted(self) -> tuple[list[int], list[str]]:
+        """The trials that the models do not believe, and a sentence on them if there are any."""
+        with self._optimizer._campaign.lock:
+            ids = self._cache.distrusted()
+        return ids, list(about_distrusted(ids))
 
     def has_best(self) -> bool:
         with self._optimizer._campaign.lock:

@@ -74,6 +74,7 @@ def state_of(optimizer: Optimizer) -> Answer:
     space, goals, counts, pending = view.space, view.goals, view.counts, view.pending
     bests, budget, asked = best_trials(optimizer, view), view.budget, view.asks
     why_none = view.why_no_best() if not bests and counts["complete"] else None
+    distrusted, remarks = view.distrusted()
     data = {
         "direction": view.direction,
         "objectives": _directions(goals),
@@ -85,6 +86,7 @@ def state_of(optimizer: Optimizer) -> Answer:
         "cost": result.cost_sum if view.moves.costed else None,
         "best": trial_data(space, bests[goals.first]) if bests else None,
         "why_no_best": why_none,
+        "distrusted": distrusted,
         "front": [trial.id for trial in result.front] if goals.is_tradeoff else None,
         "position": None if x is None else x_data(space, x),
         "pending_trials": [trial_data(space, each) for each in pending],
@@ -98,6 +100,7 @@ def state_of(optimizer: Optimizer) -> Answer:
         *(best_line(view, *each) for each in bests.items()),
         *([] if bests else [f"best measured: {why_none or 'none yet'}"]),
         *([f"front: {many(len(result.front), 'trial')}"] if data["front"] else []),
+        *(f"warning: {remark}" for remark in remarks),
         *(f"pending: {each.id} {x_words(space, each.x)}" for each in pending),
     ]
     return Answer(data, lines)
