@@ -18,7 +18,7 @@ constexpr double faint_peak = 3;  // sds of the floor's noise
 
 constexpr double drift_explore_share = 0.25, drift_redraw_chance = 0.15;
 constexpr double spent_part = 0.5;  // of what drift has cost, which exploring may cost too
-constexpr Size level_rows = 9, rows_before_exploring = 64;
+constexpr Size level_rows = 9, lasting_levels = 3, rows_before_exploring = 64;
 constexpr double worn_changes = 3;  // by how many of its usual changes the level must have worsened
 
 constexpr double beside = 0.01, afar = 0.15;  // of a knob's range
@@ -62,7 +62,12 @@ bool is_worth_exploring(View values, std::span<const Reason> latest) {
     changes.push_back(std::abs(values[row] - values[row - 1]));
     best_level = std::min(best_level, median(values.subspan(row - level_rows, level_rows)));
   }
-  const double level = median(values.last(level_rows)), lost = level - best_level;
+  // After a jump the run recovers by itself, so the loss must have lasted.
+  double level = HUGE_VAL;
+  for (Size age = 1; age <= lasting_levels; ++age) {
+    level = std::min(level, median(values.last(age * level_rows).first(level_rows)));
+  }
+  const double lost = level - best_level;
   for (Size age = 0; age < latest.size(); ++age) {
     if (role_of(latest[age]) == Role::explore) spent += values[values.size() - 1 - age] - level;
   }

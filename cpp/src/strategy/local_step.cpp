@@ -46,7 +46,8 @@ std::optional<Proposal> local_step(Step& step) {
   const TrustRegion& region = step.trust_region();
   const Scheduler& scheduler = step.scheduler;
   const bool exploits = scheduler.exploits();
-  const bool may_leave = is_free && !exploits && scheduler.part_left() > no_time_to_explore &&
+  const bool may_leave = is_free && !step.models.options().has_cost && !exploits &&
+                         scheduler.part_left() > no_time_to_explore &&
                          scheduler.is_due(Role::explore, spent_explore_share);
   const Vector optimum = region.optimum();
   if (exploits) return step.propose(region.toward(optimum), Reason::summit);

@@ -12,6 +12,7 @@ constexpr double far_from = 0.4;
 // Parts of the signal's height: how far one of them may lie from the floor, and their mean
 // distance.
 constexpr double greatest_stray = 0.3, mean_stray = 0.09;
+constexpr double wild_heights = 1.5;
 // The range of values that noise explains, when few rows show its size.
 constexpr double flat_sds = 8;
 constexpr Size rows_per_weak_signal = 15;  // one row in so many may stand out of a flat landscape
@@ -77,7 +78,8 @@ std::optional<Link> find_floor(const Geometry& geometry, const Window& window, b
   const double floor = median(far), height = floor - best->values[0];
   const Size counted = far.size();
   // Nothing lies beyond a floor, so a few that do are wild.
-  while (4 * far.size() > 3 * counted + 3 && far.back() > floor + greatest_stray * height)
+  while (!clustered && 4 * far.size() > 3 * counted + 3 &&
+         far.back() > floor + wild_heights * height)
     far.pop_back();
   const double stray = mean_distance(far, floor);
   const Size spared = far.size() / 10;  // a few may have found another peak, or be wild
@@ -104,7 +106,7 @@ bool is_flat(const Geometry& geometry, const Window& window) {
   std::ranges::sort(all);
   const Size spared = all.size() / rows_per_weak_signal;
   const double noise = mean_distance(sorted_values(std::span(moves).first(noise_rows - 1)), 0);
-  return all[all.size() - 1 - spared] - all[spared] <= flat_sds * noise;
+  return all[all.size() - 1 - spared / 4] - all[spared] <= flat_sds * noise;
 }
 
 double poor_level(const Window& window) {

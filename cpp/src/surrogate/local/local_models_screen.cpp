@@ -8,16 +8,25 @@ namespace quadrabo {
 namespace {
 
 // A wrong verdict here costs one step or is soon reviewed, so less evidence will do than in a fit.
-constexpr double bar_part = 0.65, least_review_sds = 4;
+constexpr double bar_part = 0.85, least_review_sds = 4;
 constexpr Size bar_rows = 24, rows_to_judge = 8, global_rows_to_judge = 12;
 constexpr double repeat_distance = 2e-3;
 constexpr double suspect_rows = 12;    // for which a row waits for its repeat
 constexpr double most_doubted = 0.15;  // of the rows
+constexpr double cluster_rows = 6;
 constexpr double like_residuals = 0.2;
 // A limit creeps once its errors, in sds and each less the first, add up to the second.
 constexpr double creep_slack = 0.75, creep_alarm = 8;
 
 double bar_of(View errors) { return bar_part * outlier_bar(errors, 2 * least_outlier_sds); }
+
+// Wild readings come singly. Where several rows close in time seem wrong, it is the model that is.
+bool is_among_outliers(const Window& window, const Row& row) {
+  const auto is_near_outlier = [&](const Row& other) {
+    return other.trust == Trust::outlier && std::abs(other.serial - row.serial) <= cluster_rows;
+  };
+  return std::ranges::count_if(window, is_near_outlier) >= 2;
+}
 
 // 1 if a limit's nearer end is its upper one, and else -1.
 double side_of(const Limit& limit, double value) {
@@ -178,7 +187,7 @@ bool LocalModels::review(State& next, Size column, bool readmits) const {
     }
     if (!(std::abs(errors[index]) > largest)) continue;
     const auto holds = [&](const Row& own) { return limits_[column - 1].holds(own.told[column]); };
-    if (column == 0 ? row.trust == Trust::usual
+    if (column == 0 ? row.trust == Trust::usual && !is_among_outliers(window, row)
                     : !holds(row) && holds(*nearest_other(window, row, column))) {
       worst = &row, largest = std::abs(errors[index]);
     }
