@@ -134,6 +134,7 @@ FAMILIES: dict[str, dict[str, Case]] = {
         "Levy": case(0.01, run.function, "Levy 12", 100),
         "Branin x0": case(1e-3, run.function, "Branin", 40, start=True),
         "Hartmann x0": case(1e-3, run.function, "Hartmann 6", 80, start=True),
+        "Styblinski-Tang 3 x0": case(0.1, run.from_the_ridge),
         "Levy x0": case(0.01, run.function, "Levy 12", 100, start=True),
         "Zakharov batches": case(0.01, run.function, "Zakharov 6", 80, batch=8),
         "measured limit": case(1e-3, run.walled_bowl, "limit"),

@@ -57,6 +57,13 @@ def function(name: str, steps: int, seed: int, start: bool = False, **options: A
     return Outcome(problem.function(answer) - problem.optimum, steps)
 
 
+def from_the_ridge(seed: int) -> Outcome:
+    """Styblinski-Tang 3, from the flat top between its eight basins, which may pass for a floor."""
+    problem = problems.styblinski_tang(3)
+    answer = tune(problem.bounds, problem.function, 80, seed, x0=[0] * 3).recommend().x
+    return Outcome(problem.function(answer) - problem.optimum, 80)
+
+
 def walled_bowl(wall: str, seed: int) -> Outcome:
     """A plane cuts off a bowl's centre. Beyond it a "limit" is broken, or there is a "failure"."""
     rng = np.random.default_rng([seed, 1])

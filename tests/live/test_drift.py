@@ -60,8 +60,8 @@ def test_it_keeps_to_limits_and_step_limits_while_it_follows(seed):
     assert np.linalg.norm(points[-15:].mean(axis=0) - [0.7, 0.22, 0.5]) < 0.06
 
 
-@holds(0.3)
-def test_it_leaves_a_summit_that_wears_down_for_one_that_rises(seed):
+@holds(0.7)
+def test_it_leaves_an_optimum_that_wears_down_for_one_that_rises(seed):
     def value(x, step):  # the left well of each knob fills up, and the right one deepens
         return np.sum(40 * (x - 0.2) ** 2 * (x - 0.8) ** 2 + 0.5 * (0.5 - step / 300) * (x - 0.5))
 

@@ -11,8 +11,18 @@ constexpr Size redraws = 3;  // attempts that follow ever wider draws
 // Later attempts move this part of the way to a random point, and further each time.
 constexpr double first_shift = 0.01, shift_growth = 1.5;
 
-constexpr Size recent_trials = 20, early_trials = 40, most_averaged = 1000;
+constexpr Size recent_trials = 20, early_trials = 40, most_halvings = 3, most_averaged = 1000;
 constexpr double least_pull = 2e-3, greatest_pull = 0.7;
+
+bool is_nearest_to_failure(const Step& step, View x) {
+  const Rows points = step.models.points();
+  std::pair nearest(HUGE_VAL, 0.0);
+  for (Size row = points.count - std::min(points.count, most_averaged); row < points.count; ++row) {
+    const double apart = step.geometry().separation(x, points[row]);
+    nearest = std::min(nearest, {apart, step.models.outcomes()[row]});
+  }
+  return nearest.second > 0;
+}
 
 }  // namespace
 
@@ -61,7 +71,10 @@ Proposal avoid_failures(Step& step, Proposal proposal) {
   if (!successes) return proposal;
   for (double& coordinate : middle) coordinate /= successes;
   const double pull = std::min(std::ldexp(least_pull, failures), greatest_pull);
-  const Vector x = step.geometry().between(middle, proposal.point, 1 - pull);
+  Vector x = step.geometry().between(middle, proposal.point, 1 - pull);
+  for (Size halvings = 0; halvings < most_halvings && is_nearest_to_failure(step, x); ++halvings) {
+    x = step.geometry().between(middle, x, 0.5);
+  }
   return step.propose(step.search.region().legal(x), proposal.reason);
 }
 

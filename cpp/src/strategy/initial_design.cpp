@@ -87,7 +87,9 @@ std::optional<Proposal> widening_design(Step& step) {
   const LocalModels& local = step.local();
   const LocalOptions& options = local.options();
   const Window& window = local.window();
-  const Size index = local.seen() + step.now.pending;
+  const Size asked = local.seen() + step.now.pending;
+  const Size index =
+      asked - std::min<Size>(asked, std::ranges::count(step.now.latest, Reason::repeat));
   const Size length = within_budget(longest_widening, step.now.budget);
   const bool is_over = options.safe ? index > blind_steps && window.size() >= 3
                                     : index > length && (!options.drifts() || local.reading(0));

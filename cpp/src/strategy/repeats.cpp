@@ -132,9 +132,12 @@ Proposal avoid_needless_repeat(Step& step, Proposal proposal) {
   if (!count.rows) return proposal;
   const Vector repeat(proposal.point.begin(), proposal.point.end());
 
-  const bool opens = needs_design(step);
+  const bool widens = step.plan.local && proposal.reason == Reason::opening;
+  const bool opens = widens || needs_design(step);
   Function guide;
-  if (!opens && !step.now.pending && is_affordable(search)) {
+  if (widens) {
+    guide = [&](View x, Span) { return step.geometry().separation(x, repeat); };
+  } else if (!opens && !step.now.pending && is_affordable(search)) {
     guide = loss_of_measuring(search);
   } else {
     guide = [draw = search.models().objective().lasting_draw(search.seed(), 1)](View x, Span to) {

@@ -89,6 +89,8 @@ std::optional<Link> find_floor(const Geometry& geometry, const Window& window, b
       !(stray < mean_stray * height)) {
     return {};
   }
+  // The first rows are a cluster too, if the best one lies far from them.
+  clustered |= geometry.distance(window[0].point, best->point) > ranked[first].first / 2;
   if (clustered && !has_far_places(geometry, window, best->point, ranked[first].first)) return {};
   return Link{Link::floored, floor, -height, std::max(1.5 * stray, 1e-4 * height)};
 }

@@ -154,6 +154,9 @@ void LocalModels::screen_limit(State& next, Size column) const {
 }
 
 void LocalModels::screen_best(Window& window) const {
+  // Where one lone best has proved true and none false, the next is most likely a real gain too.
+  const auto has = [&](Trust trust) { return std::ranges::count(window, trust, &Row::trust) > 0; };
+  if (has(Trust::confirmed) && !has(Trust::refuted)) return;
   Row* best = nullptr;
   Vector values;
   for (Row& row : window) {
