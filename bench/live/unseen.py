@@ -1,4 +1,4 @@
-"""Other peaks, losses and drifts, which had no part in the design."""
+"""Peaks, losses and drifts of other shapes than those on which the local models were designed."""
 
 from dataclasses import replace
 
