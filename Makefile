@@ -107,11 +107,12 @@ sanitize-threads: $(VENV)/tools
 		-DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1") --target test_background
 	$(call ctest,threads) -R background
 
-# What CI leaves out, because each part compiles the core again and rarely fails.
+# What CI leaves out, because each part compiles the core again or needs PyTorch, and rarely fails.
 release-check: build/eigen5
 	$(MAKE) EIGEN=build/eigen5 test-subdirectory
 	$(MAKE) sanitize sanitize-threads test-package check-clang test-newest
-	$(MAKE) VENV=build/venv-wheel $(WHEEL_DIR)/built install-wheel test-wheel test-python
+	$(MAKE) VENV=build/venv-wheel $(WHEEL_DIR)/built install-wheel test-python \
+		test-integrations test-wheel
 
 wheel: dist/.built
 

@@ -95,8 +95,9 @@ def test_the_start_is_judged_in_the_same_context(rng):
     assert warns_of(optimizer.recommend({"heat": 1}), "far from all the data")
 
 
-def test_the_start_is_the_first_trial_that_still_has_a_value():
-    optimizer = qb.Optimizer(SQUARE, seed=0)
+@holds(0.6)
+def test_the_start_is_the_first_trial_that_still_has_a_value(seed):
+    optimizer = qb.Optimizer(SQUARE, seed=seed)
     optimizer.observe([[0.9, 0.9], [0.1, 0.1], [0.8, 0.3]], [np.nan, 50, bowl([0.8, 0.3])])
     optimizer.discard(1)
     assert run(optimizer, bowl, 25).recommend().gain == pytest.approx(1.0, rel=0.01)

@@ -41,7 +41,7 @@ def test_it_follows_a_limited_reading_that_rises(drift, rise, seed):
 
 def test_with_nowhere_left_it_raises():
     run(optimizer := start(0), 40, lambda x, step: x[0])
-    with pytest.raises(ValueError, match="nowhere to go"):
+    with pytest.raises(ValueError, match="nowhere to start"):
         run(optimizer, 15, lambda x, step: x[0] + 5)
 
 

@@ -19,11 +19,10 @@ std::optional<Proposal> stay_safe(Step& step) {
     return geometry.distance(row.point, start) < first_step;
   };
   const auto give_up = [&](const Row& row) {
-    refuse(
-        "x0 ", row.failed() ? "failed" : "broke a limit",
-        " when it was last measured, and no other setting is known to keep every limit, so a "
-        "safe run has nowhere to go. Give a safe x0, or correct the measurement or the limits if "
-        "they are wrong");
+    refuse("x0 ", row.failed() ? "failed" : "broke a limit",
+           " when it was last measured, and no other setting is known to keep every limit, so "
+           "a safe run has nowhere to start. Give a safe x0, or correct the measurement or the "
+           "limits if they are wrong");
   };
   if (std::ranges::none_of(window, &Row::was_kept)) {
     const auto last = std::find_if(window.rbegin(), window.rend(), is_start);

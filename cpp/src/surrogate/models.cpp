@@ -151,6 +151,7 @@ void Models::set_hidden(Size row, bool hidden) {
     reading.sds.resize(reading.values.size());
     double& sd = reading.sds[place - reading.places.begin()];
     own[column] = std::exchange(sd, hidden ? largest_value : own[column]);
+    if (!hidden && std::ranges::max(reading.sds) == 0) reading.sds.clear();
   }
   if (!hidden) hidden_.erase(row);
 }
@@ -209,7 +210,7 @@ void Models::share_verdicts() {
 }
 
 void Models::update() {
-  if (local_) local_->update(objective());
+  if (local_) local_->update(parts() ? nullptr : &objective());
   if (is_unjudged_ && (local_ || !options_.limits.empty())) share_verdicts();
   is_unjudged_ = false;
   if (linear_) update_linear();

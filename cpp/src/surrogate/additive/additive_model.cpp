@@ -105,7 +105,8 @@ void load_rows(Solver& solver, const ModelOptions& options, const Hyper& hyper, 
   for (Size& row : rows) {
     latents.push_back(hyper.warp.to_latent(data.value(row)));
     if (!data.sds.empty()) {
-      sds.push_back(std::sqrt(row_noise(options, hyper, latents.back(), data.sd(row))));
+      const double sd = data.sd(row);  // 0 must round as it does where no row has an sd
+      sds.push_back(sd ? std::sqrt(row_noise(options, hyper, latents.back(), sd)) : 0);
     }
     row = data.place(row);
   }

@@ -47,8 +47,9 @@ class LocalModels {
 
   void add(const Measurements& rows);
   // Takes in all that was added, or if it is interrupted, nothing.
-  // `global` is the other model of the objective, which has not seen those rows yet.
-  void update(const Surrogate& global);
+  // `global` is the other model of the objective, which has not seen those rows yet. It is null
+  // for a goal of several readings.
+  void update(const Surrogate* global);
   // From now on, the models' regular fits come in different steps, so that no step is long.
   void fit_in_turns() { in_turns_ = true; }
   void serialize(Serializer& io);
@@ -103,7 +104,7 @@ class LocalModels {
   bool choose_readings(State& next, bool refits) const;
   void fit(State& next, Size column, const Indices& kept, View centre) const;
   // In local_models_screen.cpp. The first two judge the window's last row by its forecast.
-  void screen_objective(State& next, const Surrogate& global) const;
+  void screen_objective(State& next, const Surrogate* global) const;
   void screen_limit(State& next, Size column) const;
   void screen_best(Window& window) const;
   // Judges each row by all the others, and says whether a verdict has changed.

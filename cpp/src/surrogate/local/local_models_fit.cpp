@@ -78,7 +78,7 @@ LocalReading LocalModels::make_reading(Size column) const {
                        outcome || is_limited(column)});
 }
 
-void LocalModels::update(const Surrogate& global) {
+void LocalModels::update(const Surrogate* global) {
   if (state_.arrived.empty()) return;
   State next = state_;
   const Size arrived = next.arrived.size();
@@ -94,7 +94,8 @@ void LocalModels::update(const Surrogate& global) {
     }
     if (is_lone) next.caution = std::max(next.caution - 1 + random_caution, 0.0);
   }
-  if (options_.noise != 0.0) screen_best(next.window);
+  const bool is_front = !global && options_.lead == options_.never;  // it has no one best
+  if (options_.noise != 0.0 && !is_front) screen_best(next.window);
   const Vector old_centre = (state_.window.empty() ? next.window.back() : incumbent()).point;
   Indices kept = rows_to_keep(*geometry_, next.window, capacity_, old_centre, by_age_);
   Window window;

@@ -53,7 +53,7 @@ Row* LocalModels::nearest_other(Window& window, const Row& row, Size column) con
   return nearest;
 }
 
-void LocalModels::screen_objective(State& next, const Surrogate& global) const {
+void LocalModels::screen_objective(State& next, const Surrogate* global) const {
   Window& window = next.window;
   Row& row = window.back();
   const double value = row.told[0];
@@ -76,11 +76,11 @@ void LocalModels::screen_objective(State& next, const Surrogate& global) const {
   }
 
   if (!reading(0)) {  // the global model finds its own outliers, but cannot ask for a repeat
-    if (window.size() <= global_rows_to_judge) return;
-    const auto [mean, variance] = global.latent(row.point);
+    if (!global || window.size() <= global_rows_to_judge) return;
+    const auto [mean, variance] = global->latent(row.point);
     row.error =
-        (global.to_latent(value) - mean) / std::sqrt(variance + square(global.latent_noise()));
-    row.expected = global.to_value(mean);
+        (global->to_latent(value) - mean) / std::sqrt(variance + square(global->latent_noise()));
+    row.expected = global->to_value(mean);
     const double bar = outlier_bar(errors, 2 * least_outlier_sds);
     if (row.trust == Trust::usual && row.kept && row.error < -bar &&
         value - lowest < (value - row.expected) / 2) {
@@ -158,13 +158,15 @@ void LocalModels::screen_best(Window& window) const {
   const auto has = [&](Trust trust) { return std::ranges::count(window, trust, &Row::trust) > 0; };
   if (has(Trust::confirmed) && !has(Trust::refuted)) return;
   Row* best = nullptr;
-  Vector values;
   for (Row& row : window) {
-    if (std::isnan(row.values[0])) continue;
-    values.push_back(row.values[0]);
-    if (!best || row.values[0] < best->values[0]) best = &row;
+    if (row.values[0] < (best ? best->values[0] : HUGE_VAL)) best = &row;
   }
   if (!best || best->trust != Trust::usual || !best->kept) return;
+  Vector values;  // another choice may well be far better
+  for (const Row& row : window) {
+    if (!std::isnan(row.values[0]) && geometry_->differ_finely(row.point, best->point))
+      values.push_back(row.values[0]);
+  }
   if (const std::optional<double> next_best = lone_lowest(values)) {
     best->expected = *next_best;
     set_trust(*best, Trust::suspect);
