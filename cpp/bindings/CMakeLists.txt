@@ -39,7 +39,7 @@ foreach(level IN LISTS levels)
 endforeach()
 
 # The bindings hold no numerics, so one build of them serves every level.
-add_library(bindings OBJECT numerics.cpp goals.cpp model.cpp strategy.cpp answer.cpp)
+add_library(bindings OBJECT numerics.cpp region.cpp goals.cpp model.cpp strategy.cpp answer.cpp)
 target_link_libraries(bindings PUBLIC pybind11::module)
 target_include_directories(bindings PRIVATE ../include ../src)
 target_compile_definitions(bindings PRIVATE QUADRABO_API=)

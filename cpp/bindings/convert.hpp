@@ -5,7 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "quadrabo/domain.hpp"
+#include "quadrabo/local_search.hpp"
 
 PYBIND11_MAKE_OPAQUE(quadrabo::Domain)
 
@@ -47,7 +47,16 @@ auto released(int threads, const Work& work) {
   }
 }
 
+// A term of an acquisition function, and the number of coordinates that it reads.
+struct Term {
+  Function function;
+  Size dim;
+};
+Function total(const std::vector<Term>& terms, Size dim);
+Vector checked_point(const Array& point, Size dim);
+
 void bind_numerics(py::module_& module);
+void bind_region(py::module_& module);
 void bind_goals(py::module_& module);
 void bind_model(py::module_& module);
 void bind_strategy(py::module_& module);

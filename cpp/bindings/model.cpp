@@ -12,13 +12,20 @@ Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, 
                    const std::vector<std::pair<double, double>>& ends, bool has_cost,
                    bool keeps_rows, std::optional<Formula> formula, Vector references,
                    const Plan* plan) {
-  const ModelOptions objective{choices.size(), choices,   std::move(groups),
-                               find_pairs,     remainder, warp,
-                               noise,          memory,    features.value_or(nullptr)};
+  const ModelOptions objective{choices.size(),
+                               choices,
+                               std::move(groups),
+                               find_pairs,
+                               remainder,
+                               warp,
+                               noise,
+                               memory,
+                               features.value_or(nullptr),
+                               plan ? plan->geometry : nullptr};
   std::vector<Limit> limits;
   for (const auto& [low, high] : ends) limits.push_back({low, high});
   return Models({objective, limits, has_cost, keeps_rows, std::move(formula), std::move(references),
-                 plan ? plan->geometry : nullptr, plan ? plan->local : std::nullopt});
+                 plan ? plan->local : std::nullopt});
 }
 
 bool allows_move(Models& models, const Array& start, const Array& end, double time) {
@@ -32,19 +39,23 @@ bool allows_move(Models& models, const Array& start, const Array& end, double ti
 }
 
 void bind_plan(py::module_& module) {
-  py::class_<Knob>(module, "Knob")
-      .def(py::init<std::string, Size, bool, bool, double, double>(), "label"_a, "choices"_a,
-           "is_context"_a, "is_free"_a, "least_gap"_a, "widest_gap"_a);
+  module.attr("few_values") = few_values;
   py::class_<Plan>(module, "Plan")
       .def(py::init([](std::vector<Knob> knobs, Vector x0, bool safe, int drift, bool has_cost,
                        bool has_formula, bool has_front, std::optional<double> noise, bool kernel,
-                       bool features, bool groups, bool initial_groups, bool policy) {
+                       bool features, bool groups, bool initial_groups, bool policy,
+                       std::shared_ptr<Candidates> candidates) {
              return make_plan({knobs, x0, safe, static_cast<Drift>(drift), has_cost, has_formula,
-                               has_front, noise, kernel, features, groups, initial_groups, policy});
+                               has_front, noise, kernel, features, groups, initial_groups, policy,
+                               candidates});
            }),
            "knobs"_a, "x0"_a, "safe"_a, "drift"_a, "has_cost"_a, "has_formula"_a, "has_front"_a,
-           "noise"_a, "kernel"_a, "features"_a, "groups"_a, "initial_groups"_a, "policy"_a)
+           "noise"_a, "kernel"_a, "features"_a, "groups"_a, "initial_groups"_a, "policy"_a,
+           "candidates"_a)
+      .def_readonly("reads_pending", &Plan::reads_pending)
       .def_readonly("warnings", &Plan::warnings)
+      .def_property_readonly("is_discrete",
+                             [](const Plan& plan) { return plan.geometry->is_discrete(); })
       .def_property_readonly("local", [](const Plan& plan) {
         if (!plan.local) return Vector();
         const LocalOptions& own = *plan.local;

@@ -100,7 +100,8 @@ void bind_posterior(py::module_& module) {
 // Each array has one entry per knob, as the field of Axis that it is named after.
 Domain make_domain(const Array& lower, const Array& upper, const Array& position,
                    const std::optional<Array>& weight, const std::optional<Array>& charge,
-                   const std::optional<Array>& growth, const std::map<Size, Array>& levels) {
+                   const std::optional<Array>& growth, const std::map<Size, Array>& levels,
+                   const Indices& periodic) {
   Domain domain(view(lower).size());
   const auto fill = [&](double Axis::* field, const std::optional<Array>& numbers) {
     if (!numbers) return;
@@ -112,6 +113,7 @@ Domain make_domain(const Array& lower, const Array& upper, const Array& position
   for (const auto& [knob, values] : levels) {
     domain.at(knob).levels = std::make_shared<Vector>(view(values).begin(), view(values).end());
   }
+  for (const Size knob : periodic) domain.at(knob).periodic = true;
   check_domain(domain, domain.size());
   return domain;
 }
@@ -124,7 +126,7 @@ void bind_numerics(py::module_& module) {
   py::class_<Domain>(module, "Domain")
       .def(py::init(&make_domain), py::kw_only(), "lower"_a, "upper"_a, "position"_a,
            "weight"_a = py::none(), "charge"_a = py::none(), "growth"_a = py::none(),
-           "levels"_a = py::dict());
+           "levels"_a = py::dict(), "periodic"_a = Indices());
   bind_features(module);
   bind_path(module);
   bind_posterior(module);

@@ -10,21 +10,6 @@
 namespace quadrabo::bindings {
 namespace {
 
-// A term of an acquisition function, and the number of coordinates that it reads.
-struct Term {
-  Function function;
-  Size dim;
-};
-
-Function total(const std::vector<Term>& terms, Size dim) {
-  Function all;
-  for (const Term& term : terms) {
-    if (term.dim != dim) throw py::value_error("a term and the domain differ in their knobs");
-    all = plus(all, term.function);
-  }
-  return all;
-}
-
 // `function` maps a point to its value, and with True for a second argument to that and the
 // gradient.
 Term python_term(std::function<py::object(Array, bool)> function, Size dim) {
@@ -70,42 +55,6 @@ void bind_terms(py::module_& module) {
         return Term{lower_confidence_bound(model, beta, weight), model.dim()};
       },
       py::keep_alive<0, 1>());
-}
-
-using PointMap = std::function<py::object(Array)>;
-
-Vector checked_point(const Array& point, Size dim) {
-  if (view(point).size() != dim) throw py::value_error("a point has the wrong length");
-  check_points(one_row(view(point)), dim);
-  return {point.data(), point.data() + dim};
-}
-
-Linear make_linear(Indices knobs, PointMap repair, PointMap scatter,
-                   std::function<Term(double, Array)> penalty) {
-  const auto of_points = [](PointMap map) {
-    return [map](View x) {
-      const py::gil_scoped_acquire acquire;
-      return checked_point(map(to_array(x)), x.size());
-    };
-  };
-  return {knobs, of_points(repair), of_points(scatter), [penalty](double stiffness, View near) {
-            const py::gil_scoped_acquire acquire;
-            return total({penalty(stiffness, to_array(near))}, near.size());
-          }};
-}
-
-void bind_region(py::module_& module) {
-  py::class_<Linear>(module, "Linear")
-      .def(py::init(&make_linear), "knobs"_a, "repair"_a, "scatter"_a, "penalty"_a);
-  py::class_<Region>(module, "Region")
-      .def(py::init([](const Domain& domain, bool placed, std::optional<Linear> linear,
-                       std::optional<Term> exact_cost, Vector charges) {
-             charges.resize(domain.size());
-             const Function cost = exact_cost ? total({*exact_cost}, domain.size()) : Function();
-             return Region{domain, placed, cost, std::move(charges), std::move(linear)};
-           }),
-           "domain"_a, "placed"_a, "linear"_a = py::none(), "exact_cost"_a = py::none(),
-           "charges"_a = Vector());
 }
 
 // A search that is begun, on so many threads.
@@ -176,6 +125,12 @@ void bind_search(py::module_& module) {
              return released(step.threads,
                              [&] { return Step(step.plan, step.search, step.now).obstacle(); });
            })
+      .def("unused",
+           [](Searcher& step, const Array& wish, const std::function<bool(Array)>& is_used) {
+             const auto found = step.search.region().unused(
+                 checked_point(wish, step.dim()), [&](View x) { return is_used(to_array(x)); });
+             return found ? py::object(to_array(*found)) : py::none();
+           })
       .def("starts", [](Searcher& step, Size count) { return to_array(step.search.starts(count)); })
       .def(
           "penalty",
@@ -207,7 +162,6 @@ void bind_search(py::module_& module) {
 
 void bind_strategy(py::module_& module) {
   bind_terms(module);
-  bind_region(module);
   bind_search(module);
   module.def("fit_price", [](const Array& distances, const Array& costs) {
     return to_array(fit_price(rows(distances), view(costs)));

@@ -1,5 +1,8 @@
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ._util.checks import Array
 
 level: str
@@ -23,6 +26,7 @@ class Domain:
         charge: Array = ...,
         growth: Array = ...,
         levels: Mapping[int, Array] = ...,
+        periodic: Sequence[int] = ...,
     ) -> None: ...
 
 class Group:
@@ -89,10 +93,52 @@ class Knob:
         is_free: bool,
         least_gap: float,
         widest_gap: float,
+        is_periodic: bool,
+        levels: Sequence[float],
+        descriptors: Descriptors | None,
     ) -> None: ...
+
+class Descriptors:
+    def __init__(self, table: Array, choices: int) -> None: ...
+
+class Units:
+    def __init__(
+        self,
+        low: float,
+        high: float,
+        log: bool,
+        periodic: bool,
+        step: float,
+        levels: Sequence[float],
+        values: Sequence[float],
+    ) -> None: ...
+
+_Nodes = Sequence[tuple[str, float, int, int]]
+
+class Rules:
+    def __init__(
+        self,
+        units: Sequence[Units],
+        codes: Sequence[Sequence[float]],
+        rules: Sequence[_Nodes],
+        when: Sequence[tuple[int, _Nodes, float, float]],
+        function: Callable[[Array], bool] | None,
+    ) -> None: ...
+    def judge(self, settings: Array) -> tuple[NDArray[np.int32], NDArray[np.bool_]]: ...
+    def find_examples(self, whole: Domain) -> bool: ...
+
+class Candidates:
+    def __init__(self, knobs: Sequence[Knob], points: Array) -> None: ...
+    def find(self, points: Array) -> NDArray[np.int64]: ...
+
+first_symbol: float
+most_candidates: int
+few_values: int
 
 class Plan:
     warnings: list[str]
+    reads_pending: bool
+    is_discrete: bool
     local: list[float]  # the local models' options; empty if there are none
     def __init__(self, **options: object) -> None: ...
 
@@ -153,9 +199,14 @@ class Region:
         domain: Domain,
         placed: bool,
         linear: Linear | None,
+        rules: Rules | None,
+        candidates: Candidates | None,
+        start: Sequence[float],
+        most_changes: int | None,
         exact_cost: Term | None = ...,
         charges: Array = ...,
     ) -> None: ...
+    def legal(self, point: Array) -> Array: ...
 
 class Situation:
     step_seed: int
@@ -181,6 +232,7 @@ class Search:
     def recommend(self, weights: Sequence[float]) -> Array: ...
     def obstacle(self) -> int | None: ...
     def safe_move(self, goal: Array) -> Array: ...
+    def unused(self, wish: Array, is_used: Callable[[Array], bool]) -> Array | None: ...
     def starts(self, count: int) -> Array: ...
     def penalty(self) -> Term: ...
     def draw(self, scale: float, cost_weight: float) -> Array: ...

@@ -20,6 +20,8 @@ struct QUADRABO_API Axis {
   double charge = 0;      // cost of moving at all
   // For a log-scaled knob, log(high / low): distances are then those of exp(growth * x).
   double growth = 0;
+  // Values a whole number apart are the same. The bounds are then at most 1 apart, anywhere.
+  bool periodic = false;
 
   double cost(double x) const;
   double slope(double x) const;  // of the cost, on the side above `position`; below, negate it

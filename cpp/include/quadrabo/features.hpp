@@ -19,6 +19,8 @@ struct FeatureOptions {
   std::optional<Size> nodes;        // per axis (random: per group), in place of the tolerance
   std::uint64_t seed = 0;           // of the random rule
   Indices choices;                  // per knob: its number of unordered values, or 0; may be empty
+  // Per knob, or empty: whether 0 and 1 are one point. An offset d then counts as sin(pi d) / pi.
+  std::vector<bool> periodic;
 };
 
 // One group's features: amplitude_j * cos(frequency_j . x) for all j, then the same with sin.

@@ -50,6 +50,16 @@ QUADRABO_API quadrabo_status quadrabo_set_noise(quadrabo_tuner* tuner, double sd
 QUADRABO_API quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengthscale,
                                                  const double* variance);
 
+/* An entry other than 0 makes that knob's two bounds one point. */
+QUADRABO_API quadrabo_status quadrabo_set_periodic(quadrabo_tuner* tuner, const int* periodic);
+/* The only settings allowed, one after another, so there are `count` times the knobs' numbers. */
+QUADRABO_API quadrabo_status quadrabo_set_candidates(quadrabo_tuner* tuner, size_t count,
+                                                     const double* settings);
+/* A rule returns 0 for a setting that is not legal. It and `data` must outlive the tuner. */
+typedef int (*quadrabo_rule)(const double* x, void* data);
+QUADRABO_API quadrabo_status quadrabo_set_rule(quadrabo_tuner* tuner, quadrabo_rule rule,
+                                               void* data);
+
 /* Options for a live machine. They are those of MachineOptions in machine.hpp. */
 enum { QUADRABO_DRIFT_NONE = 0, QUADRABO_DRIFT_STEPS = 1, QUADRABO_DRIFT_TIME = 2 };
 /* These two arrays have one entry per limit. */

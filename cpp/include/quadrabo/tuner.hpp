@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -28,6 +29,11 @@ struct TunerOptions {
   // With both, the model is fixed: it has zero prior mean, and a step allocates nothing.
   std::shared_ptr<const FourierFeatures> features;  // on the bounds, scaled to the unit cube
   std::optional<double> noise;                      // sd, in the values' units
+
+  std::vector<bool> periodic;  // per knob, or empty: whether its two bounds are one point
+  Vector candidates;           // the only settings allowed, one after another; or empty for all
+  // Whether a setting is legal; may be empty. Only calls of the tuner call it, thousands of times.
+  std::function<bool(View x)> rule;
 };
 
 struct Trial {

@@ -219,14 +219,13 @@ struct FrontGoal final : Goal {
 
 // The point that is expected to add the most hypervolume to the front.
 Proposal FrontGoal::propose(Search& search, const Aim& aim) const {
-  Models& models = search.models();
+  const Models& models = search.models();
   const Reference reference = aim.may_explore ? extending : filling;
   Front front = measured_front(search, reference.margin);
   add_pending(models, front);
   // Under step limits, extending takes many steps in a row, which filling must not undo.
   const LogGain gain(models, front, search.region().has_step_limits() ? 1 : reference.beyond);
   const View x = best_gain_per_step(search, std::cref(gain), front_starts(search, front));
-  models.add_pending(x);
   return {x, aim.may_explore ? Reason::search : Reason::hypervolume};
 }
 

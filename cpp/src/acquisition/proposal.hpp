@@ -21,6 +21,8 @@ enum class Reason {
   draw,
   bound,
   hypervolume,
+  improvement,
+  prior,
   summit,
   probe,
   guarded,
@@ -28,9 +30,10 @@ enum class Reason {
   scout,
   repeat,
 };
-inline constexpr std::array<std::string_view, 17> reason_names{
-    "",      "opening",     "position", "fallback", "random",  "untried", "policy", "mean",  "draw",
-    "bound", "hypervolume", "summit",   "probe",    "guarded", "search",  "scout",  "repeat"};
+inline constexpr std::array<std::string_view, 19> reason_names{
+    "",      "opening", "position", "fallback",    "random",      "untried", "policy",
+    "mean",  "draw",    "bound",    "hypervolume", "improvement", "prior",   "summit",
+    "probe", "guarded", "search",   "scout",       "repeat"};
 
 // Whether, in a safe run, the models had vouched for such a point.
 constexpr bool is_vouched_for(Reason reason) { return reason >= Reason::summit; }

@@ -81,7 +81,8 @@ double SafeSet::intrusion(View x, Span gradient) const {
     const double factor =
         2 * sign * worst / (radius_ * radius_unit * (geometry.distance(x, point) + 1e-12));
     for (Size knob = 0; worst > 0 && knob < gradient.size(); ++knob) {
-      if (geometry[knob].is_ordered()) gradient[knob] += factor * (x[knob] - point[knob]);
+      if (geometry[knob].is_ordered())
+        gradient[knob] += factor * geometry.offset(knob, x[knob], point[knob]);
     }
   }
   return worst;
@@ -105,7 +106,8 @@ double SafeSet::penalty(View x, Span gradient) const {
     sum += square(over);
     const double factor = 2 * over / (radius_ * radius_unit * far);
     for (Size knob = 0; knob < gradient.size(); ++knob) {
-      if (geometry[knob].is_ordered()) gradient[knob] += factor * (x[knob] - nearest[knob]);
+      if (geometry[knob].is_ordered())
+        gradient[knob] += factor * geometry.offset(knob, x[knob], nearest[knob]);
     }
   }
   for (const Condition& condition : conditions_) {

@@ -2,9 +2,14 @@
 
 #include "acquisition/safe_set.hpp"
 #include "acquisition/terms.hpp"
+#include "base/parallel.hpp"
 
 namespace quadrabo {
 namespace {
+
+// The candidates that one search scores: as many as this work pays for, within these limits.
+constexpr double scoring_work = 6e7, fewest_scored = 256, most_scored = 4096;
+constexpr Size polished_choices = 32;
 
 // Whether the search of a draw's groups leaves nothing worth polishing: they are all of it but a
 // constant, their features are accurate, and the search's tolerance is lost in the noise.
@@ -15,6 +20,24 @@ bool groups_suffice(const AdditiveModel& model, const Draw& draw) {
   return !options.remainder && !options.find_pairs && model.latent_noise() > 10 * draw_tolerance &&
          draw.groups.features().blocks().size() == options.groups.size() &&
          std::ranges::all_of(options.groups, is_smooth);
+}
+
+// A polish tries only some of many levels, as suits those that are in order. This tries every value
+// of a large choice, and says whether x has changed.
+bool sweep_choices(const Function& function, const Geometry& geometry, const Domain& domain,
+                   Vector& x) {
+  const Vector before = x;
+  for (Size knob = 0; knob < x.size(); ++knob) {
+    if (geometry[knob].choices <= polished_choices) continue;
+    std::pair best(HUGE_VAL, x[knob]);
+    for (const double level : domain[knob].legal_levels()) {
+      check_interrupt();
+      x[knob] = level;
+      best = std::min(best, {function(x, {}) + move_cost(domain, x), level});
+    }
+    x[knob] = best.second;
+  }
+  return x != before;
 }
 
 }  // namespace
@@ -80,7 +103,7 @@ Matrix Search::starts(Size count) {
 }
 
 Function Search::penalty() {
-  if (!region_.linear) return infeasibility();
+  if (!region_.linear && !region_.rules) return infeasibility();
   return plus(infeasibility(), region_.outside(stiff_constraints, starts(1)[0]));
 }
 
@@ -91,6 +114,14 @@ const Domain& Search::priced(double cost_weight) {
 
 View Search::draw(double scale, double cost_weight) {
   const Draw& draw = models_.objective().draw(seed_, scale);
+  if (region_.is_restricted()) {
+    const Function whole = [&](View x, Span to) {
+      return draw.whole ? draw.whole(x, to) : draw.groups.evaluate(x, to);
+    };
+    const Vector free =
+        quadrabo::minimize(draw.groups, priced(cost_weight), {draw_tolerance, draw_work, false}).x;
+    return minimize(whole, cost_weight, stacked(one_row(free), starts(2)), {64, 2});
+  }
   if (groups_suffice(models_.objective(), draw) && !infeasibility() && !region_.linear &&
       !region_.exact_cost) {
     // A thorough search branches on whole groups of up to four knobs, which allocates nothing.
@@ -103,7 +134,7 @@ View Search::draw(double scale, double cost_weight) {
   const auto method = [&](const Function& extra, const Domain& domain, Rows starts) {
     return quadrabo::minimize(draw, plus(infeasibility(), extra), domain, starts, seed_);
   };
-  return run(method, cost_weight, starts(1));
+  return run(method, {}, cost_weight, starts(1));
 }
 
 // The sd does not split over groups, so this polishes a draw's global minimum, among others.
@@ -115,14 +146,24 @@ View Search::bound(double beta, double cost_weight, const Function& extra) {
 
 View Search::minimize(const Function& function, double cost_weight, Rows starts,
                       const Effort& effort) {
+  const Function total = region_.at_rest(plus(function, infeasibility()));
   const auto method = [&](const Function& extra, const Domain& domain, Rows from) {
-    return multistart(plus(plus(function, infeasibility()), extra), domain, from, seed_, effort);
+    const Function whole = plus(total, extra);
+    Vector x = multistart(whole, domain, from, seed_, effort);
+    if (sweep_choices(whole, models_.geometry(), domain, x))
+      polish(whole, domain, x, effort.iterations);
+    return x;
   };
-  return run(method, cost_weight, starts);
+  return run(method, total, cost_weight, starts);
 }
 
-View Search::run(const Region::Method& method, double cost_weight, Rows starts) {
-  return keep(region_.minimize(method, cost_weight / models_.objective().unit(), starts));
+View Search::run(const Region::Method& method, const Function& function, double cost_weight,
+                 Rows starts) {
+  const double features = models_.objective().feature_count();
+  const double affordable = scoring_work / (features * (features + 8 * models_.dim()) + 1);
+  const Size evaluations = std::clamp<double>(affordable, fewest_scored, TUNE(scored, most_scored));
+  return keep(region_.minimize(method, {function, seed_, evaluations},
+                               cost_weight / models_.objective().unit(), starts));
 }
 
 }  // namespace quadrabo

@@ -31,7 +31,7 @@ class Search {
   Matrix starts(Size count);
   // Minus the log of the chance of meeting every limit and not failing; empty if that is sure.
   const Function& infeasibility();
-  // That, and the distance outside the linear constraints. May be empty.
+  // That, and the distance outside the linear constraints and the rules. May be empty.
   Function penalty();
   // The domain with `cost_weight` times the cost, in the model's units.
   const Domain& priced(double cost_weight);
@@ -46,7 +46,7 @@ class Search {
                 const Effort& effort = {.samples = 160, .descents = 3});
 
  private:
-  View run(const Region::Method& method, double cost_weight, Rows starts);
+  View run(const Region::Method& method, const Function& function, double cost_weight, Rows starts);
 
   Models& models_;
   const Region& region_;

@@ -7,7 +7,7 @@
 namespace quadrabo {
 namespace {
 
-constexpr Size descent_iterations = 30;
+constexpr Size descent_iterations = 30, legal_evaluations = 96;
 constexpr double optimum_caution = 0.5;  // sds
 // In sds. Under drift every step counts, and elsewhere only where the run ends.
 constexpr double still_beta = 4, drifting_beta = 1.5, choice_beta = 2;
@@ -63,8 +63,11 @@ Vector TrustRegion::descend(const Function& function, const Domain& domain, View
     return function(at, gradient) + penalty_weight * penalty;
   };
   for (Size knob = 0; knob < x.size(); ++knob) x[knob] = domain[knob].snap(start[knob]);
-  polish(plus(total, outside_), domain, x, descent_iterations);
-  return x;
+  const Function seen = whole_.at_rest(total);
+  polish(plus(seen, outside_), domain, x, descent_iterations);
+  if (!whole_.is_restricted()) return x;
+  return whole_.settle({seen, local_.seen(), legal_evaluations}, domain,
+                       stacked(one_row(x), one_row(start)));
 }
 
 Vector TrustRegion::optimum() const {

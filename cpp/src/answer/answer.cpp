@@ -125,6 +125,7 @@ Losses losses_of(const std::vector<Stake>& stakes, View centre) {
 bool presses(const std::vector<Stake>& stakes, const Query& query, Size knob) {
   const Axis& axis = query.domain[knob];
   if (axis.levels && axis.legal_levels().size() <= 2) return false;  // a switch is always on one
+  if (axis.periodic) return false;
   const double here = query.point[knob];
   const double side = here - axis.lower < on_bound ? 1 : axis.upper - here < on_bound ? -1 : 0;
   if (side == 0) return false;

@@ -51,6 +51,7 @@ bool is_remote(const Geometry& geometry, View point, Rows measured) {
       low = std::min(low, own), high = std::max(high, own), tried |= own == point[knob];
     }
     const double beyond = std::max(low - point[knob], point[knob] - high);
+    if (geometry[knob].is_periodic) continue;
     if (geometry[knob].choices ? !tried : beyond > beyond_measured) return true;
   }
   Vector distances, spacings;

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <numbers>
 
+#include "base/tune.hpp"
 #include "quadrabo/array.hpp"
 
 namespace quadrabo {

@@ -62,7 +62,10 @@ Tensor make_tensor(const Group& group, const FeatureOptions& options, Rule rule,
     const double lengthscale = group.lengthscales[i];
     if (!options.choices.empty() && options.choices[group.knobs[i]] > 1) {
       axes.push_back(spectrum_of_choices(group.nu, lengthscale, options.choices[group.knobs[i]]));
-    } else if (i > 0 && options.choices.empty() && lengthscale == group.lengthscales[i - 1]) {
+    } else if (!options.periodic.empty() && options.periodic[group.knobs[i]]) {
+      axes.push_back(spectrum_of_circle(group.nu, lengthscale, std::max(per_axis, 1e-13)));
+    } else if (i > 0 && options.choices.empty() && options.periodic.empty() &&
+               lengthscale == group.lengthscales[i - 1]) {
       axes.push_back(axes.back());
     } else if (options.nodes) {
       axes.push_back(spectrum_with_nodes(rule, group.nu, lengthscale, *options.nodes));

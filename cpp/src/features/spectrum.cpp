@@ -198,4 +198,27 @@ Spectrum spectrum_of_choices(double nu, double lengthscale, Size choices) {
   return spectrum;
 }
 
+// The trapezoidal rule gives the coefficients. All are positive, so the error is what they leave of
+// 1, once for the lines that are cut off and once more for their aliases.
+Spectrum spectrum_of_circle(double nu, double lengthscale, double tolerance) {
+  const auto count =
+      static_cast<Size>(std::min(4096.0, 64 + (nu == squared_exponential ? 6 : 32) / lengthscale));
+  Vector samples;
+  for (Size j = 0; j < count; ++j) {
+    samples.push_back(correlation(nu, std::sin(pi * j / count) / (pi * lengthscale)));
+  }
+  Spectrum spectrum;
+  double left = 1;
+  for (Size q = 0; 4 * q < count && 2.2 * left > tolerance; ++q) {
+    double weight = 0;
+    for (Size j = 0; j < count; ++j) {
+      weight += samples[j] * sin_cos(2 * pi * (q * j % count) / count).cos / count;
+    }
+    spectrum.lines.push_back({2 * pi * q, std::max(weight, 0.0)});
+    left -= spectrum.lines.back().copies() * weight;
+  }
+  spectrum.error = 2 * std::abs(left) + rounding(spectrum);
+  return spectrum;
+}
+
 }  // namespace quadrabo

@@ -32,4 +32,7 @@ Spectrum spectrum_within(Rule rule, double nu, double lengthscale, double tolera
 // Exact for `choices` values spread evenly over [0, 1], any two of which count as a distance of 1.
 Spectrum spectrum_of_choices(double nu, double lengthscale, Size choices);
 
+// The Fourier series of the correlation at the chord sin(pi r) / pi, which holds for any offset r.
+Spectrum spectrum_of_circle(double nu, double lengthscale, double tolerance);
+
 }  // namespace quadrabo

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "quadrabo/local_search.hpp"
-#include "region/geometry.hpp"
+#include "region/candidates.hpp"
+#include "region/rules.hpp"
 
 namespace quadrabo {
 
@@ -32,13 +32,23 @@ struct Region {
   Vector charges;
   std::optional<Linear> linear;
 
+  // These restrict it further. Candidates keep the linear constraints already.
+  std::shared_ptr<const Rules> rules;
+  std::shared_ptr<const Candidates> candidates;
+  Vector start;                      // x0, with NaN for a context; may be empty
+  std::optional<Size> most_changes;  // knobs that may differ from it
+
+  bool is_restricted() const { return rules || candidates || most_changes; }
+  bool is_finite() const { return candidates || count_points(domain) < HUGE_VAL; }
+
   // Where the knobs stand. One that is fixed, as a context is, stands at its value.
   Vector position() const;
-  // The nearest point within the box, on the levels, and inside the linear constraints.
+  // The nearest point of the region, or one near that. Throws std::invalid_argument if it finds
+  // none.
   Vector legal(View x) const;
   // Maps a point of the unit cube onto all that is legal, giving each choice an equal part.
   void spread(const Geometry& geometry, Span x) const;
-  // A penalty on leaving the linear constraints around a point. Empty if there are none.
+  // A penalty on leaving the linear constraints and the rules around a point. May be empty.
   Function outside(double stiffness, View near) const;
 
   Region without_step_limits() const;
@@ -51,10 +61,35 @@ struct Region {
   // Sets `priced` to the domain with its costs times `factor`.
   void price(double factor, Domain& priced) const;
 
-  // Minimises something plus `extra` plus a box's own costs, from some starts.
+  // Minimises a function plus `extra` plus a box's own costs, from some starts.
   using Method = std::function<Vector(const Function& extra, const Domain& box, Rows starts)>;
+  // What it may take to search a restricted region.
+  struct Sampling {
+    Function function;  // the one that the method minimises
+    std::uint64_t seed = 0;
+    Size evaluations = 0;
+  };
   // Runs the method so that it keeps to the region, and pays `factor` times the cost of the move.
-  Vector minimize(const Method& method, double factor, Rows starts) const;
+  Vector minimize(const Method& method, const Sampling& sampling, double factor, Rows starts) const;
+
+  // The rest is for restricted regions, and is in restrictions.cpp.
+  // The same function, except that it sees the knobs that do not count at their rest.
+  Function at_rest(Function function) const;
+  // The lowest legal point of a function plus the box's costs, near the starts, which need not be
+  // legal.
+  Vector settle(const Sampling& sampling, const Domain& box, Rows starts) const;
+  // A legal point near `wish` that is not used. In a large region, it may miss the last few.
+  std::optional<Vector> unused(View wish, const std::function<bool(View)>& is_used) const;
+  // The knobs in which x differs from the start.
+  Indices changes(View x) const;
+  // Takes back `count` of the changes of x, those that raise the function least, and descends again
+  // in the others. False if the rules or the step limits let none go back.
+  bool take_back(const Function& function, const Domain& box, Size count, Vector& x) const;
+
+ private:
+  bool admits(const Domain& box, Span x) const;
+  std::optional<Vector> repaired(const Domain& box, View x, Random& random, double& effort) const;
+  Vector restricted(View x) const;
 };
 
 // Stiffnesses of the linear constraints. The soft one lets a search slide along them, and the stiff

@@ -18,6 +18,7 @@ double Axis::slope(double x) const {
 }
 
 double Axis::snap(double x) const {
+  if (periodic && (x < lower || x > upper)) x -= std::round(x - (lower + upper) / 2);
   x = std::clamp(x, lower, upper);
   if (!levels || lower == upper) return x;
   const auto above = std::ranges::lower_bound(*levels, x);

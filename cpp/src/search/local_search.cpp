@@ -27,6 +27,8 @@ void descend(const Function& function, const Domain& domain, Vector& x, Size ite
     if (has_cost(axis)) side[i] = std::copysign(1.0, stays ? -slope[i] : x[i] - axis.position);
     lower[i] = side[i] > 0 ? std::max(axis.lower, axis.position) : axis.lower;
     upper[i] = side[i] < 0 ? std::min(axis.upper, axis.position) : axis.upper;
+    const bool goes_round = axis.periodic && upper[i] - lower[i] > 1 - 1e-9;
+    if (goes_round) lower[i] = x[i] - 0.5, upper[i] = x[i] + 0.5;
   }
   if (lower == upper) return;
   const Function total = [&](View at, Span gradient) {
@@ -34,6 +36,9 @@ void descend(const Function& function, const Domain& domain, Vector& x, Size ite
     return function(at, gradient) + move_cost(domain, at);
   };
   lbfgs(total, lower, upper, x, iterations);
+  for (Size i = 0; i < x.size(); ++i) {
+    if (domain[i].periodic) x[i] = domain[i].snap(x[i]);
+  }
 }
 
 // The values of one knob that a gradient cannot lead to from `at`.

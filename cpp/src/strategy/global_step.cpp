@@ -43,6 +43,12 @@ std::optional<Proposal> try_again(Step& step) {
   return step.propose(x, Reason::random);
 }
 
+Proposal keep_legal(Step& step, Proposal proposal) {
+  const Region& region = step.search.region();
+  return region.is_restricted() ? step.propose(region.legal(proposal.point), proposal.reason)
+                                : proposal;
+}
+
 std::optional<Proposal> users_policy(Step& step) {
   return step.propose(step.policy(), Reason::policy);
 }
@@ -51,6 +57,7 @@ std::optional<Proposal> users_policy(Step& step) {
 // toward the middle of the successes.
 Proposal avoid_failures(Step& step, Proposal proposal) {
   const View outcomes = step.models.outcomes();
+  if (step.geometry().is_discrete() && !TUNE(pull, 0)) return proposal;
   if (!step.models.failures() || outcomes.size() != step.models.size()) return proposal;
   const Rows points = step.models.points();
   const View latest = outcomes.last(std::min(outcomes.size(), recent_trials));

@@ -7,6 +7,7 @@ namespace {
 
 constexpr Size shortest_design = 2, budget_per_point = 4;
 constexpr Size longest_hypercube = 10, hypercube_with_cost = 4, longest_widening = 11;
+constexpr Size discrete_hypercube = 5;
 constexpr double costly_step = 0.1;    // of a knob's range: a move of the design that has a cost
 constexpr double drifting_step = 0.2;  // the widest, where the local models go on from there
 constexpr Size blind_steps = 5;
@@ -19,7 +20,9 @@ Size within_budget(Size planned, Size budget) {
 Size hypercube_length(const Step& step) {
   const Models& models = step.models;
   if (models.objective().is_fixed()) return 0;  // its prior is given
-  const Size free = std::min(longest_hypercube, 2 * models.dim() + 2);
+  const Size longest =
+      step.geometry().is_discrete() ? TUNE(design, discrete_hypercube) : longest_hypercube;
+  const Size free = std::min(longest, 2 * models.dim() + 2);
   return within_budget(models.options().has_cost ? hypercube_with_cost : free, step.now.budget);
 }
 
@@ -80,7 +83,21 @@ Proposal blind_step(Step& step) {
   for (Size knob = 0; knob < x.size(); ++knob) {
     if (std::abs(x[knob] - start[knob]) > 2 * size) x[knob] = start[knob];
   }
-  return step.propose(region.legal(x), Reason::opening);
+  // A rule or a list may leave nothing that near. The nearest other point must then be within the
+  // safe set's radius.
+  const Geometry& geometry = step.geometry();
+  x = region.legal(x);
+  const auto is_start = [&](View point) { return geometry.distance(point, start) < same_place; };
+  if (region.candidates && is_start(x)) {
+    const auto is_tried = [&](View point) {
+      return is_start(point) || std::ranges::any_of(local.window(), [&](const Row& row) {
+               return geometry.distance(row.point, point) < same_place;
+             });
+    };
+    x = region.unused(start, is_tried).value_or(x);
+  }
+  const bool is_far = region.is_restricted() && geometry.distance(x, start) > largest_safe_radius;
+  return step.propose(is_far ? region.legal(start) : x, Reason::opening);
 }
 
 std::optional<Proposal> widening_design(Step& step) {
@@ -134,7 +151,7 @@ std::optional<Proposal> space_filling_design(Step& step) {
   const Situation& now = step.now;
   const bool is_first = now.number == 1 && step.models.size() == 0;
   const bool has_choice = std::ranges::any_of(step.geometry().knobs(), &Knob::choices);
-  if (is_first && (step.search.region().placed || !has_choice))
+  if (is_first && (step.search.region().placed || !(has_choice || step.geometry().is_discrete())))
     return step.propose(step.search.here(), Reason::opening);
   const Region& region = step.search.region();
   const Span x = step.search.scratch();
@@ -142,7 +159,7 @@ std::optional<Proposal> space_filling_design(Step& step) {
   for (double& coordinate : x) coordinate = random.uniform();
   const Size index = now.number - 1 + now.discarded, length = hypercube_length(step);
   if (index < length) hypercube_row(now.seed, length, index, x);
-  if (is_first) std::ranges::fill(x, 0.5);
+  if (is_first && (!step.geometry().is_discrete() || TUNE(centre, 1))) std::ranges::fill(x, 0.5);
   for (Size knob = 0; knob < x.size(); ++knob) {
     const Size count = step.geometry()[knob].choices;
     if (count) x[knob] = (shuffled(now.seed + knob, count, index) + 0.5) / count;

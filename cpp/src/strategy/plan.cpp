@@ -18,7 +18,30 @@ const char* own_method(const PlanOptions& options) {
                             : nullptr;
 }
 
+bool is_described(const Knob& knob) { return knob.descriptors != nullptr; }
+
+// Levels count as rough only where all knobs are discrete, and the user has not given a kernel.
+Geometry geometry_of(const PlanOptions& options) {
+  std::vector<Knob> knobs = options.knobs;
+  for (Size knob = 0; options.candidates && knob < knobs.size(); ++knob) {
+    if (!knobs[knob].is_context) knobs[knob].levels = options.candidates->values(knob, few_values);
+  }
+  const auto has_few = [](const Knob& knob) {
+    return knob.choices || !knob.is_free || !knob.levels.empty();
+  };
+  const bool is_discrete =
+      std::ranges::all_of(knobs, has_few) && !options.kernel && !options.features;
+  for (Knob& knob : knobs) {
+    if (!is_discrete || knob.choices || knob.is_periodic || knob.levels.size() < 3)
+      knob.levels.clear();
+  }
+  return Geometry(knobs, is_discrete);
+}
+
 void check_options(const PlanOptions& options) {
+  if (options.features && std::ranges::any_of(options.knobs, &Knob::is_periodic)) {
+    refuse("features cannot model a periodic knob; give kernel and groups instead");
+  }
   if (!options.x0.empty()) check_points(one_row(options.x0), options.knobs.size());
   if (options.safe && options.x0.empty()) refuse("safe needs x0, a setting known to be safe");
   if (options.drift != Drift::none && (own_method(options) || options.has_front)) {
@@ -29,6 +52,10 @@ void check_options(const PlanOptions& options) {
         options.has_front ? "" : own_method(options),
         "; the option memory forgets old trials under any model");
   }
+}
+
+double candidate_gap(const PlanOptions& options) {
+  return options.candidates && !options.x0.empty() ? options.candidates->gap(options.x0) : 0;
 }
 
 bool is_safe_to_move(const Knob& knob) {
@@ -45,6 +72,8 @@ std::optional<LocalOptions> local_options(const PlanOptions& options) {
     has_fine_knob |= knob.widest_gap <= fine_gap;
     local.least_radius = std::max(local.least_radius, knob.widest_gap);
   }
+  has_fine_knob &= !options.candidates;
+  local.least_radius = std::max(local.least_radius, candidate_gap(options));
   const bool fixed_model = options.features && options.noise;
   if (!local.judges() && (options.x0.empty() || !has_ordered_knob || fixed_model)) return {};
 
@@ -77,17 +106,22 @@ void add_strategies(const PlanOptions& options, Plan& plan) {
   add(!local || !local->judges(), space_filling_design);
   add(options.policy, users_policy);
   add(plain && options.has_cost, explore_rough_objective);
+  // Staying put saves a cost, old measurements go out of date, and only checked points are safe.
+  const bool repeats_are_welcome = options.has_cost || (local && local->judges());
+  const bool weighs_repeats = plain && !repeats_are_welcome && !(options.features && options.noise);
+  // Draws come from Fourier features, which know nothing of ranks and descriptors.
+  const bool improves = weighs_repeats && (plan.geometry->is_discrete() || options.candidates ||
+                                           std::ranges::any_of(options.knobs, is_described));
+  add(improves, greatest_improvement);
   add(true, global_step);
+  plan.reads_pending = improves || options.has_front;
 
   if (!options.policy && !(local && local->judges()) && !(options.features && options.noise)) {
     plan.reviews.push_back(avoid_failures);
   }
+  plan.reviews.push_back(keep_legal);
   if (options.safe) plan.reviews.push_back(keep_safe);
-  // Staying put saves a cost, old measurements go out of date, and only checked points are safe.
-  const bool repeats_are_welcome = options.has_cost || (local && local->judges());
-  if (plain && !repeats_are_welcome && !(options.features && options.noise)) {
-    plan.reviews.push_back(avoid_needless_repeat);
-  }
+  if (weighs_repeats) plan.reviews.push_back(avoid_needless_repeat);
 }
 
 void add_warnings(const PlanOptions& options, Plan& plan) {
@@ -96,6 +130,16 @@ void add_warnings(const PlanOptions& options, Plan& plan) {
     plan.warnings.push_back("a safe run holds " + knob.label +
                             " still, because its smallest move is too large to judge; ask for "
                             "another value of it yourself, or give it a max_step of 0");
+  }
+  if (options.safe && candidate_gap(options) > largest_safe_radius) {
+    plan.warnings.push_back(
+        "a safe run cannot leave x0, because the nearest other candidate is too far from it to "
+        "judge; list settings in between, or ask for one yourself");
+  }
+  if (options.drift != Drift::none && std::ranges::any_of(options.knobs, is_described)) {
+    plan.warnings.push_back(
+        "descriptors only shape the summary here, because under drift the points come from a local "
+        "model that takes all choices as equally unlike");
   }
   if (plan.local && plan.local->lead == LocalOptions::always &&
       (options.groups || options.initial_groups)) {
@@ -110,7 +154,7 @@ void add_warnings(const PlanOptions& options, Plan& plan) {
 
 Plan make_plan(PlanOptions options) {
   check_options(options);
-  Plan plan{std::make_shared<Geometry>(options.knobs),
+  Plan plan{std::make_shared<Geometry>(geometry_of(options)),
             options.has_front     ? &front_goal
             : options.has_formula ? &formula_goal
                                   : &reading_goal,

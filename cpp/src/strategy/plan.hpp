@@ -12,6 +12,9 @@ using Strategy = std::optional<Proposal> (*)(Step& step);
 // It may put another proposal in the place of the one that a strategy made.
 using Review = Proposal (*)(Step& step, Proposal proposal);
 
+// A knob with more values counts as continuous for the models.
+inline constexpr Size few_values = 32;
+
 // What the user has asked for, as far as it bears on the method.
 struct PlanOptions {
   std::vector<Knob> knobs;
@@ -22,6 +25,7 @@ struct PlanOptions {
   std::optional<double> noise;
   // Which of these options were given.
   bool kernel = false, features = false, groups = false, initial_groups = false, policy = false;
+  std::shared_ptr<const Candidates> candidates;
 };
 
 struct Plan {
@@ -30,6 +34,7 @@ struct Plan {
   std::optional<LocalOptions> local;  // empty if the campaign needs no local models
   std::vector<Strategy> strategies;   // the first that proposes has the step; the last always does
   std::vector<Review> reviews;        // all run, in order
+  bool reads_pending = false;         // whether a step needs Models::set_pending
   std::vector<std::string> warnings;  // one for each option that is ignored or weakened
 };
 

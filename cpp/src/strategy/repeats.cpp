@@ -1,4 +1,5 @@
-// Where every knob has finitely many values: whether to measure a point again, or a new one.
+// Where the region has finitely many points: which new one is worth most, and whether a repeat is
+// worth more.
 #include <map>
 
 #include "acquisition/terms.hpp"
@@ -16,15 +17,19 @@ constexpr double barred = 1e30;
 // Past these features, the variance at a few hundred points takes too long for a step.
 constexpr Size most_features = 400;
 constexpr Size repaired_starts = 12;
+constexpr Size most_believed = 96;  // pending points that count as measured, the latest ones
 
 // The measured points that lie in a region.
 class Visits {
  public:
   struct Count {
     Size rows = 0, values = 0;
+    double first_value = 0;
   };
 
-  explicit Visits(const Search& search) : whole_(search.region().without_step_limits().domain) {
+  explicit Visits(const Search& search)
+      : geometry_(search.models().geometry()),
+        whole_(search.region().without_step_limits().domain) {
     const Models& models = search.models();
     const Size memory = models.options().objective.memory, size = models.points().count;
     const Size first = size - std::min(size, memory ? memory : recalled_rows);
@@ -32,30 +37,34 @@ class Visits {
     auto place = std::ranges::lower_bound(places, first);
     for (Size row = first; row < size; ++row) {
       const bool has_value = place != places.end() && *place == row;
+      const double value = has_value ? models.objective_data().values[place - places.begin()] : 0;
       place += has_value;
       if (const Vector key = on_levels(models.points()[row]); !key.empty()) {
         Count& count = counts_[key];
+        if (has_value && count.values) ++(value == count.first_value ? alike_ : unlike_);
+        if (!count.values) count.first_value = value;
         ++count.rows, count.values += has_value;
       }
     }
+    for (Size row = 0; row < models.pending().rows(); ++row) {
+      if (const Vector key = on_levels(models.pending()[row]); !key.empty()) ++counts_[key].rows;
+    }
   }
+
+  // Whether there are repeats, and each gave the same value to the last digit.
+  bool shows_no_noise() const { return alike_ && !unlike_; }
 
   Count at(View x) const {
     const auto found = counts_.find(on_levels(x));
     return found == counts_.end() ? Count{} : found->second;
   }
 
-  // The first point of the domain that has not been measured, counting like an odometer.
-  std::optional<Vector> first_new(const Domain& domain) const {
-    Vector x;
-    for (const Axis& axis : domain) x.push_back(axis.lower);
-    while (at(x).rows) {
-      Size knob = 0;
-      for (; knob < x.size() && x[knob] == domain[knob].upper; ++knob) x[knob] = domain[knob].lower;
-      if (knob == x.size()) return {};
-      x[knob] = *std::ranges::upper_bound(*domain[knob].levels, x[knob]);
-    }
-    return x;
+  // Some point of the region that has not been measured.
+  std::optional<Vector> any_new(const Region& region, View near) const {
+    if (region.is_restricted()) return region.unused(near, [&](View x) { return at(x).rows > 0; });
+    Vector found;
+    const auto is_new = [&](View x) { return found.assign(x.begin(), x.end()), !at(x).rows; };
+    return any_point(region.domain, is_new) ? std::optional(found) : std::nullopt;
   }
 
  private:
@@ -63,12 +72,15 @@ class Visits {
     Vector key(x.size());
     for (Size knob = 0; knob < x.size(); ++knob) {
       key[knob] = whole_[knob].snap(x[knob]);
-      if (std::abs(key[knob] - x[knob]) > read_back_gap) return {};
+      if (geometry_.gap(knob, key[knob], x[knob]) > read_back_gap) return {};
+      if (whole_[knob].periodic) key[knob] = std::fmod(std::round(1e9 * (key[knob] + 2)), 1e9);
     }
     return key;
   }
 
+  const Geometry& geometry_;
   Domain whole_;
+  Size alike_ = 0, unlike_ = 0;  // repeats
   std::map<Vector, Count> counts_;
 };
 
@@ -83,9 +95,19 @@ double next_noise(const Models& models) {
 }
 
 // Minus the log of what a measurement is worth. It needs a row that met every limit.
-Function loss_of_measuring(Search& search) {
-  const Surrogate& model = search.models().objective();
-  return log_improvement(model, model.latent_mean(search.elite()[0]), next_noise(search.models()));
+Function loss_of_measuring(Search& search, const Surrogate& model) {
+  double best = model.latent_mean(search.elite()[0]);
+  for (Size row = 0; row < search.models().pending().rows(); ++row) {
+    best = std::min(best, model.latent_mean(search.models().pending()[row]));
+  }
+  return log_improvement(model, best - TUNE(xi, 0), next_noise(search.models()));
+}
+
+// Whether measuring a point again may tell more.
+bool may_tell(const Models& models, const Visits& visits, View x) {
+  const Visits::Count count = visits.at(x);
+  if (!count.values) return count.rows < final_failures;
+  return next_noise(models) > 0 && (models.objective().options().noise || !visits.shows_no_noise());
 }
 
 bool is_affordable(Search& search) {
@@ -96,14 +118,13 @@ bool is_affordable(Search& search) {
 std::optional<Vector> lowest_new(Search& search, const Visits& visits, const Function& function,
                                  View near) {
   const Region& region = search.region();
-  const std::optional<Vector> any = visits.first_new(region.domain);
+  const std::optional<Vector> any = visits.any_new(region, near);
   if (!any) return {};
-  Matrix starts = search.starts(4);
-  starts.append(one_row(near));
+  Matrix starts = stacked(one_row(near), search.starts(4));
   starts.append(one_row(*any));
   // One knob alone cannot move along an equality, so other legal points must be among the starts.
   Random random(search.seed());
-  for (Size i = 0; region.linear && i < repaired_starts; ++i) {
+  for (Size i = 0; region.linear && !region.candidates && i < repaired_starts; ++i) {
     Vector x(near.begin(), near.end());
     const double part = (i + 1.0) / repaired_starts;
     for (Size knob = 0; knob < x.size(); ++knob) {
@@ -112,8 +133,15 @@ std::optional<Vector> lowest_new(Search& search, const Visits& visits, const Fun
     }
     starts.append(one_row(region.linear->repair(x)));
   }
+  // Among candidates only the lowest matters, so the others need not be looked up.
+  const bool only_lowest = region.candidates && !search.infeasibility();
+  double least = HUGE_VAL;
   const Function unmeasured = [&](View x, Span gradient) {
-    return gradient.empty() && visits.at(x).rows ? barred : function(x, gradient);
+    const double value = function(x, gradient);
+    if (!gradient.empty() || (only_lowest && value > least)) return value;
+    if (visits.at(x).rows) return barred;
+    least = std::min(least, value);
+    return value;
   };
   const View found = search.minimize(unmeasured, 0, starts);
   if (visits.at(found).rows) return {};
@@ -122,14 +150,37 @@ std::optional<Vector> lowest_new(Search& search, const Visits& visits, const Fun
 
 }  // namespace
 
+std::optional<Proposal> greatest_improvement(Step& step) {
+  Search& search = step.search;
+  if (!is_affordable(search) || !TUNE(ei, 1)) return {};
+  const Rows pending = step.models.pending();
+  const Size believed = std::min(pending.count, most_believed);
+  std::optional<AdditiveModel> expecting;
+  if (believed) {
+    expecting =
+        step.models.objective().expecting(pending.slice(pending.count - believed, believed));
+  }
+  const Function loss = loss_of_measuring(search, expecting ? *expecting : step.models.objective());
+  if (!search.region().is_finite()) {
+    return Proposal{search.minimize(loss, 0, search.starts(4)), Reason::improvement};
+  }
+  const Visits visits(search);
+  const Vector best = search.region().legal(search.elite()[0]);
+  const std::optional<Vector> fresh = lowest_new(search, visits, loss, best);
+  if (!fresh) return {};
+  const Function total = plus(loss, search.infeasibility());
+  const bool repeats =
+      TUNE(rep, 1) && may_tell(step.models, visits, best) && total(best, {}) < total(*fresh, {});
+  return step.propose(repeats ? best : *fresh, Reason::improvement);
+}
+
 Proposal avoid_needless_repeat(Step& step, Proposal proposal) {
   Search& search = step.search;
-  const auto is_finite = [](const Axis& axis) { return axis.levels || axis.lower == axis.upper; };
-  if (proposal.reason == Reason::repeat || !std::ranges::all_of(search.region().domain, is_finite))
-    return proposal;
+  const bool is_weighed =
+      proposal.reason == Reason::repeat || proposal.reason == Reason::improvement;
+  if (is_weighed || !search.region().is_finite()) return proposal;
   const Visits visits(search);
-  const Visits::Count count = visits.at(proposal.point);
-  if (!count.rows) return proposal;
+  if (!visits.at(proposal.point).rows) return proposal;
   const Vector repeat(proposal.point.begin(), proposal.point.end());
 
   const bool widens = step.plan.local && proposal.reason == Reason::opening;
@@ -138,7 +189,7 @@ Proposal avoid_needless_repeat(Step& step, Proposal proposal) {
   if (widens) {
     guide = [&](View x, Span) { return step.geometry().separation(x, repeat); };
   } else if (!opens && !step.now.pending && is_affordable(search)) {
-    guide = loss_of_measuring(search);
+    guide = loss_of_measuring(search, step.models.objective());
   } else {
     guide = [draw = search.models().objective().lasting_draw(search.seed(), 1)](View x, Span to) {
       return draw.whole ? draw.whole(x, to) : draw.groups.evaluate(x, to);
@@ -147,9 +198,9 @@ Proposal avoid_needless_repeat(Step& step, Proposal proposal) {
   const std::optional<Vector> fresh = lowest_new(search, visits, guide, repeat);
   if (!fresh) return step.propose(repeat, proposal.reason);
 
-  const bool may_tell = count.values ? next_noise(step.models) > 0 : count.rows < final_failures;
-  if (may_tell && !opens && search.elite().count) {
-    const Function loss = plus(loss_of_measuring(search), search.infeasibility());
+  if (may_tell(step.models, visits, repeat) && !opens && search.elite().count) {
+    const Function loss =
+        plus(loss_of_measuring(search, step.models.objective()), search.infeasibility());
     if (loss(repeat, {}) < loss(*fresh, {})) return step.propose(repeat, proposal.reason);
   }
   return step.propose(*fresh, Reason::untried);

@@ -46,10 +46,13 @@ std::optional<Proposal> try_again(Step& step);
 std::optional<Proposal> users_policy(Step& step);
 std::optional<Proposal> global_step(Step& step);
 
+Proposal keep_legal(Step& step, Proposal proposal);
 // Where trials fail often and together, pulls a point back toward the successes.
 Proposal avoid_failures(Step& step, Proposal proposal);
 
 // repeats.cpp
+// The point that is expected to improve most on the best one.
+std::optional<Proposal> greatest_improvement(Step& step);
 // Replaces a point that has been measured, if an untried one is worth more.
 Proposal avoid_needless_repeat(Step& step, Proposal proposal);
 

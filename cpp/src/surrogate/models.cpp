@@ -26,22 +26,17 @@ Models::Models(CampaignOptions options)
   if (parts() && options_.objective.features) refuse("given features model only one objective");
   // A cost is weighed against the objective in the user's units, which a warp would bend.
   options_.objective.warp &= !options_.has_cost;
-  if (!options_.geometry) {
-    std::vector<Knob> knobs(options_.objective.dim);
-    for (Size i = 0; i < options_.objective.choices.size(); ++i) {
-      knobs.at(i).choices = options_.objective.choices[i];
-    }
-    options_.geometry = std::make_shared<Geometry>(knobs);
-  }
-  if (geometry().dim() != options_.objective.dim) refuse("the plan is for other knobs");
+  if (options_.local && !options_.objective.geometry) refuse("local models need a plan");
   if (options_.local) {
     // Under drift the global models only describe the system, and must not grow with the history.
     const bool drifts = options_.local->drifts();
-    local_.emplace(*options_.local, options_.geometry, options_.limits,
+    local_.emplace(*options_.local, options_.objective.geometry, options_.limits,
                    drifts ? columns() : 1 + options_.limits.size(), options_.objective.memory);
     if (drifts) options_.objective.memory = local_->capacity();
   }
-  if (options_.limits.size() > few_limits && !judges_locally()) {
+  const bool has_circle =
+      options_.objective.geometry && !options_.objective.geometry->periodic().empty();
+  if (options_.limits.size() > few_limits && !judges_locally() && !has_circle) {
     linear_.emplace(options_.limits, options_.objective.memory);
   }
   readings_.reserve(columns() + 1);  // terms refer to the models
@@ -62,8 +57,12 @@ Size Models::part_column(Size index) const {
 
 AdditiveModel Models::limit_model(Limit limit) const {
   const ModelOptions& like = objective().options();
-  return AdditiveModel(
-      {.dim = like.dim, .choices = like.choices, .warp = false, .memory = like.memory}, limit);
+  return AdditiveModel({.dim = like.dim,
+                        .choices = like.choices,
+                        .warp = false,
+                        .memory = like.memory,
+                        .geometry = like.geometry},
+                       limit);
 }
 
 Data Models::data(const Reading& reading) const {

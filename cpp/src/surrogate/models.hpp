@@ -27,9 +27,7 @@ struct CampaignOptions {
   std::optional<Formula> formula;
   Vector references;  // per objective of a trade-off: the worst value that matters, or infinity
 
-  // These two come from the plan. Without a geometry, there is no context.
-  std::shared_ptr<const Geometry> geometry;
-  std::optional<LocalOptions> local;
+  std::optional<LocalOptions> local;  // from the plan, as is the objective's geometry
 };
 
 class Models {
@@ -38,7 +36,7 @@ class Models {
 
   const CampaignOptions& options() const { return options_; }
   Size dim() const { return objective().dim(); }
-  const Geometry& geometry() const { return *options_.geometry; }
+  const Geometry& geometry() const { return *objective().options().geometry; }
   Size columns() const { return 1 + options_.limits.size() + parts() - has_tradeoff(); }
   Size size() const { return dropped_ + points_.rows(); }
   Size failures() const { return failures_; }
@@ -79,10 +77,9 @@ class Models {
   bool has_tradeoff() const { return !options_.references.empty(); }
   // Of the rows that met every limit, and that the models remember, those on or near the front.
   Indices promising() const;
-  // The points that are being measured. Only a trade-off's steps read them, and each adds its own.
+  // The points that are being measured, for the plans that read them.
   const Matrix& pending() const { return pending_; }
   void set_pending(Rows points);
-  void add_pending(View point) { pending_.append(one_row(point)); }
 
   // The points of the best rows that met every limit, and that the models remember.
   Rows elite();

@@ -134,6 +134,30 @@ quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengths
   });
 }
 
+quadrabo_status quadrabo_set_periodic(quadrabo_tuner* tuner, const int* periodic) {
+  return set_option(tuner, [&](TunerOptions& options) {
+    given("periodic", periodic);
+    options.periodic.assign(periodic, periodic + options.bounds.size());
+  });
+}
+
+quadrabo_status quadrabo_set_candidates(quadrabo_tuner* tuner, size_t count,
+                                        const double* settings) {
+  return set_option(tuner, [&](TunerOptions& options) {
+    if (count < 1 || count > most_candidates) {
+      refuse("got ", count, " candidates; expected 1 to ", most_candidates);
+    }
+    given("settings", settings);
+    options.candidates.assign(settings, settings + count * options.bounds.size());
+  });
+}
+
+quadrabo_status quadrabo_set_rule(quadrabo_tuner* tuner, quadrabo_rule rule, void* data) {
+  return set_option(tuner, [&](TunerOptions& options) {
+    options.rule = [rule = given("rule", rule), data](View x) { return rule(x.data(), data) != 0; };
+  });
+}
+
 quadrabo_status quadrabo_set_limits(quadrabo_tuner* tuner, size_t limits, const double* low,
                                     const double* high) {
   return set_machine(tuner, [&](MachineOptions& machine) {

@@ -25,6 +25,14 @@ bool has_cost(const TunerOptions& options) {
   return std::ranges::max(options.move_cost) > 0 || std::ranges::max(options.move_charge) > 0;
 }
 
+std::vector<Knob> knobs_of(const TunerOptions& options) {
+  std::vector<Knob> knobs;
+  for (Size knob = 0; knob < options.bounds.size(); ++knob) {
+    knobs.push_back({.is_free = options.max_step[knob] > 0, .is_periodic = options.periodic[knob]});
+  }
+  return knobs;
+}
+
 std::vector<Limit> checked_limits(const MachineOptions& machine) {
   check_limit_count(machine.limits.size());
   std::vector<Limit> limits;
@@ -66,31 +74,91 @@ TunerOptions checked(TunerOptions options) {
   if (options.features && options.features->dim() != dim) {
     refuse("features has ", options.features->dim(), " knobs; expected ", dim);
   }
+  if (options.periodic.empty()) options.periodic.resize(dim);
+  if (options.periodic.size() != dim) {
+    refuse("periodic has ", options.periodic.size(), " entries; expected ", dim);
+  }
+  if (options.candidates.size() % dim) {
+    refuse("candidates has ", options.candidates.size(), " numbers; expected ", dim, " for each");
+  }
+  for (Size i = 0; i < options.candidates.size(); ++i) {
+    const auto [low, high] = options.bounds[i % dim];
+    if (!(low <= options.candidates[i] && options.candidates[i] <= high)) {
+      refuse("knob ", i % dim, " of candidate ", i / dim, " is ", options.candidates[i],
+             "; expected ", low, " to ", high);
+    }
+  }
+  if (options.rule && !options.candidates.empty()) {
+    Vector legal;
+    for (auto x = options.candidates.begin(); x != options.candidates.end(); x += dim) {
+      if (options.rule({x, dim})) legal.insert(legal.end(), x, x + dim);
+    }
+    if (legal.empty()) refuse("no candidate keeps the rule");
+    options.candidates = std::move(legal), options.rule = {};
+  }
   return options;
 }
 
-Plan plan_of(const TunerOptions& options, const MachineOptions& machine) {
-  PlanOptions asked{.safe = machine.safe,
+Matrix points_of(const TunerOptions& options, View settings) {
+  const Size dim = options.bounds.size();
+  Matrix points(settings.size() / dim, dim);
+  for (Size i = 0; i < settings.size(); ++i) {
+    const auto [low, high] = options.bounds[i % dim];
+    double& x = points.data()[i] = (settings[i] - low) / (high - low);
+    if (options.periodic[i % dim]) x -= std::floor(x);
+  }
+  return points;
+}
+
+Region region_of(const TunerOptions& options) {
+  Region region{.domain = Domain(options.bounds.size()), .placed = !options.x0.empty()};
+  if (!options.candidates.empty()) {
+    region.candidates = std::make_shared<Candidates>(Geometry(knobs_of(options)),
+                                                     points_of(options, options.candidates));
+  }
+  if (!options.rule) return region;
+  const auto keeps = [bounds = options.bounds, periodic = options.periodic,
+                      rule = options.rule](View point) {
+    Vector x(point.begin(), point.end());
+    for (Size knob = 0; knob < x.size(); ++knob) {
+      if (periodic[knob]) x[knob] -= std::floor(x[knob]);
+      x[knob] = std::lerp(bounds[knob].first, bounds[knob].second, x[knob]);
+    }
+    return rule(x);
+  };
+  Rules rules(std::vector<Units>(region.domain.size()), {}, {}, keeps);
+  if (!rules.find_examples(region.domain) && !(region.placed && options.rule(options.x0))) {
+    refuse("no setting within the bounds was found that keeps the rule");
+  }
+  region.rules = std::make_shared<Rules>(std::move(rules));
+  return region;
+}
+
+Plan plan_of(const TunerOptions& options, const MachineOptions& machine, const Region& region) {
+  const Matrix x0 = points_of(options, options.x0);
+  if (machine.safe && x0.rows() &&
+      ((options.rule && !options.rule(options.x0)) ||
+       (region.candidates && !region.candidates->find(x0[0])))) {
+    refuse("a safe run starts at x0, which must keep the rule and be among any candidates");
+  }
+  return make_plan({.knobs = knobs_of(options),
+                    .x0 = {x0.data(), x0.data() + options.x0.size()},
+                    .safe = machine.safe,
                     .drift = machine.drift,
                     .has_cost = has_cost(options),
                     .noise = options.noise,
-                    .features = options.features != nullptr};
-  for (Size knob = 0; knob < options.bounds.size(); ++knob) {
-    const auto [low, high] = options.bounds[knob];
-    asked.knobs.push_back({.is_free = options.max_step[knob] > 0});
-    if (!options.x0.empty()) asked.x0.push_back((options.x0[knob] - low) / (high - low));
-  }
-  return make_plan(asked);
+                    .features = options.features != nullptr,
+                    .candidates = region.candidates});
 }
 
 CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine,
                                  const Plan& plan) {
   return {.objective = {.dim = options.bounds.size(),
                         .noise = options.noise,
-                        .features = options.features},
+                        .features = options.features,
+                        .geometry = plan.geometry},
           .limits = checked_limits(machine),
           .has_cost = has_cost(options),
-          .geometry = plan.geometry,
           .local = plan.local};
 }
 

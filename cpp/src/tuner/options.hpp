@@ -12,7 +12,9 @@ void check_limit_count(Size count);
 TunerOptions checked(TunerOptions options);
 
 // `options` must have been checked.
-Plan plan_of(const TunerOptions& options, const MachineOptions& machine);
+Matrix points_of(const TunerOptions& options, View settings);
+Region region_of(const TunerOptions& options);  // with no step limit yet
+Plan plan_of(const TunerOptions& options, const MachineOptions& machine, const Region& region);
 CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine,
                                  const Plan& plan);
 

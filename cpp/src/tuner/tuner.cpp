@@ -22,9 +22,9 @@ struct Tuner::State {
   const TunerOptions options;
   const MachineOptions machine;
   const Size dim = options.bounds.size();
-  const Plan plan = plan_of(options, machine);
+  Region region = region_of(options);
+  const Plan plan = plan_of(options, machine, region);
   Models models{campaign_options(options, machine, plan)};
-  Region region{.domain = Domain(dim), .placed = !options.x0.empty()};
   Search search{models, region};
 
   Size asks = 0;
@@ -32,7 +32,7 @@ struct Tuner::State {
   std::array<Reason, Situation::recalled> latest{};
   double given_time = NAN;
   Vector position = region.placed ? options.x0 : Vector(dim);
-  Vector asked = Vector(dim), point = Vector(dim), recommended = Vector(dim);
+  Vector asked = Vector(dim), told = Vector(dim), point = Vector(dim), recommended = Vector(dim);
   Vector values = Vector(1 + machine.limits.size());
   Trial best{Vector(dim), HUGE_VAL};
 
@@ -49,6 +49,9 @@ struct Tuner::State {
     // Rounding must not carry a move past its limit.
     const double x = position[knob];
     const double limit = std::max(options.max_step[knob] * (1 - 1e-15) - 5e-16 * std::abs(x), 0.0);
+    if (const double half = std::min(limit, width(knob) / 2); options.periodic[knob]) {
+      return {x - half, x + half};
+    }
     return {std::clamp(x - limit, low, high), std::clamp(x + limit, low, high)};
   }
 
@@ -68,14 +71,34 @@ struct Tuner::State {
                              .upper = to_unit(knob, high),
                              .position = std::clamp(at, -farthest_position, 1 + farthest_position),
                              .weight = one_move * options.move_cost[knob] * width(knob),
-                             .charge = one_move * options.move_charge[knob]};
+                             .charge = one_move * options.move_charge[knob],
+                             .periodic = options.periodic[knob]};
     }
   }
 
-  double to_setting(Size knob, double unit) const {
-    const auto [low, high] = options.bounds[knob];
-    const bool still = region.placed && unit == region.domain[knob].position;
-    return std::clamp(still ? position[knob] : std::lerp(low, high, unit), low, high);
+  double wrapped(Size knob, double x) const {
+    return options.periodic[knob] ? x - width(knob) * std::floor(to_unit(knob, x)) : x;
+  }
+
+  // For a point of the present domain, which is for one move or else for a destination.
+  void to_setting(View unit, bool one_move, Span x) const {
+    if (region.candidates) {
+      const auto row = options.candidates.begin() + region.candidates->find(unit).value() * dim;
+      return void(std::copy_n(row, dim, x.begin()));
+    }
+    for (Size knob = 0; knob < dim; ++knob) {
+      const auto [low, high] = options.bounds[knob];
+      const bool is_near = one_move || (options.periodic[knob] && options.max_step[knob] == 0);
+      const auto [least, most] = is_near ? reach(knob) : options.bounds[knob];
+      const bool still = region.placed && unit[knob] == region.domain[knob].position;
+      x[knob] = wrapped(
+          knob, std::clamp(still ? position[knob] : std::lerp(low, high, unit[knob]), least, most));
+    }
+    if (!options.rule || options.rule(x)) return;
+    // Rounding has taken it over the rule's edge.
+    if (!region.placed || !options.rule(position))
+      throw std::runtime_error("the rule gave two answers for one setting");
+    std::ranges::copy(position, x.begin());
   }
 
   Proposal choose_point() {
@@ -97,10 +120,8 @@ struct Tuner::State {
     const NoTraps no_traps;
     models.adopt_fits();
     const Proposal chosen = choose_point();
-    for (Size knob = 0; knob < dim; ++knob) {
-      const auto [low, high] = reach(knob);
-      position[knob] = asked[knob] = std::clamp(to_setting(knob, chosen.point[knob]), low, high);
-    }
+    to_setting(chosen.point, true, asked);
+    position = asked;
     std::shift_right(latest.begin(), latest.end(), 1);
     latest[0] = chosen.reason;
     ++asks;
@@ -116,7 +137,7 @@ struct Tuner::State {
     const Situation now{.seed = options.seed, .number = asks + 1};
     search.begin(now.step_seed(), time());
     const View found = Step(plan, search, now).recommend();
-    for (Size knob = 0; knob < dim; ++knob) recommended[knob] = to_setting(knob, found[knob]);
+    to_setting(found, false, recommended);
     return recommended;
   }
 
@@ -135,15 +156,18 @@ struct Tuner::State {
     if (x.size() != dim) refuse("x has ", x.size(), " entries; expected ", dim);
     bool inside = true, near = true;
     for (Size knob = 0; knob < dim; ++knob) {
-      point[knob] = to_unit(knob, x[knob]);
+      told[knob] = wrapped(knob, x[knob]);
+      point[knob] = to_unit(knob, told[knob]);
       if (!std::isfinite(point[knob])) {
         refuse("x of knob ", knob, " is ", x[knob], "; expected a finite number near its bounds");
       }
-      inside &= options.bounds[knob].first <= x[knob] && x[knob] <= options.bounds[knob].second;
+      inside &=
+          options.bounds[knob].first <= told[knob] && told[knob] <= options.bounds[knob].second;
       near &= std::abs(point[knob] - 0.5) <= 0.5 + model_margin(options.features != nullptr);
     }
     values[0] = failed ? NAN : value;
-    bool eligible = inside;
+    const bool is_listed = !region.candidates || pending || region.candidates->find(point);
+    bool eligible = inside && is_listed && (!options.rule || options.rule(told));
     for (Size i = 0; i < machine.limits.size(); ++i) {
       values[i + 1] = readings.empty() ? NAN : readings[i];
       eligible &= models.options().limits[i].holds(values[i + 1]);
@@ -152,7 +176,7 @@ struct Tuner::State {
     if (near) {
       models.add({one_row(point), one_row(values), {}, {&failed, 1}, {&when, 1}, {&vouched, 1}});
     }
-    std::ranges::copy(x, position.begin());
+    position = told;
     if (eligible && values[0] < best.value) best.x = position, best.value = value;
     region.placed = true, pending = false;
     models.adopt_fits();

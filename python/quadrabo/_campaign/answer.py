@@ -40,9 +40,7 @@ def make_recommendation(step: Step, setting: Setting, weights: Sequence[float]) 
     cache, region, time, space = step.cache, step.region, step.time, step.space
     start, start_name = start_of(cache, setting)
     point = cache.points(setting)
-    domain = _core.Domain(
-        lower=region.lower, upper=region.upper, position=point, levels=space.unit_levels
-    )
+    domain = region.domain(point)
     points, values, *_ = cache.measurements(_judged(cache))
     answer = _core.Answer(
         cache.models(), point, cache.points(start), domain, weights, time, points, values,
@@ -101,6 +99,9 @@ def _tolerances(space: Space, setting: Setting, region: StepRegion, reaches: Arr
     steps = np.where(limited, reaches.T, 0) * [[-1], [1]]
     moves = np.abs([space.unsnapped(point + step) - space.unsnapped(point) for step in steps])
     farthest = np.maximum(setting - region.low, region.high - setting)
+    farthest[space.periodic] = space.width[space.periodic] / 2
+    if rules := region.restrictions.rules:
+        limited = limited & ~(rules.resting(setting) & ~space.is_choice)
     return np.asarray(np.where(limited, moves, farthest).min(axis=0))
 
 

@@ -172,7 +172,7 @@ class Campaign(Parts):
 
     def _catch_up(self, store: Store, link: "Connection") -> dict[str, Any]:
         """Returns the file's `campaign` table."""
-        history, stored = self.history, store.checked(reading.entries, link)
+        history, stored = self.history, store.entries(link)
         store.check_history(link, stored, history)
         whole_known = bool(history.digest) or not history.revision  # an old pickle has no digest
         if whole_known and stored["revision"] == history.revision:

@@ -46,6 +46,9 @@ def _changed(
             position = moved.convert(position[None])[0]
         if moved.fill:
             facts["fill"] = moved.fill
+        unlisted = [key for key in moved.added if not new_space.is_context[new_space.position(key)]]
+        if old.candidates is not None and unlisted and "candidates" not in given:
+            raise ValueError(f"the candidates lack the new knobs {unlisted}; give a new list")
     elif fill is not None:
         raise ValueError("fill is for knobs that a new space adds, but no space was given")
 
@@ -57,7 +60,7 @@ def _changed(
         for n in vars(old)
         if n in given or (getattr(old, n) is None) != (getattr(options, n) is None)
     ]
-    before |= {name: encoding.remembered(getattr(old, name)) for name in names}
+    before |= {name: encoding.remembered(name, getattr(old, name)) for name in names}
     names += ["x0"] * (space is not None and "x0" not in names)  # which has only been converted
     facts["options"] = names
     if "x0" in given and (x0 := parts.moves.x0) is not None:
@@ -94,7 +97,7 @@ def _check_reach(parts: Parts, position: Any) -> None:
             f"that leaves no legal setting: {parts.space.axes[knob].label} would stand outside its "
             "bounds, and its max_step is 0"
         )
-    if parts.history.linear.count and not parts.space.contexts:
+    if (parts.history.linear.count or parts.history.restrictions) and not parts.space.contexts:
         step = parts.proposer.region(position, np.empty(0))
         step.setting(step.here)
 

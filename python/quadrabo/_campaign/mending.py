@@ -24,7 +24,7 @@ def candidates(
     names = [name for name in names if name not in given]
     choices = [each for count in range(MOST_DROPPED + 1) for each in combinations(names, count)]
     for dropped in sorted(choices, key=lambda each: sum(name in _GUARDS for name in each)):
-        gone = [f"{n}={encoding.remembered(getattr(options, n))!r} is dropped" for n in dropped]
+        gone = [f"{n}={encoding.remembered(n, getattr(options, n))!r} is dropped" for n in dropped]
         yield options.updated(restored | dict.fromkeys(dropped)), ", and ".join(done + gone)
 
 

@@ -30,6 +30,7 @@ _STAND_INS = {
     "policy": _OtherPolicy(),
     "move_cost": lambda new, old: 0.0,
     "formula": lambda readings: sum(readings.values()),
+    "rules": [lambda x: True],
 }
 
 

@@ -77,6 +77,8 @@ def _resumed(
     if (direction := given.get("direction") or stored["direction"]) != stored["direction"]:
         raise checks.refuse("direction", direction, f'"{stored["direction"]}", as in {store.path}')
     old = Options().updated(store.options(stored, given))
+    if encoding.is_code(given.get("rules")) and encoding.is_code(old.rules):
+        given = given | {"rules": old.rules}  # which has the stored texts too
     if old.direction is None and not given.keys() & set(GOALS):  # other options decide it
         given = {name: value for name, value in given.items() if name != "direction"}
 
@@ -88,7 +90,7 @@ def _resumed(
 
     now = campaign.described()["options"]
     if names := [n for n in {*now, *stored["options"]} if now.get(n) != stored["options"].get(n)]:
-        before = {name: encoding.remembered(getattr(old, name)) for name in names}
+        before = {name: encoding.remembered(name, getattr(old, name)) for name in names}
         event = {"kind": "reopen", "time": time.time(), "options": sorted(names), "before": before}
         x0 = campaign.moves.x0
         if "x0" in names and "x0" in given and x0 is not None:

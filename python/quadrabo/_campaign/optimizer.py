@@ -1,7 +1,7 @@
 """The ask-and-tell interface."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from .._numerics.features import FourierFeatures
@@ -83,6 +83,15 @@ class Optimizer(Queries):
             times as long as a step. With "inline", the default, `tell` waits for that. With
             "background", another thread fits while the steps go on with the last fit and all the
             measurements. A seed then no longer fixes the run.
+        rules: What every setting must keep to, as in `["width * height <= 1024"]`. A rule is a
+            Python expression of knobs, contexts and literals, which is parsed and never executed.
+            It may also be a function that takes `x` and returns True or False; give that again
+            when you reopen a campaign.
+        when: By knob, a rule that says when it counts, as in `{"level": "codec == 'zstd'"}`.
+            Otherwise such a knob stays at its `x0` or its first value, and no model sees it.
+        candidates: The only settings allowed, up to 1,000,000: a list of them, an array, a data
+            frame or a dict of columns. They leave out any `Context`.
+        max_changes: No suggestion differs from `x0` in more than this many knobs.
     """
 
     @checks.naming_slips
@@ -116,6 +125,10 @@ class Optimizer(Queries):
         safe: bool | None = None,
         drift: str | None = None,
         refit: str | None = None,
+        rules: Sequence[str | Callable[[Any], bool]] | None = None,
+        when: Mapping[Any, str] | None = None,
+        candidates: Any = None,
+        max_changes: int | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name in NAMES}
         self._campaign = opening.opened(Space(space), given, storage, checks.threads(threads))
@@ -171,7 +184,12 @@ class Optimizer(Queries):
         )[0]
 
     def ask_batch(
-        self, count: int, context: Any = None, *, time: float | None = None
+        self,
+        count: int,
+        context: Any = None,
+        *,
+        time: float | None = None,
+        same: Sequence[Any] | None = None,
     ) -> list[Trial]:
         """Several distinct trials, in an order that moves the knobs little.
 
@@ -179,14 +197,19 @@ class Optimizer(Queries):
             count: How many, up to 1,000.
             context: The present values of the space's `Context` variables.
             time: As for `ask`.
+            same: Knobs that have one value in the whole batch, such as a plate's temperature. The
+                optimiser chooses that value.
         """
         campaign, count = self._campaign, checks.integer("count", count, 0, MAX_BATCH)
 
         def propose(draft: Draft) -> None:
             measured = reports.context(campaign.space, context)
-            campaign.cache.expect_pending()
+            keys = [same] if isinstance(same, str | int) else () if same is None else same
+            if not isinstance(keys, Iterable):
+                raise checks.refuse("same", same, "a list of knobs")
+            shared = [campaign.space.position(key) for key in keys]
             moment = campaign.cache.plan.moment(time)
-            campaign.proposer.propose(draft, count, measured, moment, *campaign.position())
+            campaign.proposer.propose(draft, count, measured, moment, *campaign.position(), shared)
 
         return self._asked(propose)
 

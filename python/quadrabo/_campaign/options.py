@@ -45,6 +45,10 @@ class Options:
     safe: Any = None
     drift: Any = None
     refit: Any = None
+    rules: Any = None
+    when: Any = None
+    candidates: Any = None
+    max_changes: Any = None
 
     def updated(self, given: Mapping[str, Any]) -> Self:
         checks.known_options(given, NAMES)
@@ -68,6 +72,8 @@ NAMES = tuple(field.name for field in fields(Options))
 
 def _copied(value: Any) -> Any:
     """Safe from what its owner does with it later. Code is not copied."""
+    if isinstance(value, np.ndarray) and not value.flags.writeable and value.base is None:
+        return value
     if type(value) is dict:
         return {key: _copied(item) for key, item in value.items()}
     if type(value) in (list, tuple) or isinstance(value, Iterator):

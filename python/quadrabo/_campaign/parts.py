@@ -3,6 +3,7 @@
 import json
 import os
 import zlib
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from .._record.history import Change, History
 from .._space.linear import LinearConstraints
 from .._space.moves import Moves
 from .._space.repair import repair
+from .._space.restrictions import Restrictions
 from .._space.space import Space
 from .._storage import encoding
 from .._util import checks
@@ -38,9 +40,16 @@ class Parts:
         if linear.count:
             middle = space.from_unit(np.full(space.dim, 0.5))
             linear.example = repair(linear, middle, self.moves.reach(None), None)
-        self.history = History(space, goals, linear, self.moves.x0, owner or os.urandom(16).hex())
+        restrictions = Restrictions(self.moves, linear, options)
+        self.options = replace(self.options, candidates=restrictions.columns)
+        self.history = History(
+            space, goals, linear, restrictions, self.moves.x0, owner or os.urandom(16).hex()
+        )
         spec = make_spec(space, self.moves.has_cost, options)
-        plan, background = make_plan(self.moves, goals, spec, options), in_background(options.refit)
+        plan, background = (
+            make_plan(self.moves, restrictions, goals, spec, options),
+            in_background(options.refit),
+        )
         self.cache = ModelCache(self.history, spec, plan, threads, background)
         budget = None if options.budget is None else checks.integer("budget", options.budget, 1)
         policy = make_policy(options.policy)
@@ -63,6 +72,7 @@ class Parts:
             goals = self.history.goals
             spec, local = vars(self.cache.spec), self.cache.plan.native.local
             described = [spec, goals.objectives, goals.limits, *local]
+            described += ["discrete"] * self.cache.plan.native.is_discrete
             self._salt = zlib.crc32(json.dumps(encoding.encode(described)).encode())
         return self._salt
 

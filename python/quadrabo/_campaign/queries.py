@@ -7,9 +7,9 @@ import numpy as np
 
 from .._model import summary
 from .._model.summary import Effect, Summary
+from .._propose.detour import legal_route
 from .._record import reports
 from .._record.trial import Trial
-from .._space.route import route
 from .._util.checks import Array
 from .answer import make_recommendation
 from .campaign import Campaign
@@ -40,7 +40,8 @@ class Queries:
         """The fewest settings that lead from the position to `x` within the step limits.
 
         The list leaves out the position and ends with `x`, so it is empty if the knobs are there
-        already. This moves nothing and records nothing.
+        already. Where rules or candidates bar the straight way, it takes a detour, which may not be
+        the shortest. This moves nothing and records nothing.
         """
         with self._campaign.current() as campaign:
             space, start = campaign.space, campaign.position()[0]
@@ -51,7 +52,7 @@ class Queries:
             steps = (
                 [goal]
                 if start is None
-                else route(campaign.moves, campaign.history.linear, start, goal)
+                else legal_route(campaign.cache, campaign.moves, start, goal)
             )
             return [space.to_x(setting) for setting in steps]
 

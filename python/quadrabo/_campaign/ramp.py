@@ -1,6 +1,5 @@
 """Taking the knobs to a setting, in measured steps that keep to `max_step` and to `safe`."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
@@ -9,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._propose.detour import legal_route
 from .._record import reports
 from .._record.draft import Draft
 from .._record.rows import COMPLETE, FAILED
 from .._record.trial import Trial
-from .._space.route import route
 from .._space.space import Setting
 from .campaign import Campaign
 from .optimizer import Optimizer
@@ -136,7 +135,7 @@ def steps_to(campaign: Campaign, here: Setting | None, goal: Setting) -> list[Se
         return [goal]
     start = np.where(campaign.moves.max_step == 0, goal, here)
     try:
-        return route(campaign.moves, campaign.history.linear, start, goal)
+        return legal_route(campaign.cache, campaign.moves, start, goal)
     except ValueError as error:
         raise Blocked(str(error)) from None
 
@@ -144,7 +143,7 @@ def steps_to(campaign: Campaign, here: Setting | None, goal: Setting) -> list[Se
 def _safe_step(campaign: Campaign, here: Setting, step: Setting) -> Setting:
     """As much of the move as the models allow."""
     space = campaign.space
-    length = math.dist(space.to_unit(here), space.to_unit(step))
+    length = space.length(here, step)
     if _allows(campaign, here, step):
         return step
     # The models need not be sure of a setting that was measured, if the way is no worse than it.
@@ -154,7 +153,7 @@ def _safe_step(campaign: Campaign, here: Setting, step: Setting) -> Setting:
     proposer, time = campaign.proposer, campaign.cache.plan.moment(None)
     move = proposer.step(proposer.region(here, step[space.contexts]), time)
     shorter = move.setting(move.searcher().safe_move(campaign.cache.points(step)))
-    if math.dist(space.to_unit(here), space.to_unit(shorter)) >= SHORTEST_STEP:
+    if space.length(here, shorter) >= SHORTEST_STEP:
         return shorter
     raise Unsure("the models are not confident that the straight way there keeps every limit")
 

@@ -238,7 +238,7 @@ class RunPlan:
 
             def steps(one: Setting, other: Setting, careful: bool) -> float:
                 count = math.ceil((campaign.moves.distances(one, other) / limits).max())
-                length = math.dist(*campaign.cache.points(np.array([one, other])))
+                length = campaign.space.length(one, other)
                 return max(count, 1, careful * length / _core.largest_safe_radius)
 
             def leg(careful: bool) -> float:

@@ -39,6 +39,7 @@ class ModelCache:
         self._ends = -farthest, 1 + farthest
         space, goals = history.space, history.goals
         self._is_plain = not (space.has_blank or space.contexts or plan.safe or plan.drift)
+        self._is_plain &= not history.restrictions
         self._is_plain &= not (goals.limits or goals.formula or goals.is_tradeoff)
         self._entries: dict[str, CachedModels] = {}
         self._saved: dict[str, Array] = {}  # snapshots of entries that are yet to be made
@@ -106,7 +107,7 @@ class ModelCache:
 
     def predict(self, settings: Settings, time: float | None = None) -> tuple[Array, Array]:
         """The mean and the sd of the value, now or at that time."""
-        models, points = self.models(), self.points(settings)
+        models, points = self.models(), self.seen(settings)
         mean, sd = models.predict(0, points, self._when(time), self.threads)
         return self.sign * mean, sd
 
@@ -114,7 +115,7 @@ class ModelCache:
         self, settings: Settings, time: float | None = None
     ) -> dict[str, tuple[Array, Array]]:
         """The same of each reading that an option names."""
-        models, points, found = self.models(), self.points(settings), {}
+        models, points, found = self.models(), self.seen(settings), {}
         for index, (kind, name, sign) in enumerate(self._columns()):
             if kind == READING and name not in found and models.has_values(index):
                 mean, sd = models.predict(index, points, self._when(time), self.threads)
@@ -131,14 +132,16 @@ class ModelCache:
         names = [f"the limit on {name!r}" for name in self.history.goals.limits]
         return [*names, *(f"the constraint {name!r}" for name in self.history.constraints)][index]
 
-    def expect_pending(self) -> None:
-        """Comes before each ask, so that a trade-off's next points go elsewhere."""
-        if (history := self.history).goals.is_tradeoff:
+    def expect_pending(self, ahead: Settings) -> None:
+        """Comes before a step, so that its point goes elsewhere. `ahead` are about to be asked."""
+        history = self.history
+        waiting = [*history.pending]
+        if history.goals.is_tradeoff:
             latest = history.told[-LATE_TRIALS:]
             latest = latest[history.rows["state"][latest] == COMPLETE]
             scores = history.table([(READING, name) for name in history.goals.sources], latest)
-            waiting = [*history.pending, *latest[np.isnan(scores).any(axis=1)]]
-            self.models().set_pending(self.points(history.rows["setting"][waiting]))
+            waiting += [*latest[np.isnan(scores).any(axis=1)]]
+        self.models().set_pending(self.seen(np.vstack([history.rows["setting"][waiting], ahead])))
 
     def front(self) -> Ids:
         """The eligible trials that no other dominates, the best in the first objective first."""
@@ -161,12 +164,16 @@ class ModelCache:
         return ids[np.argsort(sign * self.history.numbers(READING, name, ids), kind="stable")[:1]]
 
     def points(self, settings: Settings) -> Points:
-        """Settings as the models see them."""
         return self._clipped(self.history.space.to_unit(settings))
+
+    def seen(self, settings: Settings) -> Points:
+        """Settings as the models see them, which is with the knobs that do not count at rest."""
+        return self.points(self.history.restrictions.at_rest(settings))
 
     def usable(self, ids: Ids) -> tuple[Ids, Points]:
         """Those of the trials that the models take, and their points."""
-        points = self.history.space.to_unit(self.history.rows["setting"][ids])
+        settings = self.history.restrictions.at_rest(self.history.rows["setting"][ids])
+        points = self.history.space.to_unit(settings)
         if (kept := self.eligibility.modelled(ids, points)) is not None:
             ids, points = ids[kept], points[kept]
         return ids, self._clipped(points)

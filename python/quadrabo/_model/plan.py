@@ -9,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._record.goals import Goals
 from .._space.moves import Moves
+from .._space.restrictions import Restrictions
 from .._util import checks
 from .._util.wording import worded
 from .spec import ModelSpec
@@ -21,6 +22,7 @@ class Plan:
     native: _core.Plan
     safe: bool
     drift: str | None
+    warnings: list[str]
 
     def moment(self, given: Any) -> float:
         """The time that a call is about, from its `time` argument."""
@@ -33,12 +35,14 @@ class Plan:
 
     def warn(self, earlier: "Plan | None" = None) -> None:
         """Of each option that is ignored or weakened, unless an earlier plan had that already."""
-        for warning in self.native.warnings:
-            if not (earlier and warning in earlier.native.warnings):
+        for warning in self.warnings:
+            if not (earlier and warning in earlier.warnings):
                 checks.warn(warning)
 
 
-def make_plan(moves: Moves, goals: Goals, spec: ModelSpec, options: Any) -> Plan:
+def make_plan(
+    moves: Moves, restrictions: Restrictions, goals: Goals, spec: ModelSpec, options: Any
+) -> Plan:
     space, drift = moves.space, options.drift
     if not (options.safe is None or isinstance(options.safe, bool | np.bool_)):
         raise checks.refuse("safe", options.safe, "True or False")
@@ -48,17 +52,12 @@ def make_plan(moves: Moves, goals: Goals, spec: ModelSpec, options: Any) -> Plan
         needs = worded("safe=True needs x0", "safe = true needs x0")
         raise ValueError(f"{needs}, a setting that you know to be safe")
 
-    free = ~space.is_context & ~space.is_fixed & (moves.max_step > 0)
-    knobs = []
-    for index, axis in enumerate(space.axes):
-        gaps = np.diff(space.unit_levels.get(index, [])).tolist() or [0.0]
-        kind = space.choices[index], bool(space.is_context[index]), bool(free[index])
-        knobs.append(_core.Knob(axis.label, *kind, min(gaps), max(gaps)))
     x0: list[float] = []
     if moves.x0 is not None:
-        x0 = np.where(space.is_blank, 0, space.to_unit(moves.x0)).clip(-1, 2).tolist()
+        x0 = space.to_points(moves.x0).clip(-1, 2).tolist()
     native = _core.Plan(
-        knobs=knobs,
+        knobs=restrictions.knobs,
+        candidates=restrictions.candidates,
         x0=x0,
         safe=bool(options.safe),
         drift=DRIFTS.index(drift),
@@ -72,4 +71,4 @@ def make_plan(moves: Moves, goals: Goals, spec: ModelSpec, options: Any) -> Plan
             for name in ("kernel", "features", "groups", "initial_groups")
         },
     )
-    return Plan(native, bool(options.safe), drift)
+    return Plan(native, bool(options.safe), drift, restrictions.warnings + native.warnings)

@@ -20,10 +20,10 @@ from .policy import Policy
 from .region import StepRegion
 from .step import Step
 from .tour import short_tour
-from .untried import SpaceExhausted, Tried, Unused
+from .untried import SpaceExhausted, Tried, Unused, count_new
 
 APART = 1e-4  # points in flight differ by this much of some knob's range
-ATTEMPTS, SAFE_ATTEMPTS = 200, 8
+ATTEMPTS, SAFE_ATTEMPTS, SHARED_ATTEMPTS = 200, 8, 6
 
 
 @dataclass
@@ -66,10 +66,14 @@ class Proposer:
         reasons = [*history.rows["reason"][-_core.recalled_reasons :].tolist(), *ahead]
         return Step(self.cache, region, self.seed, self.budget, number, pending, reasons, time)
 
-    def destination(self, position: Setting | None, context: Array, time: float) -> Step:
+    def destination(
+        self, position: Setting | None, context: Array, time: float, max_changes: int | None = None
+    ) -> Step:
         """A step with no step limit, except on the knobs that may not move at all."""
         box = np.where(self.moves.max_step == 0, self.moves.reach(position), self.moves.reach(None))
-        return self.step(StepRegion(self.cache, self.moves, None, context, tuple(box)), time)
+        return self.step(
+            StepRegion(self.cache, self.moves, None, context, tuple(box), max_changes), time
+        )
 
     def check_legal(self, name: str, setting: Setting) -> None:
         space = self.moves.space
@@ -80,6 +84,8 @@ class Proposer:
             raise checks.refuse(f"{name} of {axis.label}", float(setting[knob]), nearest)
         if not self.cache.history.linear.holds(setting, measured=True):
             raise ValueError(f"{name} breaks linear_constraints")
+        if fault := self.cache.history.restrictions.fault(space.snap(setting)):
+            raise ValueError(f"{name} {fault}")
 
     def accept(
         self, draft: Draft, x: Any, context: Any, start: Setting | None, origin: int
@@ -95,7 +101,7 @@ class Proposer:
         self.check_legal(name, setting)
         if start is not None:
             self.moves.check_step(name, setting, start)
-        draft.ask([space.snap(setting)], ["given"], [-1], start, origin)
+        draft.ask([space.wrapped(space.snap(setting))], ["given"], [-1], start, origin)
 
     def propose(
         self,
@@ -105,8 +111,39 @@ class Proposer:
         time: float,
         start: Setting | None,
         origin: int,
+        same: Sequence[int] = (),
     ) -> None:
-        """Drafts the next trials. The knobs stand at `start`, whose code is `origin`."""
+        """Drafts the next trials. The knobs stand at `start`, whose code is `origin`.
+
+        They all have the first one's values of the knobs in `same`.
+        """
+        if not same:
+            return draft.ask(*self._batch(count, context, time, start), start, origin)
+        # Those values may leave too few settings to fill the batch with new ones.
+        batches, exhausted = [], None
+        for attempt in range(SHARED_ATTEMPTS):
+            try:
+                batch = self._batch(count, context, time, start, same, attempt)
+            except SpaceExhausted as error:
+                exhausted = error
+                continue
+            batches.append((count_new(batch[0], self.tried), -attempt, batch))
+            if batches[-1][0] == count:
+                break
+        if exhausted and not batches:
+            raise exhausted
+        draft.ask(*max(batches)[2], start, origin)
+
+    def _batch(
+        self,
+        count: int,
+        context: Array,
+        time: float,
+        start: Setting | None,
+        same: Sequence[int] = (),
+        attempt: int = 0,
+    ) -> tuple[Settings, list[str], list[int]]:
+        """The settings in their order, with their reasons and their pivots."""
         history, position = self.cache.history, start
         in_order = self.cache.plan.safe  # each move is checked from the setting before it
         flying = len(history.pending)
@@ -116,7 +153,14 @@ class Proposer:
         pivots: list[int] = []
         reasons: list[str] = []
         for ahead in range(count):
-            step = self.step(self.region(position, context), time, reasons)
+            if self.cache.plan.native.reads_pending:
+                self.cache.expect_pending(taken[flying : flying + ahead])
+            region = self.region(position, context)
+            if same and ahead:
+                box = np.array([region.low, region.high])
+                box[:, same] = self.moves.space.turned(taken[flying], box.mean(axis=0))[[*same]]
+                region = StepRegion(self.cache, self.moves, region.position, context, tuple(box))
+            step = self.step(region, time, reasons)
             if in_order and not ahead:
                 self._warn_if_stuck(step)
             if self.policy:
@@ -126,7 +170,9 @@ class Proposer:
                     )
                 self.policy._prepare(step)
             try:
-                setting, reason = self._distinct(step, taken[: flying + ahead])
+                setting, reason = self._distinct(
+                    step, taken[: flying + ahead], 0 if ahead else attempt
+                )
             except SpaceExhausted:
                 if not ahead:
                     raise
@@ -141,7 +187,7 @@ class Proposer:
         if count > 1 and not in_order:
             order = short_tour(self.moves, history, start, settings, pivots)
             settings, reasons = settings[order], [reasons[index] for index in order]
-        draft.ask(settings, reasons, pivots, start, origin)
+        return settings, reasons, pivots
 
     def _warn_if_stuck(self, step: Step) -> None:
         known, self.obstacles = self.obstacles, tuple(step.obstacles())
@@ -154,15 +200,18 @@ class Proposer:
         point, reason = step.searcher(priced).choose(refused, own)
         return point, self.policy._reason if self.policy and reason == "policy" else reason
 
-    def _distinct(self, step: Step, taken: Settings) -> tuple[Setting, str]:
-        """The core's choice, and its reason. If that setting is taken, the core is asked again."""
+    def _distinct(self, step: Step, taken: Settings, refusals: int) -> tuple[Setting, str]:
+        """The core's choice after so many refusals, and its reason. None in `taken` will do."""
         first, reason = self._choose(step)
+        if refusals:
+            first, reason = self._choose(replace(step, attempt=3 * refusals), first)
         setting = step.setting(first)
         exact = self.cache.spec.noise == 0  # then a repeat would tell nothing
         if not (len(taken) or exact):
             return setting, reason
         safe = self.cache.plan.safe  # then a repeat is better than a setting that is not checked
-        if not safe and ((step.space.steps > 0) | (step.lower == step.upper)).all():
+        is_finite = ((step.space.steps > 0) | (step.lower == step.upper)).all()
+        if not safe and (is_finite or step.region.restrictions.candidates):
             unused = Unused(step, taken, self.tried, exact)
             if setting in unused:
                 return setting, reason
@@ -171,7 +220,9 @@ class Proposer:
                 return again, other
             return unused.near(setting, reason != "opening"), "untried"
         for attempt in range(1, (SAFE_ATTEMPTS if safe else ATTEMPTS) if len(taken) else 0):
-            gaps = np.abs(self.cache.points(taken) - self.cache.points(setting))
+            gaps = np.abs(
+                self.cache.points(step.space.turned(taken, setting)) - self.cache.points(setting)
+            )
             if gaps.max(axis=1).min() >= APART:
                 break
             point, reason = self._choose(replace(step, attempt=attempt), first)

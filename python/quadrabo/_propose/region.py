@@ -13,6 +13,7 @@ from .._space.space import Point, Setting
 from .._util.checks import Array
 from .prices import cost_term, linear_price
 
+NUDGES = 40  # of a point whose setting rounding has taken over the edge of a rule
 FAR = 1.0  # in ranges outside the bounds: a position further out counts as being there
 
 
@@ -26,7 +27,10 @@ class StepRegion:
         position: Setting | None,
         context: Array,
         box: Any = None,
+        max_changes: int | None = None,
     ) -> None:
+        self.restrictions = cache.history.restrictions
+        self.max_changes = self.restrictions.max_changes if max_changes is None else max_changes
         self.cache, self.moves, self.position = cache, moves, position
         space, self.linear = moves.space, cache.history.linear
         self.low, self.high = box = np.array(box or moves.reach(position))
@@ -40,7 +44,7 @@ class StepRegion:
     @cached_property
     def free(self) -> _core.Region:
         """In which moves are free."""
-        return _core.Region(self._domain(self.here), self.position is not None, self._linear())
+        return self._region(self.domain(self.here), self.position is not None)
 
     def priced(self, origin: Setting | None = None) -> _core.Region:
         """With the cost of moving from `origin`, or else from the position."""
@@ -50,17 +54,56 @@ class StepRegion:
             return self.free
         weights, charges = linear_price(moves, self.cache.history, origin)
         per_unit = np.where(space.growth > 0, space.base, space.width) * ~space.is_choice
-        domain = self._domain(
-            self._point(origin),
+        priced = self.domain(
+            self._point(space.turned(origin, (self.low + self.high) / 2)),
             weight=np.minimum(weights * per_unit, 1e300),
             charge=charges + weights * space.is_choice,
             growth=space.growth,
         )
         exact = cost_term(moves, self._in_box, origin) if moves.function else None
-        return _core.Region(domain, True, self._linear(), exact, moves.charges)
+        return self._region(priced, True, exact_cost=exact, charges=moves.charges)
 
     def setting(self, point: Point) -> Setting:
         """The legal setting for a point. A knob that has not moved keeps its value exactly."""
+        if not self.restrictions and self.max_changes is None:
+            return self._repaired(point)
+        for nudges in range(NUDGES):
+            noise = (
+                np.random.default_rng(nudges).normal(0, 1e-15 * 2**nudges, len(point))
+                if nudges
+                else 0
+            )
+            legal = self.free.legal(point + noise * (point != self._start))
+            if (setting := self.restrictions.listed(legal)) is None:
+                setting = self.restrictions.at_rest(self._repaired(legal))
+            setting[self.moves.space.contexts] = self.low[self.moves.space.contexts]
+            if not (fault := self.restrictions.fault(setting)):
+                return setting
+        raise ValueError(
+            f"the nearest legal setting {fault}; does a function in rules give two answers?"
+        )
+
+    def domain(self, position: Point, **price: Array) -> _core.Domain:
+        space = self.moves.space
+        ends = {"lower": self.lower, "upper": self.upper, "position": position}
+        return _core.Domain(**ends, levels=space.unit_levels, periodic=space.periodic, **price)
+
+    @cached_property
+    def _start(self) -> Point:
+        """x0 on the grids, with NaN for each context, and for all knobs if there is none."""
+        space, x0 = self.moves.space, self.moves.x0
+        if x0 is None:
+            return np.full(space.dim, np.nan)
+        return np.where(space.is_context, np.nan, self.cache.points(space.snap(x0)))
+
+    def _region(self, box: _core.Domain, placed: bool, **cost: Any) -> _core.Region:
+        rules, listed = self.restrictions.rules, self.restrictions.candidates
+        native = rules.native if rules and (rules.reads_context or not listed) else None
+        start = [] if self.moves.x0 is None else self._start.tolist()
+        linear = None if listed else self._linear()
+        return _core.Region(box, placed, linear, native, listed, start, self.max_changes, **cost)
+
+    def _repaired(self, point: Point) -> Setting:
         setting = self._in_box(point)
         if self.linear.count:
             return repair(self.linear, setting, (self.low, self.high), self.position)
@@ -73,19 +116,19 @@ class StepRegion:
             still = point == self.here
             still[space.grids] = False
             setting = np.where(still, self.position, setting)
-        return np.asarray(np.minimum(np.maximum(setting, self.low), self.high))
+        if self.moves.x0 is not None:  # and one that is back at x0 has that value
+            back = np.abs(point - self._start) < 1e-13
+            back[space.grids] = False
+            setting = np.where(back & (point != self.here), self.moves.x0, setting)
+        if space.periodic:
+            setting = space.turned(setting, (self.low + self.high) / 2)
+        return space.wrapped(np.minimum(np.maximum(setting, self.low), self.high))
 
     def _point(self, setting: Setting) -> Point:
         return np.where(
             self.moves.space.is_context,
             self.lower,
             self.cache.points(setting).clip(-FAR, 1 + FAR),
-        )
-
-    def _domain(self, position: Point, **price: Array) -> _core.Domain:
-        levels = self.moves.space.unit_levels
-        return _core.Domain(
-            lower=self.lower, upper=self.upper, position=position, levels=levels, **price
         )
 
     def _linear(self) -> _core.Linear | None:
@@ -99,7 +142,7 @@ class StepRegion:
 
         return _core.Linear(
             knobs=np.flatnonzero(linear.involves).tolist(),
-            repair=lambda point: points(self.setting(point)),
+            repair=lambda point: points(self._repaired(point)),
             scatter=scatter,
             penalty=lambda stiffness, near: linear.penalty(stiffness, space.unsnapped(near)),
         )

@@ -1,7 +1,9 @@
 """Where only finitely many settings are legal: finding one that has not been used."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice, tee
 
 import numpy as np
@@ -10,11 +12,14 @@ from .. import _core
 from .._record.history import History
 from .._record.rows import DISCARDED
 from .._space.repair import Box, legal_settings
-from .._space.space import Setting, Settings
+from .._space.space import Point, Setting, Settings
 from .._util.checks import Array
+from .detour import legal_route
+from .region import StepRegion
 from .step import Step
 
 SHORTLIST = 24  # unused settings near the policy's choice, among which the model picks
+EXHAUSTED = "every legal setting has been tried, and with noise=0 none is repeated"
 NEARBY = 72  # settings that are looked through for those
 
 
@@ -41,14 +46,21 @@ class Tried:
             self._keys, self._read, self._generation = set(), 0, history.generation
         ids = history.told[self._read :]
         ids = ids[history.rows["state"][ids] != DISCARDED]
-        settings, as_asked = history.rows["setting"][ids], history.as_asked(ids)
+        settings = history.restrictions.at_rest(history.rows["setting"][ids])
+        as_asked = history.as_asked(ids)
         snapped = space.snap(settings)
         # A read-back stands for the grid value that is nearest; an observation, only if it is that.
         near = np.abs(settings - snapped) <= space.steps * np.where(as_asked, 0.5, 1e-6)
         fixed = as_asked & space.is_fixed
-        self._keys.update(_keys(np.where(fixed, space.low, np.where(near, snapped, settings))))
+        self._keys.update(
+            _keys(np.where(fixed, space.low, np.where(near, space.wrapped(snapped), settings)))
+        )
         self._read = len(history.told)
         return self._keys
+
+
+def count_new(settings: Settings, tried: Tried | None) -> int:
+    return len(set(_keys(settings)) - (tried.keys() if tried else set()))
 
 
 class Unused:
@@ -71,6 +83,8 @@ class Unused:
 
     def near(self, wish: Setting, modelled: bool) -> Array:
         step = self._step
+        if step.region.restrictions or step.space.periodic:
+            return self._found_by_core(wish)
         count = SHORTLIST if modelled and not step.moves.has_cost else 1
         nearby, spare = tee(islice(self._within(wish, (step.region.low, step.region.high)), NEARBY))
         if found := list(islice(filter(self._is_new, nearby), count)) or list(islice(spare, count)):
@@ -83,6 +97,38 @@ class Unused:
         settings = legal_settings(step.region.linear, wish, (step.region.low, step.region.high))
         return min(settings, key=lambda setting: self._in_flight[(setting + 0.0).tobytes()])
 
+    def _found_by_core(self, wish: Setting) -> Array:
+        step, point = self._step, self._step.cache.points(wish)
+
+        def first(search: Step, is_open: Callable[[Setting], bool]) -> Point | None:
+            return search.searcher().unused(point, lambda x: not is_open(search.setting(x)))
+
+        def is_fresh(setting: Setting) -> bool:
+            return setting in self and self._is_new(setting)
+
+        if (found := first(step, is_fresh)) is not None:
+            return step.setting(found)
+        if not self._strict:
+            return (
+                wish if (found := first(step, self.__contains__)) is None else step.setting(found)
+            )
+        if step.position is not None and step.moves.limited:
+            box = tuple(self._without_step_limits())
+            region = StepRegion(
+                step.cache, step.moves, None, step.region.low[step.space.contexts], box
+            )
+            if (found := first(replace(step, region=region), is_fresh)) is not None:
+                with suppress(ValueError):
+                    return legal_route(
+                        step.cache, step.moves, step.position, region.setting(found)
+                    )[0]
+        raise SpaceExhausted(EXHAUSTED)
+
+    def _without_step_limits(self) -> Array:
+        step = self._step
+        held = (step.moves.max_step == 0) | step.space.is_context
+        return np.where(held, [step.region.low, step.region.high], step.moves.reach(None))
+
     def _within(self, wish: Setting, box: Box) -> Iterator[Array]:
         return filter(self.__contains__, legal_settings(self._step.region.linear, wish, box))
 
@@ -90,13 +136,10 @@ class Unused:
         """When max_step hides all untried settings, a repeat that leads toward the nearest."""
         step = self._step
         if step.position is not None and step.moves.limited:
-            held = (step.moves.max_step == 0) | step.space.is_context
-            low, high = np.where(held, [step.region.low, step.region.high], step.moves.reach(None))
+            low, high = self._without_step_limits()
             here = step.setting(step.here)
             for goal in self._within(here, (low, high)):
                 setting = step.setting(step.cache.points(goal))
                 if not np.array_equal(setting, here):
                     return setting
-        raise SpaceExhausted(
-            "every legal setting has been tried, and with noise=0 none is repeated"
-        )
+        raise SpaceExhausted(EXHAUSTED)

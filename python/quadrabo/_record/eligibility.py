@@ -102,7 +102,8 @@ class Eligibility:
 
     def _illegal(self, ids: Ids) -> Iterator[Flaw]:
         space, linear = self._history.space, self._history.linear
-        settings, as_asked = self._history.rows["setting"][ids], self._history.as_asked(ids)
+        settings = self._history.restrictions.at_rest(self._history.rows["setting"][ids])
+        as_asked = self._history.as_asked(ids)
         ends = space.to_unit(np.array([space.low, space.high]))
         points = space.to_unit(settings)
         exact = space.is_choice | [isinstance(axis.knob, Integer) for axis in space.axes]
@@ -125,3 +126,5 @@ class Eligibility:
             yield Flaw(off, f"has {axis.label} between its legal values")
         if linear.count:
             yield Flaw(~linear.holds(settings, measured=True), "breaks linear_constraints")
+        for flawed, cause in self._history.restrictions.flaws(settings, as_asked):
+            yield Flaw(flawed, cause)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._space.linear import LinearConstraints
+from .._space.restrictions import Restrictions
 from .._space.space import Setting, Space
 from .._util.checks import Array
 from .._util.column import Column
@@ -50,8 +51,15 @@ class History:
     """A trial's id is its row."""
 
     def __init__(
-        self, space: Space, goals: Goals, linear: LinearConstraints, x0: Setting | None, owner: str
+        self,
+        space: Space,
+        goals: Goals,
+        linear: LinearConstraints,
+        restrictions: Restrictions,
+        x0: Setting | None,
+        owner: str,
     ) -> None:
+        self.restrictions = restrictions
         self.space, self.goals, self.linear, self.x0 = space, goals, linear, x0
         self.owner = owner  # the campaign's id, which its trials carry
         self.keys: tuple[Key, ...] = ()

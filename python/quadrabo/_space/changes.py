@@ -65,7 +65,7 @@ class SpaceChange:
                 converted[:, knob] = np.array(moved)[places]
         for key, value in self.fill.items():
             converted[:, new.position(key)] = new.axes[new.position(key)].to_number(value)
-        return converted
+        return new.wrapped(converted)
 
     def _checked_fill(self, fill: Any, needed: bool) -> dict[Any, Any]:
         if not (fill is None or isinstance(fill, Mapping) or self._old.named):

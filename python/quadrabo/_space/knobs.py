@@ -1,7 +1,7 @@
 """The kinds of knob. They are checked when a space is made of them, so errors can name the knob."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 
@@ -14,6 +14,8 @@ class Real:
         high: The highest value. If it equals `low`, the knob is fixed.
         log: Search in the logarithm, which suits a range of several decades. `low` must be above 0.
         step: Take only the values `low`, `low + step`, and so on.
+        periodic: The two ends are one point, as for an angle or a phase. Moves go the short way
+            round, and a value outside the range counts as the one that is whole turns away.
     """
 
     low: float
@@ -21,6 +23,7 @@ class Real:
     _: KW_ONLY
     log: bool = False
     step: float | None = None
+    periodic: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,10 +65,15 @@ class Choice:
     """A knob that takes one of some values that have no order, such as the names of solvents.
 
     Args:
-        values: Up to 256 different values.
+        values: Up to 256 different values, or with descriptors up to 10,000.
+        descriptors: A row of up to 2,000 numbers for each value, such as a molecule's properties.
+            It may also be a dict of rows by value. Values with similar rows share what is
+            learned, as far as the measurements bear that out. The columns may have any scale.
     """
 
     values: Sequence[Any]
+    _: KW_ONLY
+    descriptors: Any = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -145,6 +145,8 @@ def _parse(space: Space, name: str, constraint: Any) -> Array:
         row[space.position(key)] = checks.finite(f"the coefficient {key!r} of {name}", coefficient)
     for knob in np.flatnonzero(space.is_choice & (row != 0))[:1]:
         raise ValueError(f"{name} involves {space.axes[knob].label}, a Choice, which has no size")
+    for knob in (each for each in space.periodic if row[each]):
+        raise ValueError(f"{name} involves {space.axes[knob].label}, which is periodic; use rules")
     if not row[~space.is_context].any():
         raise ValueError(f"{name} involves no knob")
     row = np.append(row, [-math.inf if relation == "<=" else bound] * 2)

@@ -78,7 +78,9 @@ class Moves:
 
     def distances(self, new: Setting, old: Setting) -> Array:
         """Per knob; works on one setting or many."""
-        moved = np.where(self.space.is_choice, new != old, np.abs(new - old))
+        moved = np.where(
+            self.space.is_choice, new != old, np.abs(self.space.turned(new - old, 0 * old))
+        )
         return np.asarray(moved * ~self.space.is_context)
 
     def cost(self, new: Setting, old: Setting | None) -> float:
@@ -110,12 +112,19 @@ class Moves:
             limit = np.maximum(self.max_step * (1 - 1e-15) - 2 * np.spacing(np.abs(position)), 0)
             low = np.clip(position - limit, space.low, space.high)
             high = np.clip(position + limit, space.low, space.high)
+        for knob in space.periodic:  # its window lies around the position, and may pass a bound
+            axis = space.axes[knob]
+            if position is not None:
+                reach = self.max_step[knob] - 1e-14 * (axis.period + abs(position[knob]))
+                half = min(max(reach, 0), axis.period / 2)
+                low[knob], high[knob] = position[knob] - half, position[knob] + half
+            high[knob] = min(high[knob], low[knob] + axis.period - axis.step / 2)
         for knob in space.grids:
             axis = space.axes[knob]
             first = np.ceil(axis.index(low[knob]) - 1e-9)
             last = np.floor(axis.index(high[knob]) + 1e-9)
             if first > last:  # off the grid, with no grid value in reach
-                first = last = np.minimum(np.round(axis.index(low[knob])), axis.count - 1)
+                first = last = np.round(axis.index(axis.nearest(low[knob])))
             low[knob], high[knob] = axis.level(np.array([first, last]))
         if position is not None and self.limited and space.past:
             gap = np.clip(position, space.low, space.high) - position

@@ -14,7 +14,8 @@ MAX_ROUTE = 10_000  # steps
 def route(moves: Moves, linear: LinearConstraints, start: Setting, goal: Setting) -> list[Setting]:
     """The fewest settings that lead to `goal`, as near to a straight line as the grids allow."""
     space = moves.space
-    start = np.where(space.is_context, goal, start)
+    start, end = np.where(space.is_context, goal, start), goal
+    goal = space.turned(goal, start)
     moving = np.flatnonzero(start != goal).tolist()
     # Per knob on a grid: its values in a run of the longest moves, backward from the goal.
     backward = {k: _stepping(moves, k, goal[k], start[k]) for k in moving if k in space.grids}
@@ -50,7 +51,7 @@ def route(moves: Moves, linear: LinearConstraints, start: Setting, goal: Setting
         if linear.count and not linear.holds(here) and linear.holds(start):
             here = repair(linear, here, (low, high), None)
         settings.append(here)
-    return [*settings, goal] if count else []
+    return [*map(space.wrapped, settings), end] if count else []
 
 
 def _longest(moves: Moves, knob: int, value: float, toward: float) -> float:
@@ -60,12 +61,14 @@ def _longest(moves: Moves, knob: int, value: float, toward: float) -> float:
         return toward
     rising = toward > value
     farthest = value + limit if rising else value - limit
-    if not axis.low <= farthest <= axis.high:  # the way leads through values outside the bounds
+    if not (axis.period or axis.low <= farthest <= axis.high):  # the way leads outside the bounds
         return float(farthest)
     index = (
         np.floor(axis.index(farthest) + 1e-9) if rising else np.ceil(axis.index(farthest) - 1e-9)
     )
-    return float(axis.level(np.minimum(index, axis.count - 1)))
+    return float(
+        axis.nearest(axis.level(index if axis.period else np.minimum(index, axis.count - 1)))
+    )
 
 
 def _stepping(moves: Moves, knob: int, goal: float, start: float) -> Array:

@@ -7,6 +7,7 @@ Point    (dim,): the same in the unit cube, where the core works
 Settings and Points are (n, dim), or where a function says so, one or many.
 """
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -64,6 +65,7 @@ class Space:
         self.is_context = np.array([isinstance(axis.knob, Context) for axis in self.axes])
         self.is_fixed = self.low == self.high
         self.contexts: list[int] = np.flatnonzero(self.is_context).tolist()
+        self.periodic = [i for i, axis in enumerate(self.axes) if axis.period]
         self.since = np.array([before.since for before in pasts])
         self.removed = {
             key: axis.to_value(axis.low)
@@ -93,7 +95,10 @@ class Space:
         self.unit_levels: dict[int, Array] = {}
         for i in self.grids:
             if self.axes[i].count <= MAX_LEVELS:
-                self.levels[i] = self.axes[i].level(np.arange(self.axes[i].count, dtype=float))
+                count, more = self.axes[i].count, bool(self.axes[i].period)  # a turn each way
+                self.levels[i] = self.axes[i].level(
+                    np.arange(-more * count, (1 + more) * count + more, dtype=float)
+                )
                 self.unit_levels[i] = self._column_to_unit(i, self.levels[i])
 
     def knobs(self) -> SpaceLike:
@@ -111,48 +116,31 @@ class Space:
 
     def to_setting(self, x: Any, name: str = "x") -> Setting:
         values = self._values(x, name)
-        return np.array(
-            [axis.to_number(v) for axis, v in zip(self.axes, values, strict=True)], float
-        )
+        numbers = [axis.to_number(v) for axis, v in zip(self.axes, values, strict=True)]
+        return self.wrapped(np.array(numbers, float))
 
-    def to_settings(self, xs: Any) -> Settings:
+    def to_settings(self, xs: Any, name: str = "xs") -> Settings:
         """(n, dim), from one x, from a list of them, or from columns by name."""
-        if self.plain:
-            xs = checks.array("xs", xs)
-            if self.removed and xs.ndim and xs.shape[-1] == self.dim - len(self.removed):
-                held = np.broadcast_to(
-                    self.low[xs.shape[-1] :], (*xs.shape[:-1], len(self.removed))
-                )
-                xs = np.concatenate([xs, held], axis=-1)
-            settings = checks.points("xs", xs, self.dim)
-            for row, knob in np.argwhere(~np.isfinite(settings))[:1]:
-                label = f"knob {knob} in row {row} of xs"
-                raise checks.refuse(label, float(settings[row, knob]), "a finite number")
-            return settings
-        if self.named and hasattr(xs, "keys"):
-            columns = self._in_order(xs, "xs")
-            if self._is_one(columns):
-                return self.to_setting(xs)[None]
-            count = max(len(column) for column in columns if _is_list(column))
-            for key in self.removed.keys() - xs.keys():
-                columns[self.position(key)] = [self.removed[key]] * count
-            if not all(map(_is_list, columns)) or len({len(column) for column in columns}) > 1:
-                raise ValueError("the columns of xs differ in length")
-        elif isinstance(xs, str) or not isinstance(xs, Iterable):
-            raise checks.refuse("xs", xs, "a list of points")
-        elif (
-            0 <= self.dim - len(xs := list(xs)) <= len(self.removed)
-            and xs
-            and not self.named
-            and self._is_one(xs)
-        ):
-            return self.to_setting(xs)[None]
-        else:
-            rows = [self._values(x, f"row {row} of xs") for row, x in enumerate(xs)]
-            columns = [[row[knob] for row in rows] for knob in range(self.dim)]
-        return np.column_stack(
-            [axis.to_numbers(column) for axis, column in zip(self.axes, columns, strict=True)]
-        )
+        return self.wrapped(self._settings(xs, name))
+
+    def wrapped(self, settings: Settings) -> Settings:
+        """With each periodic knob within its bounds. Works on one setting or many."""
+        settings = settings.copy() if self.periodic else settings
+        for i in self.periodic:
+            settings[..., i] = self.axes[i].wrapped(settings[..., i])
+        return settings
+
+    def turned(self, settings: Settings, near: Setting) -> Settings:
+        """With each periodic knob within half a turn of another setting, whatever the bounds."""
+        settings = settings.copy() if self.periodic else settings
+        for i in self.periodic:
+            period = self.axes[i].period
+            settings[..., i] -= period * np.round((settings[..., i] - near[..., i]) / period)
+        return settings
+
+    def length(self, first: Setting, second: Setting) -> float:
+        """Of a move, in the unit cube."""
+        return math.dist(self.to_unit(first), self.to_unit(self.turned(second, first)))
 
     def to_x(self, setting: Setting) -> Any:
         if self.plain:
@@ -187,9 +175,16 @@ class Space:
             points[..., i] = self._column_to_unit(i, settings[..., i])
         return points
 
+    def to_points(self, settings: Settings) -> Points:
+        """The same, with 0 for each knob that the models ignore."""
+        points = self.to_unit(settings)
+        if self.has_blank:
+            points[..., self.is_blank] = 0
+        return points
+
     def from_unit(self, point: Point) -> Setting:
         """The legal setting that is nearest to a point."""
-        return self.snap(self.unsnapped(point)).clip(self.low, self.high)
+        return self.wrapped(self.snap(self.unsnapped(point))).clip(self.low, self.high)
 
     def sweep(self, knob: int, count: int) -> Array:
         """All of a knob's choices, or up to `count` of its legal values, evenly spread."""
@@ -237,6 +232,44 @@ class Space:
             if number != default:
                 checks.finite(f"{name} of {axis.label}", number, 0)
         return numbers
+
+    def _settings(self, xs: Any, name: str) -> Settings:
+        if self.plain:
+            xs = checks.array(name, xs)
+            if self.removed and xs.ndim and xs.shape[-1] == self.dim - len(self.removed):
+                held = np.broadcast_to(
+                    self.low[xs.shape[-1] :], (*xs.shape[:-1], len(self.removed))
+                )
+                xs = np.concatenate([xs, held], axis=-1)
+            settings = checks.points(name, xs, self.dim)
+            for row, knob in np.argwhere(~np.isfinite(settings))[:1]:
+                label = f"knob {knob} in row {row} of {name}"
+                raise checks.refuse(label, float(settings[row, knob]), "a finite number")
+            return settings
+        if self.named and hasattr(xs, "keys"):
+            columns = self._in_order(xs, name)
+            if self._is_one(columns):
+                return self.to_setting(xs, name)[None]
+            count = max(len(column) for column in columns if _is_list(column))
+            for key in self.removed.keys() - xs.keys():
+                columns[self.position(key)] = [self.removed[key]] * count
+            if not all(map(_is_list, columns)) or len({len(column) for column in columns}) > 1:
+                raise ValueError(f"the columns of {name} differ in length")
+        elif isinstance(xs, str) or not isinstance(xs, Iterable):
+            raise checks.refuse(name, xs, "a list of points")
+        elif (
+            0 <= self.dim - len(xs := list(xs)) <= len(self.removed)
+            and xs
+            and not self.named
+            and self._is_one(xs)
+        ):
+            return self.to_setting(xs, name)[None]
+        else:
+            rows = [self._values(x, f"row {row} of {name}") for row, x in enumerate(xs)]
+            columns = [[row[knob] for row in rows] for knob in range(self.dim)]
+        return np.column_stack(
+            [axis.to_numbers(column, name) for axis, column in zip(self.axes, columns, strict=True)]
+        )
 
     def _column_to_unit(self, i: int, values: Array) -> Array:
         if not self.growth[i]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sqlite3 import Connection
 
 APPLICATION_ID = int.from_bytes(b"QDBO")
-VERSION = 2
+VERSION = 3
 PATIENCE = 600.0  # seconds to wait for another process's turn to end
 SILENCE = 2.0  # seconds of that wait after which the user is told of it
 
@@ -39,6 +39,11 @@ TO_FORMAT_2 = [
     ),
     "CREATE TABLE revisions (revision INTEGER PRIMARY KEY, digest TEXT NOT NULL)",
     "CREATE TABLE events (id INTEGER PRIMARY KEY, event TEXT NOT NULL, checksum INTEGER NOT NULL)",
+]
+# A file takes this step only once it holds something that earlier releases would not understand.
+TO_FORMAT_3 = [
+    "PRAGMA user_version = 3",
+    "CREATE TABLE IF NOT EXISTS arrays (digest TEXT PRIMARY KEY, data BLOB NOT NULL)",
 ]
 
 # SQLite remembers a process's locks, and a forked child would wait for its parent's for ever.

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from .._record.history import Change, Event
 from .._record.rows import blank
 from .._util.checks import Array
-from . import encoding, records
+from . import arrays, encoding, records
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -19,17 +20,21 @@ _KEYS = {"id", "space", "direction", "options", "constraints", "revision", "tria
 LATER_ENTRIES: dict[str, Any] = {"readings": [], "past": [], "events": 0, "generation": 0}
 
 
-def _checked(what: str, text: Any, checksum: int) -> Any:
+def _checked(link: "Connection", known: arrays.Known, what: str, text: Any, checksum: int) -> Any:
     if text is None or zlib.crc32(text) != checksum:
         raise ValueError(f"its {what} fails its checksum")
-    return json.loads(text)
+    has_array = b'"array"' in text
+    return json.loads(
+        text, object_hook=partial(arrays.resolved, link, known) if has_array else None
+    )
 
 
-def entries(link: "Connection") -> dict[str, Any]:
-    """The `campaign` table, with the `version` of the file's format."""
+def entries(link: "Connection", known: arrays.Known) -> dict[str, Any]:
+    """The `campaign` table, with the `version` of the file's format. It adds to the `known`."""
     query = "SELECT key, CAST(value AS BLOB), checksum FROM campaign"
     found = {
-        key: _checked(f"entry {key!r}", *rest) for key, *rest in link.execute(query).fetchall()
+        key: _checked(link, known, f"entry {key!r}", *rest)
+        for key, *rest in link.execute(query).fetchall()
     }
     version = link.execute("PRAGMA user_version").fetchone()[0]
     if missing := (_KEYS if version == 1 else _KEYS | LATER_ENTRIES.keys()) - found.keys():
@@ -56,8 +61,10 @@ def events(link: "Connection", campaign: dict[str, Any], first: int) -> tuple[Ev
     found = link.execute(query, (first,)).fetchall()
     if [number for number, *_ in found] != list(range(first, campaign["events"])):
         raise ValueError("some corrections are missing")
+    known: arrays.Known = {}
     return tuple(
-        encoding.decode_event(_checked(f"event {number}", *rest)) for number, *rest in found
+        encoding.decode_event(_checked(link, known, f"event {number}", *rest))
+        for number, *rest in found
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from .._record.history import Change, History
 from .._record.rows import PENDING
 from .._space.space import Space
-from . import encoding, reading, writing
+from . import arrays, encoding, reading, writing
 from .database import Database
 
 if TYPE_CHECKING:
@@ -19,6 +19,13 @@ Read = TypeVar("Read")
 
 class Store(Database):
     closed = False
+
+    def __init__(self, path: Any) -> None:
+        super().__init__(path)
+        self._arrays: arrays.Known = {}
+
+    def entries(self, link: "Connection") -> dict[str, Any]:
+        return self.checked(reading.entries, link, self._arrays)
 
     def checked(self, read: Callable[..., Read], *arguments: Any) -> Read:
         """Calls a function that reads or decodes the file, whose errors mean damage."""
@@ -36,19 +43,19 @@ class Store(Database):
                 return None
             if (verdict := link.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise self.damaged(" ".join(verdict.split()))
-            return self.checked(reading.entries, link)
+            return self.entries(link)
 
     def whole(self) -> Change:
         """All trials and events."""
         with self.transaction(writing=False) as link:
-            return self.checked(reading.news, link, self.checked(reading.entries, link), 0, 0, 0)
+            return self.checked(reading.news, link, self.entries(link), 0, 0, 0)
 
     def create(self, described: dict[str, Any]) -> dict[str, Any]:
         """The new description, or that of another process which got there first."""
         with self.transaction(writing=True, create=True) as link:
             if self.is_empty():
                 writing.create(link, described)
-            return self.checked(reading.entries, link)
+            return self.entries(link)
 
     def space(self, stored: dict[str, Any]) -> Space:
         return self.checked(encoding.decode_space, stored["space"], stored["past"])
@@ -61,14 +68,18 @@ class Store(Database):
         for name, data in stored["options"].items():
             if names is not None and name not in names:
                 continue
-            if data == encoding.CODE and name not in code:
+            is_code = data == encoding.CODE or (name == "rules" and encoding.CODE in data)
+            if is_code and name not in code:
                 raise ValueError(
                     f"the {name} of {self.path} was code, which a file cannot hold; "
                     f"give it again as {name}="
                 )
-            options[name] = (
-                code[name] if data == encoding.CODE else self.checked(encoding.decode, data)
-            )
+            if is_code:
+                options[name] = (
+                    encoding.with_texts(code[name], data) if name == "rules" else code[name]
+                )
+            else:
+                options[name] = self.checked(encoding.decode, data)
         if not stored["options"].keys() & {"objectives", "targets"}:
             options["direction"] = stored["direction"]
         return options

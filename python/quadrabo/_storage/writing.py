@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from .._record.history import REWRITING, Change
 from .._util.checks import Array
-from . import encoding, reading, records
-from .database import FORMAT_1, TO_FORMAT_2
+from . import arrays, encoding, reading, records
+from .database import FORMAT_1, TO_FORMAT_2, TO_FORMAT_3
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -16,6 +16,7 @@ _WRITE = f"INSERT OR REPLACE INTO trials VALUES ({', '.join('?' * len(records.CO
 
 
 def _put(link: "Connection", table: str, items: dict[Any, Any]) -> None:
+    arrays.write(link, items)
     for key, value in items.items():
         text = json.dumps(value)
         record = key, text, zlib.crc32(text.encode())
@@ -23,6 +24,9 @@ def _put(link: "Connection", table: str, items: dict[Any, Any]) -> None:
 
 
 def entries(link: "Connection", items: dict[str, Any]) -> None:
+    if encoding.needs_format_3(items):
+        for statement in TO_FORMAT_3:
+            link.execute(statement)
     _put(link, "campaign", items)
 
 
@@ -30,8 +34,8 @@ def create(link: "Connection", described: dict[str, Any]) -> None:
     """A new file takes the same way to the latest format as an old one."""
     for statement in FORMAT_1:
         link.execute(statement)
+    migrate(link, {"version": 1, "revision": 0})
     entries(link, described | {"constraints": [], "revision": 0, "trials": 0})
-    migrate(link, reading.entries(link))
 
 
 def migrate(link: "Connection", campaign: dict[str, Any]) -> None:

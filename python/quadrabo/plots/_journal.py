@@ -58,7 +58,7 @@ def corrections(optimizer: Optimizer, view: View) -> Iterator[str]:
     if not view.events:
         return
     events, trials, space = view.events[-MAX_ROWS:], optimizer.trials, view.space
-    options = {name: remembered(option) for name, option in vars(view.options).items()}
+    options = {name: remembered(name, option) for name, option in vars(view.options).items()}
     options["space"] = space.knobs()
     later: dict[int, dict[str, Any]] = {}
     texts = []

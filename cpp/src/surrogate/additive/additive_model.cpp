@@ -53,6 +53,12 @@ ModelOptions completed(ModelOptions options) {
   }
   if (options.choices.empty()) options.choices.resize(options.dim);
   if (options.choices.size() != options.dim) refuse("choices needs one entry per knob");
+  if (!options.geometry) {
+    std::vector<Knob> knobs;
+    for (const Size count : options.choices) knobs.push_back({.choices = count});
+    options.geometry = std::make_shared<Geometry>(knobs);
+  }
+  if (options.geometry->dim() != options.dim) refuse("the plan is for other knobs");
   if (options.noise && !(*options.noise >= 0 && *options.noise <= 1e100)) {
     refuse("noise is ", *options.noise, "; expected a standard deviation from 0 to 1e100");
   }
@@ -203,6 +209,16 @@ void AdditiveModel::rebuild(const Data& data, ModelState next) {
 
 bool AdditiveModel::is_due(Size rows) const { return refit_is_due(options_, state_, rows, 1); }
 bool AdditiveModel::comes_in_bulk(Size rows) const { return is_bulk(rows - size_, rows); }
+
+AdditiveModel AdditiveModel::expecting(Rows points) const {
+  AdditiveModel other = *this;
+  other.drop_fit();
+  other.solver_ = solver_->copy();
+  for (Size row = 0; row < points.count; ++row) {
+    other.solver_->add(points[row], other.latent_mean(points[row]), state_.hyper.noise_variance);
+  }
+  return other;
+}
 
 std::string AdditiveModel::take_warning() { return std::exchange(warning_, {}); }
 

@@ -42,6 +42,9 @@ class AdditiveModel final : public Surrogate {
   // Before any row: takes another model's hyperparameters, to use until its own are fitted.
   void inherit(const AdditiveModel& other);
 
+  // A copy for questions only, as if these points had been measured just as it expects.
+  AdditiveModel expecting(Rows points) const;
+
   void predict(Rows points, Span mean, Span sd) const;
   double noise() const;
 

@@ -166,6 +166,7 @@ void AdditiveModel::inherit(const AdditiveModel& other) {
       options_.remainder == theirs.remainder && options_.warp == theirs.warp &&
       std::ranges::equal(options_.groups, theirs.groups, same)) {
     state_.hyper = other.state_.hyper;
+    state_.hyper.kernel.geometry = options_.geometry;
   }
 }
 

@@ -9,6 +9,8 @@
 namespace quadrabo {
 namespace {
 
+constexpr double descriptor_distance = 0.5;  // between two values, in the root mean square
+
 // Minus the derivative of log(correlation) by the offset, for one axis of a Matern group.
 double matern_slope(double nu, double lengthscale, double offset) {
   const double rate = std::sqrt(2 * nu) / lengthscale, s = rate * std::abs(offset);
@@ -22,11 +24,10 @@ double Kernel::variance(View x, Span gradient) const {
   double total = constant_variance;
   for (const Group& part : parts) total += part.variance;
   const double scale = 12.0 / x.size();
+  const auto lever = [&](Size i) { return has_trend(i) ? (*geometry)[i].rank(x[i]) - 0.5 : 0; };
   double root = 1;
-  for (Size i = 0; i < x.size(); ++i) root += choices[i] ? 0 : scale * square(x[i] - 0.5);
-  for (Size i = 0; i < gradient.size(); ++i) {
-    gradient[i] += choices[i] ? 0 : 4 * trend * root * scale * (x[i] - 0.5);
-  }
+  for (Size i = 0; i < x.size(); ++i) root += scale * square(lever(i));
+  for (Size i = 0; i < gradient.size(); ++i) gradient[i] += 4 * trend * root * scale * lever(i);
   return total + trend * square(root);
 }
 
@@ -37,10 +38,36 @@ double Kernel::remainder_variance() const {
   return parts.back().variance * (1 - correlation(2.5, std::sqrt(distance))) + trend;
 }
 
+Points::Points(std::shared_ptr<const Geometry> geometry)
+    : geometry_(std::move(geometry)), knobs_(geometry_->dim()) {
+  for (const Knob& knob : geometry_->knobs()) {
+    coordinates_.emplace_back(knob.descriptors ? knob.descriptors->cols() : 2 * knob.is_periodic);
+  }
+}
+
+void Points::locate(const Knob& knob, double x, double* coordinates) {
+  if (knob.is_periodic) {
+    const auto [sine, cosine] = sin_cos(2 * std::numbers::pi * x);
+    coordinates[0] = cosine / (2 * std::numbers::pi),
+    coordinates[1] = sine / (2 * std::numbers::pi);
+  } else if (knob.descriptors) {
+    const Size last = knob.descriptors->rows() - 1;
+    const View row = (*knob.descriptors)[std::lround(std::clamp(x, 0.0, 1.0) * last)];
+    for (Size i = 0; i < row.size(); ++i)
+      coordinates[i] = TUNE(dscale, descriptor_distance) * row[i];
+  }
+}
+
 void Points::append(View x) {
+  const auto put = [&](AlignedVector& column, double value) {
+    column.resize(round_up(size_ + 1, block));
+    column[size_] = value;
+  };
   for (Size i = 0; i < x.size(); ++i) {
-    knobs_[i].resize(round_up(size_ + 1, block));
-    knobs_[i][size_] = x[i];
+    double own[most_coordinates];
+    locate((*geometry_)[i], x[i], own);
+    put(knobs_[i], (*geometry_)[i].rank(x[i]));
+    for (Size k = 0; k < coordinates_[i].size(); ++k) put(coordinates_[i][k], own[k]);
   }
   ++size_;
 }
@@ -82,9 +109,20 @@ void Column::pull_back(const Kernel& kernel, const Points& points, View coeffici
     for (Size axis = 0; axis < group.knobs.size(); ++axis) {
       const Size knob = group.knobs[axis];
       if (kernel.choices[knob]) continue;
-      const double lengthscale = group.lengthscales[axis], at = x_[knob], *p = points.knob(knob);
+      const double lengthscale = group.lengthscales[axis], *p = points.knob(knob);
+      const Knob& kind = (*kernel.geometry)[knob];
+      const double at = kind.rank(x_[knob]);  // whose slope is taken as 1
       double sum = 0;
-      if (kernel.is_remainder(index) || group.nu == squared_exponential) {
+      if (kind.is_periodic) {
+        const bool is_smooth = kernel.is_remainder(index) || group.nu == squared_exponential;
+        for (Size j = 0; j < count_; ++j) {
+          const auto [sine, cosine] = sin_cos(std::numbers::pi * (at - p[j]));
+          const double chord = sine / std::numbers::pi;
+          sum += c[j] * height[j] * cosine *
+                 (is_smooth ? chord / square(lengthscale)
+                            : matern_slope(group.nu, lengthscale, chord));
+        }
+      } else if (kernel.is_remainder(index) || group.nu == squared_exponential) {
 #pragma omp simd reduction(+ : sum)
         for (Size j = 0; j < count_; ++j) sum += c[j] * height[j] * (at - p[j]);
         sum /= square(lengthscale);
@@ -102,7 +140,7 @@ void Column::pull_back(const Kernel& kernel, const Points& points, View coeffici
     double sum = 0;
 #pragma omp simd reduction(+ : sum)
     for (Size j = 0; j < count_; ++j) sum += c[j] * root[j] * (p[j] - 0.5);
-    if (!kernel.choices[knob]) gradient[knob] += 24.0 / x_.size() * kernel.trend * sum;
+    if (kernel.has_trend(knob)) gradient[knob] += 24.0 / x_.size() * kernel.trend * sum;
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "quadrabo/group.hpp"
+#include "region/geometry.hpp"
 
 namespace quadrabo {
 
@@ -17,7 +18,13 @@ struct Kernel {
   bool remainder = false;
   double trend = 0;
   Indices choices;  // per knob; where it is not 0, unequal values lie 1 apart
+  // A periodic knob's offset is a chord of its circle. A knob with levels goes by their ranks, and
+  // a choice with descriptors by those. Between unequal values, the square of the last two offsets
+  // has a roughness added, since what is near need not behave alike.
+  std::shared_ptr<const Geometry> geometry;
+  double level_roughness = 0, choice_roughness = 0;
 
+  bool has_trend(Size knob) const { return !choices[knob] && !(*geometry)[knob].is_periodic; }
   Size groups() const { return parts.size() - remainder; }
   bool is_remainder(Size part) const { return part == groups(); }
   // What the remainder adds to the variance over the unit cube, roughly.
@@ -31,14 +38,22 @@ class Points {
  public:
   static constexpr Size block = 8;
 
-  explicit Points(Size dim) : knobs_(dim) {}
+  static constexpr Size most_coordinates = 16;
+
+  explicit Points(std::shared_ptr<const Geometry> geometry);
 
   Size size() const { return size_; }
+  // The ranks, of a knob that has them.
   const double* knob(Size index) const { return knobs_[index].data(); }
+  // A periodic knob's place on its circle, and a choice's descriptors. Other knobs have none.
+  const std::vector<AlignedVector>& coordinates(Size knob) const { return coordinates_[knob]; }
+  static void locate(const Knob& knob, double x, double* coordinates);
   void append(View x);
 
  private:
+  std::shared_ptr<const Geometry> geometry_;
   std::vector<AlignedVector> knobs_;
+  std::vector<std::vector<AlignedVector>> coordinates_;
   Size size_ = 0;
 };
 

@@ -60,6 +60,7 @@ class FeatureSolver final : public Solver {
     return draw_;
   }
   const Weights& weights() const override { return posterior_.weights(); }
+  std::shared_ptr<Solver> copy() const override { return std::make_shared<FeatureSolver>(*this); }
 
  private:
   Posterior posterior_;

@@ -11,10 +11,11 @@ constexpr Size most_per_group = 3000;
 // In ranges: the excess that a read-back may have, and the steps in which an extent grows.
 constexpr double tolerated = 0.05, extent_step = 0.25;
 
-std::optional<Block> quadrature_block(const Group& group, const Indices& choices) {
+std::optional<Block> quadrature_block(const Group& group, const Kernel& kernel) {
   const Size knobs = group.knobs.size();
   if (knobs > 3) return {};
-  FeatureOptions options{.rule = Rule::equispaced, .choices = choices};
+  FeatureOptions options{.rule = Rule::equispaced, .choices = kernel.choices};
+  for (const Knob& knob : kernel.geometry->knobs()) options.periodic.push_back(knob.is_periodic);
   if (group.nu == squared_exponential)
     options.tolerance = knobs == 1 ? 1e-11 : knobs == 2 ? 1e-9 : 1e-6;
   try {
@@ -24,13 +25,13 @@ std::optional<Block> quadrature_block(const Group& group, const Indices& choices
   }
 }
 
-std::optional<Block> stretched_block(const Group& group, const Indices& choices,
+std::optional<Block> stretched_block(const Group& group, const Kernel& kernel,
                                      const Extent& extent) {
   Group shrunk = group;
   for (Size axis = 0; axis < group.knobs.size(); ++axis) {
     shrunk.lengthscales[axis] /= extent.width(group.knobs[axis]);
   }
-  std::optional<Block> block = quadrature_block(shrunk, choices);
+  std::optional<Block> block = quadrature_block(shrunk, kernel);
   for (Size axis = 0; block && axis < group.knobs.size(); ++axis) {
     for (double& frequency : block->frequencies[axis]) frequency /= extent.width(group.knobs[axis]);
   }
@@ -54,7 +55,7 @@ bool Extent::cover(View x) {
 GroupFeatures features_of_groups(const Kernel& kernel, const Extent& extent) {
   std::vector<Block> blocks, rough;
   for (Size part = 0; part < kernel.groups(); ++part) {
-    if (auto block = stretched_block(kernel.parts[part], kernel.choices, extent)) {
+    if (auto block = stretched_block(kernel.parts[part], kernel, extent)) {
       blocks.push_back(*std::move(block));
     } else {
       rough.push_back(make_block(kernel.parts[part], {.rule = Rule::random, .seed = part}));

@@ -16,13 +16,41 @@ struct Prior {
 };
 constexpr double freedom = 4;        // of Student's t
 constexpr double useless_sd = 1e20;  // in the model's units; its square is still finite
+constexpr double usual_level_roughness = 0.1, usual_choice_roughness = 0.1;
 constexpr double least_noise_variance = 1e-12;
 
 // Variances are those of values with a spread of 1, and lengthscales are fractions of a range. The
 // centres were set by trials on the test functions of bench/quality. Each doubt is wide enough for
 // a few dozen rows to overrule, and the limits keep the kernel matrix and the features within
 // reach.
-Prior prior_of(Family family, Size dim) {
+Prior prior_of(Family family, Size dim, bool is_discrete = false) {
+  if (is_discrete) {
+    Prior p = prior_of(family, dim);
+    switch (family) {
+      case Family::knob_variance:
+        p.centre = TUNE(kv, 0.5) / dim, p.doubt = TUNE(kvd, 1), p.scatter = TUNE(kvs, 0.8);
+        break;
+      case Family::knob_lengthscale:
+        p.centre = TUNE(kl, 0.5), p.doubt = TUNE(kld, 0.5);
+        break;
+      case Family::remainder_variance:
+        p.centre = TUNE(rv, 0.7), p.doubt = TUNE(rvd, 0.7);
+        break;
+      case Family::remainder_lengthscale:
+        p.centre = TUNE(rl, 0.5) * std::sqrt(dim), p.doubt = TUNE(rld, 0.4),
+        p.scatter = TUNE(rls, 0.4);
+        break;
+      case Family::trend:
+        p.centre = TUNE(tr, 0.01), p.doubt = TUNE(trd, 2);
+        break;
+      case Family::noise:
+        p.centre = TUNE(nz, 0.005), p.doubt = TUNE(nzd, 2);
+        break;
+      default:
+        break;
+    }
+    return p;
+  }
   switch (family) {
     case Family::knob_variance:  // the knobs share the spread
       return {.centre = 1.0 / dim, .doubt = 3, .scatter = 0.8, .lowest = 1e-9, .highest = 1e4};
@@ -104,7 +132,7 @@ double Parameter::clamp_log(double log_value) const {
   return std::clamp(log_value, std::log(std::max(prior.lowest, least)), std::log(prior.highest));
 }
 
-double prior_penalty(const std::vector<Parameter>& parameters, View logs, Size dim,
+double prior_penalty(const std::vector<Parameter>& parameters, View logs, const Geometry& geometry,
                      Vector* gradient, Matrix* hessian) {
   double penalty = 0;
   for (int family = 0; family <= static_cast<int>(Family::knee); ++family) {
@@ -113,7 +141,7 @@ double prior_penalty(const std::vector<Parameter>& parameters, View logs, Size d
       if (parameters[p].family == Family{family}) members.push_back(p);
     }
     if (members.empty()) continue;
-    const Prior prior = prior_of(Family{family}, dim);
+    const Prior prior = prior_of(Family{family}, geometry.dim(), geometry.is_discrete());
     const double count = members.size();
     double mean = 0;
     for (Size p : members) mean += logs[p] / count;
@@ -164,7 +192,7 @@ std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& o
   }
   if (options.remainder) parameters.push_back({Family::trend});
   if (!options.noise) parameters.push_back({Family::noise});
-  if (warps(options))
+  if (warps(options) && !bends_at_median(options))
     parameters.push_back({.family = Family::knee, .least = hyper.warp.least_knee});
   if (tied) {
     const Size knobs =
@@ -188,18 +216,27 @@ bool is_tied(const Hyper& hyper, const ModelOptions& options) {
   return any && equal;
 }
 
+bool bends_at_median(const ModelOptions& options) {
+  return warps(options) && options.geometry->is_discrete() && TUNE(knee, 1) > 0;
+}
+
 Hyper starting_point(const ModelOptions& options, double additive) {
   // Smooth additive parts are the tails of waves with large amplitudes, and take no warp.
-  const bool pure = additive > 0.9;
-  Hyper hyper{{options.groups, options.remainder, 0, options.choices}, pure ? 1e-3 : 1e-2, {}};
+  const bool is_discrete = options.geometry->is_discrete(), pure = additive > 0.9 && !is_discrete;
+  const auto usual = [&](Family family) {
+    return prior_of(family, options.dim, is_discrete).centre;
+  };
+  Hyper hyper{{options.groups, options.remainder, 0, options.choices, options.geometry,
+               TUNE(lr, usual_level_roughness), TUNE(cr, usual_choice_roughness)},
+              pure ? 1e-3 : usual(Family::noise)};
   for (Group& group : hyper.kernel.parts) {
     const Family family =
         group.knobs.size() > 1 ? Family::joint_lengthscale : Family::knob_lengthscale;
     group.variance = (pure ? 20 : options.remainder ? additive : 1) / options.groups.size();
-    group.lengthscales.resize(group.knobs.size(), prior_of(family, options.dim).centre);
+    group.lengthscales.resize(group.knobs.size(), usual(family));
   }
   if (options.remainder) {
-    const double lengthscale = prior_of(Family::remainder_lengthscale, options.dim).centre;
+    const double lengthscale = usual(Family::remainder_lengthscale);
     Group all{Indices(options.dim), Vector(options.dim, lengthscale), 1 - additive, 2.5};
     std::iota(all.knobs.begin(), all.knobs.end(), 0);
     hyper.kernel.parts.push_back(all);

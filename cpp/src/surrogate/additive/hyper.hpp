@@ -47,7 +47,7 @@ struct Parameter {
 
 // The negative log density of the parameters' logs, up to a constant. Unless they are null, its
 // gradient and a positive approximation of its Hessian are added to the last two.
-double prior_penalty(const std::vector<Parameter>& parameters, View logs, Size dim,
+double prior_penalty(const std::vector<Parameter>& parameters, View logs, const Geometry& geometry,
                      Vector* gradient = nullptr, Matrix* hessian = nullptr);
 
 // If `tied`, the knobs share one variance, one lengthscale, and one lengthscale in the remainder.
@@ -56,6 +56,9 @@ std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& o
 
 // Whether these are the values of tied parameters.
 bool is_tied(const Hyper& hyper, const ModelOptions& options);
+
+// Whether the warp's knee follows the values' median, and is not fitted.
+bool bends_at_median(const ModelOptions& options);
 
 // Where a fit starts from nothing. `additive` is the groups' share of the variance.
 Hyper starting_point(const ModelOptions& options, double additive);

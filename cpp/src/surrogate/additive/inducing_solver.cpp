@@ -43,7 +43,7 @@ class InducingSolver final : public Solver {
         noise_variance_(hyper.noise_variance),
         limit_(inducing_limit(kernel_)),
         inducing_(0, kernel_.choices.size()),
-        by_knob_(kernel_.choices.size()),
+        by_knob_(kernel_.geometry),
         factor_(0, limit_) {}
 
   void load(const Data& latents) override {
@@ -93,7 +93,7 @@ class InducingSolver final : public Solver {
     const View at_x = features(x);
     Vector psi(at_x.begin(), at_x.end());
     add_scaled(-1, features(y), psi);
-    Points other(y.size());
+    Points other(kernel_.geometry);
     other.append(y);
     to_inducing.evaluate(kernel_, x, other, 1);
     const double between = to_inducing.values()[0];
@@ -137,6 +137,7 @@ class InducingSolver final : public Solver {
   }
 
   const Weights& weights() const override { return weights_; }
+  std::shared_ptr<Solver> copy() const override { return std::make_shared<InducingSolver>(*this); }
 
  private:
   Size size() const { return weights_.size(); }
@@ -210,7 +211,7 @@ class InducingSolver final : public Solver {
       const Size known = size();
       Matrix rows(std::min(block_rows, candidates - first), known + block_rows);
       fill_features(latents, first, rows);
-      Points added(inducing_.cols());
+      Points added(kernel_.geometry);
       for (Size i = 0; i < rows.rows() && size() < room; ++i) {
         const View x = latents.point(first + i);
         Span psi = rows[i].first(size());

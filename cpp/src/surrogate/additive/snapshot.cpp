@@ -7,12 +7,12 @@
 namespace quadrabo {
 namespace {
 
-constexpr double layout_version = 3, version_without_smooth = 2;
+constexpr double layout_version = 4, version_without_roughness = 3, version_without_smooth = 2;
 
 void describe(ModelState& state, Serializer& io) {
   double version = layout_version;
   io(version);
-  io.require(version == layout_version || version == version_without_smooth);
+  io.require(version <= layout_version && version >= version_without_smooth);
   auto& [kernel, noise_variance, warp, smooth] = state.hyper;
   io(state.fits, state.first, state.built, state.restarted, state.surprised);
   io(kernel.remainder, kernel.trend, noise_variance);
@@ -26,6 +26,7 @@ void describe(ModelState& state, Serializer& io) {
   io.list(state.forecasts, [&](auto& f) { io(f.measured, f.expected, f.covered, f.widening); });
   io.list(state.loads, [&](auto& load) { io(load.first, load.count); });
   if (version > version_without_smooth) io(smooth);
+  if (version > version_without_roughness) io(kernel.level_roughness, kernel.choice_roughness);
 }
 
 }  // namespace
@@ -39,12 +40,11 @@ Vector write_snapshot(ModelState state) {
 ModelState read_snapshot(View snapshot, const ModelOptions& options, Size rows) {
   Serializer reader(snapshot);
   reader.require(std::ranges::none_of(snapshot, [](double number) { return std::isnan(number); }));
-  ModelState state;
+  ModelState state{starting_point(options, 0.5)};
   describe(state, reader);
 
   Kernel& kernel = state.hyper.kernel;
   const Warp& warp = state.hyper.warp;
-  kernel.choices = options.choices;
   for (const Group& part : kernel.parts) {
     check_knobs(part.knobs, options.dim);
     check_kernel(part);
@@ -53,8 +53,9 @@ ModelState read_snapshot(View snapshot, const ModelOptions& options, Size rows) 
   bool sound = reader.unread().empty() && state.first <= state.built && state.built <= rows &&
                std::ranges::all_of(state.outliers, used) && kernel.remainder == options.remainder &&
                kernel.parts.size() >= options.groups.size() + kernel.remainder &&
-               kernel.trend >= 0 && state.hyper.noise_variance > 0 && warp.floor <= warp.ceiling &&
-               warp.spread > 0 && warp.knee > 0 && warp.sd > 0;
+               kernel.trend >= 0 && kernel.level_roughness > 0 && kernel.choice_roughness > 0 &&
+               state.hyper.noise_variance > 0 && warp.floor <= warp.ceiling && warp.spread > 0 &&
+               warp.knee > 0 && warp.sd > 0;
   for (Size i = 0; sound && i < options.groups.size(); ++i) {
     sound = kernel.parts[i].knobs == options.groups[i].knobs;
   }

@@ -25,6 +25,7 @@ class Solver {
   virtual void add_parts(View x, Span parts) const = 0;
   virtual const Draw& draw(std::uint64_t seed, double scale) = 0;
   virtual const Weights& weights() const = 0;
+  virtual std::shared_ptr<Solver> copy() const = 0;
 };
 
 // On the given features, scaled to the kernel's total variance: Mutny and Krause's model.

@@ -19,12 +19,18 @@ class Stretch {
 
   Size count() const { return blocks_ * Points::block; }
 
-  // Calls each(j, x - point j) along one knob. The calls must be independent.
+  // Calls each(j, x - point j) along one knob. The calls must be independent. They vectorise only
+  // if they are inlined, so callers are flattened.
   template <class Each>
   [[gnu::always_inline]] void along(Size knob, const Each& each) const {
+    const Knob& kind = (*kernel_.geometry)[knob];
     const double *p = points_.knob(knob) + first_, at = x_[knob];
     const Size count = this->count();
-    if (kernel_.choices[knob]) {
+    if (kind.is_periodic || kind.descriptors || !kind.levels.empty()) {
+      const double* offsets = unusual_offsets(knob);
+#pragma omp simd
+      for (Size j = 0; j < count; ++j) each(j, offsets[j]);
+    } else if (kernel_.choices[knob]) {
 #pragma omp simd
       for (Size j = 0; j < count; ++j) each(j, at != p[j] ? 1.0 : 0.0);
     } else {
@@ -34,7 +40,7 @@ class Stretch {
   }
 
   // The squared distances over a part's knobs, in its lengthscales.
-  void distances(const Group& part, double* out) const {
+  [[gnu::flatten]] void distances(const Group& part, double* out) const {
     std::fill_n(out, count(), 0);
     for (Size axis = 0; axis < part.knobs.size(); ++axis) {
       const double rate = 1 / square(part.lengthscales[axis]);
@@ -47,15 +53,16 @@ class Stretch {
     const Size count = this->count();
     std::fill_n(out, count, 1);
     for (Size knob = 0; knob < x_.size() && kernel_.trend > 0; ++knob) {
-      if (kernel_.choices[knob]) continue;
-      const double *p = points_.knob(knob) + first_, lever = 12.0 / x_.size() * (x_[knob] - 0.5);
+      if (!kernel_.has_trend(knob)) continue;
+      const double* p = points_.knob(knob) + first_;
+      const double lever = 12.0 / x_.size() * ((*kernel_.geometry)[knob].rank(x_[knob]) - 0.5);
 #pragma omp simd
       for (Size j = 0; j < count; ++j) out[j] += lever * (p[j] - 0.5);
     }
   }
 
   // A group's values.
-  void values(const Group& group, double* out) const {
+  [[gnu::flatten]] void values(const Group& group, double* out) const {
     const Size count = this->count();
     const double variance = group.variance;
     if (group.nu != squared_exponential) {
@@ -68,6 +75,10 @@ class Stretch {
           out[j] *= (1 + s * (linear + s * quadratic)) * decay(s);
         });
       }
+    } else if (const Knob& kind = (*kernel_.geometry)[group.knobs[0]];
+               group.knobs.size() == 1 && kind.choices && !kind.descriptors) {
+      const double unlike = variance * decay(0.5 / square(group.lengthscales[0]));
+      along(group.knobs[0], [=](Size j, double offset) { out[j] = offset ? unlike : variance; });
     } else if (group.knobs.size() == 1) {
       const double rate = 0.5 / square(group.lengthscales[0]);
       along(group.knobs[0],
@@ -80,6 +91,30 @@ class Stretch {
   }
 
  private:
+  // Of a knob that is periodic, or that has levels or descriptors. They have no sign.
+  [[gnu::noinline]] const double* unusual_offsets(Size knob) const {
+    thread_local AlignedVector buffer;
+    const Knob& kind = (*kernel_.geometry)[knob];
+    const Size count = this->count();
+    const double *p = points_.knob(knob) + first_, at = kind.rank(x_[knob]);
+    const double slope = !kind.levels.empty();
+    const double step = slope              ? kernel_.level_roughness
+                        : kind.descriptors ? kernel_.choice_roughness
+                                           : 0;
+    double *out = reuse(buffer, count).data(), own[Points::most_coordinates];
+    Points::locate(kind, at, own);
+#pragma omp simd
+    for (Size j = 0; j < count; ++j) out[j] = slope * square(at - p[j]) + (at != p[j] ? step : 0);
+    for (Size k = 0; k < points_.coordinates(knob).size(); ++k) {
+      const double* q = points_.coordinates(knob)[k].data() + first_;
+#pragma omp simd
+      for (Size j = 0; j < count; ++j) out[j] += square(own[k] - q[j]);
+    }
+#pragma omp simd
+    for (Size j = 0; j < count; ++j) out[j] = std::sqrt(out[j]);
+    return out;
+  }
+
   const Kernel& kernel_;
   View x_;
   const Points& points_;

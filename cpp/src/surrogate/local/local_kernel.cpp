@@ -27,6 +27,7 @@ Gram::Gram(const LocalKernel& kernel, const Window& window)
       length_(std::exp(kernel.logs[K::length])),
       period_(std::exp(kernel.logs[K::period])),
       centre_(kernel.centre),
+      periodic_(kernel.geometry->periodic()),
       rows_(window.size(), centre_.size()),
       columns_(centre_.size(), window.size()) {
   for (Size term = 0; term < (drifts_ ? K::length : K::glide_level); ++term) {
@@ -48,6 +49,8 @@ Gram::Gram(const LocalKernel& kernel, const Window& window)
 
 void Gram::place(View x, Span u, Span labels) const {
   for (Size knob = 0; knob < u.size(); ++knob) u[knob] = stretch_[knob] * (x[knob] - centre_[knob]);
+  for (const Size knob : periodic_)
+    u[knob] = stretch_[knob] * std::remainder(x[knob] - centre_[knob], 1);
   for (Size i = 0; i < choices_.size(); ++i) {
     const Size knob = choices_[i];
     labels[i] = x[knob], u[knob] = x[knob] == centre_[knob] ? 0 : stretch_[knob];

@@ -80,7 +80,7 @@ class Gram {
   std::array<double, LocalKernel::length> variances_{};
   double length_ = 1, period_ = 1;
   Vector centre_, stretch_;
-  Indices choices_;                  // the knobs that are
+  Indices periodic_, choices_;       // the knobs that are
   Matrix labels_;                    // (n, choices)
   Matrix rows_, columns_;            // u as (n, dim), and as (dim, n)
   Vector squares_, times_, epochs_;  // (n)

@@ -11,6 +11,7 @@ namespace {
 
 // Below that of a typical row, so that one row cannot decide between links.
 constexpr double lowest_log_density = -12;
+constexpr double wild_sds = 10;
 
 }  // namespace
 
@@ -93,7 +94,7 @@ double LocalModel::refine_sites(const Window& window, const Matrix& prior) {
     auto [site, log_density] =
         link_.match(window[i].values[column_], window[i].sds[column_], others[i]);
     const double z = errors_[i] =
-        link_.error(window[i].values[column_], window[i].sds[column_], others[i]);
+        error(window[i].values[column_], window[i].sds[column_], others[i]);
     const double worst = -0.5 * square(z) - lowest_log_density;
     score += log_density - (link_.kind == Link::straight ? std::min(worst, 0.0) : 0);
     changed |= site.value != sites_[i].value || site.variance != sites_[i].variance;
@@ -127,6 +128,15 @@ double LocalModel::mean_at(View x, Instant when, Span gradient) const {
 Moments LocalModel::forecast(const Row& row) const {
   const Moments there = moments(row.point, {row.time, row.epoch}, {}, {});
   return {there.mean, there.variance + gram_.noise_variance()};
+}
+
+// A link takes all that lies beyond its floor for dark, but an objective that lies far beyond is
+// wild.
+double LocalModel::error(double value, double sd, Moments others) const {
+  const double beyond = (value - link_.origin) / std::hypot(link_.noise, sd);
+  const bool is_wild = link_.kind == Link::floored && !cautious_ && beyond > TUNE(wild, wild_sds) &&
+                       value - link_.origin > std::abs(link_.scale) / 2;
+  return is_wild ? beyond : link_.error(value, sd, others);
 }
 
 double LocalModel::latent_noise_at(double value) const {

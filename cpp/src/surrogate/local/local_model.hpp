@@ -53,6 +53,8 @@ class LocalModel final : public Surrogate {
   View errors() const { return errors_; }
   // The same for a row that the model has not seen.
   Moments forecast(const Row& row) const;
+  // By how many sds a value is above what `others` foresee.
+  double error(double value, double sd, Moments others) const;
   double mean_at(View x, Instant when, Span gradient = {}) const;
 
   // The moment that the queries below are about.

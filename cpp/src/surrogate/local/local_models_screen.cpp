@@ -91,7 +91,7 @@ void LocalModels::screen_objective(State& next, const Surrogate* global) const {
 
   const LocalModel& model = reading(0)->best();
   const Moments forecast = model.forecast(row);
-  row.error = model.link().error(value, row.sds[0], forecast);
+  row.error = model.error(value, row.sds[0], forecast);
   row.expected = model.to_value(forecast.mean);
   // The model bends toward the surprises that it has taken, so the next need be only half as great.
   Streak& streak = next.streaks[0];
@@ -128,7 +128,7 @@ void LocalModels::screen_limit(State& next, Size column) const {
   if (reading(column)) {
     const LocalModel& model = reading(column)->best();
     const Moments forecast = model.forecast(row);
-    const double error = model.link().error(value, row.sds[column], forecast);
+    const double error = model.error(value, row.sds[column], forecast);
     const double residual = value - model.to_value(forecast.mean);
     surprises = std::abs(error) > bar_of({}) / (streak.rows ? 2 : 1);
     const bool goes_on = surprises && streak.rows && streak.residual * residual > 0;
@@ -187,7 +187,7 @@ bool LocalModels::review(State& next, Size column, bool readmits) const {
   for (Size index = 0; index + streak < window.size(); ++index) {
     Row& row = window[index];
     if (column == 0 && readmits && row.trust == Trust::outlier &&
-        std::abs(model.link().error(row.told[0], row.sds[0], model.forecast(row))) < 0.75 * bar) {
+        std::abs(model.error(row.told[0], row.sds[0], model.forecast(row))) < 0.75 * bar) {
       set_trust(row, Trust::usual), changed = true;
     }
     if (!(std::abs(errors[index]) > largest)) continue;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/simd.hpp"
+#include "base/statistics.hpp"
 
 namespace quadrabo {
 namespace {
@@ -76,6 +76,11 @@ void Warp::cover(View values, double least_spread) {
   const double low_values = (sorted[(distinct + 2) / 4] - origin) / spread;
   least_knee = low_values > 0 ? std::clamp(0.01 * low_values, 1e-15, 1e-7) : 1e-7;
   knee = std::max(knee, least_knee);
+}
+
+void Warp::bend_at_median(View values) {
+  const double middle = (median(values) - origin) / spread;
+  knee = middle > 0 ? std::max(TUNE(knee, 1) * middle, least_knee) : 1;
 }
 
 void Warp::keep_apart(double limit, View values) {

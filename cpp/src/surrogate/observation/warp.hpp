@@ -23,6 +23,9 @@ struct Warp {
   // Sets the first four, so that a few wild values do not set the scale, and the least knee.
   void cover(View values, double least_spread);
 
+  // After cover(): leaves the better half of the values nearly as it is, and compresses the rest.
+  void bend_at_median(View values);
+
   // After cover(): lets no value be clipped across this limit, or onto it.
   void keep_apart(double limit, View values);
 

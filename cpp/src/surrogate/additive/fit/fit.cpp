@@ -44,9 +44,9 @@ struct Expansion {
   Matrix hessian, prior_hessian;
 
   Expansion(const Likelihood& likelihood, const std::vector<Parameter>& parameters, View logs,
-            Size dim)
+            const Geometry& geometry)
       : gradient(logs.size()), prior_hessian(logs.size(), logs.size()) {
-    prior_penalty(parameters, logs, dim, &gradient, &prior_hessian);
+    prior_penalty(parameters, logs, geometry, &gradient, &prior_hessian);
     hessian = prior_hessian;
     const Vector pulls = gradient;
     likelihood.differentiate(parameters, gradient, hessian);
@@ -105,7 +105,7 @@ Fit descend(const Sample& sample, const ModelOptions& options, const Hyper& star
     Hyper hyper = start;
     for (Size p = 0; p < count; ++p) parameters[p].set_log(hyper, logs[p]);
     Likelihood likelihood(sample, options, std::move(hyper), before);
-    const double score = likelihood.value() + prior_penalty(parameters, logs, options.dim);
+    const double score = likelihood.value() + prior_penalty(parameters, logs, *options.geometry);
     return Fit{std::move(likelihood), score};
   };
 
@@ -115,7 +115,7 @@ Fit descend(const Sample& sample, const ModelOptions& options, const Hyper& star
   double damping = first_damping;
   for (Size iteration = 0; iteration < iterations && count && std::isfinite(best.score);
        ++iteration) {
-    near.emplace(best.likelihood, parameters, logs, options.dim);
+    near.emplace(best.likelihood, parameters, logs, *options.geometry);
     double gain = 0, longest = longest_step;
     for (int attempt = 0; attempt < attempts && gain == 0; ++attempt) {
       Vector next = newton_step(parameters, logs, near->gradient, near->hessian, damping, longest);
@@ -149,10 +149,14 @@ void untie(const Sample& sample, const ModelOptions& options, Size iterations, F
   if (!std::isfinite(fitted.score) || !is_tied(hyper, options)) return;
   const std::vector<Parameter> parameters = free_parameters(hyper, options);
   const Vector logs = logs_of(parameters, hyper);
-  const Expansion near(fitted.likelihood, parameters, logs, options.dim);
+  const Expansion near(fitted.likelihood, parameters, logs, *options.geometry);
   const double promised = -dot(near.gradient, newton_step(parameters, logs, near.gradient,
                                                           near.hessian, 0, longest_step)) /
                           2;
+  if (options.geometry->is_discrete() && TUNE(untie, 0)) {
+    fitted = descend(sample, options, hyper, false, iterations, &fitted.likelihood);
+    return;
+  }
   if (promised < least_promise * latitude(parameters, near)) return;
   Fit tried = descend(sample, options, hyper, false, iterations, &fitted.likelihood);
   if (tried.score + tried.latitude < fitted.score) fitted = std::move(tried);

@@ -62,8 +62,8 @@ bool is_own_axis(const Parameter& parameter) {
 
 }  // namespace
 
-void Likelihood::derivative_row(const Parameter& parameter, Size a, const double* height,
-                                double* out) const {
+[[gnu::flatten]] void Likelihood::derivative_row(const Parameter& parameter, Size a,
+                                                 const double* height, double* out) const {
   const Kernel& kernel = hyper_.kernel;
   const Stretch stretch(kernel, sample_->points[a], sample_->by_knob, 0, Triangle::width(a));
   const auto write = [&, count = stretch.count()](const auto& entry) {

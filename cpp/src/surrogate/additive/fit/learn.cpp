@@ -29,6 +29,8 @@ constexpr Size costly_rows = 600;
 constexpr double promising_error = 0.1, settled_error = 1e-3;
 // An outlier is off by at least this much, in the model's units.
 constexpr double outlier_error = 0.5;
+constexpr double roughness_step = 3, roughness_doubt = 1.5;  // the second is the sd of its log
+constexpr Size roughness_moves = 3;
 constexpr Size grace_rows = 8;  // a low value gets this long to be confirmed by a neighbour
 
 Indices outlying_rows(const Likelihood& likelihood, const Indices& rows, View values) {
@@ -63,7 +65,7 @@ double standing(const Fit& fitted, const ModelOptions& options) {
 
 Hyper fresh_start(const ModelOptions& options, double additive, const Warp& warp) {
   Hyper start = starting_point(options, additive);
-  const double knee = start.warp.knee;
+  const double knee = bends_at_median(options) ? warp.knee : start.warp.knee;
   start.warp = warp;
   start.warp.knee = knee;
   return start;
@@ -79,6 +81,32 @@ void restart(const Sample& sample, const ModelOptions& options, const Warp& warp
     if (standing(tried, options) < (best ? standing(*best, options) : HUGE_VAL))
       best = std::move(tried);
     if (!options.remainder) break;
+  }
+}
+
+// Multiplies or divides each roughness by a fixed factor, for as long as that gains.
+void revise_roughness(const Sample& sample, const ModelOptions& options, Fit& best) {
+  const std::vector<Knob>& knobs = options.geometry->knobs();
+  const bool has_levels = std::ranges::any_of(knobs, [](auto& k) { return !k.levels.empty(); });
+  const bool is_described = std::ranges::any_of(knobs, [](auto& k) { return !!k.descriptors; });
+  const Kernel usual = starting_point(options, 0.5).kernel;
+  for (const auto& [is_used, roughness] : {std::pair(has_levels, &Kernel::level_roughness),
+                                           {is_described, &Kernel::choice_roughness}}) {
+    const auto penalty = [&, member = roughness](const Hyper& hyper) {
+      return square(std::log(hyper.kernel.*member / usual.*member) /
+                    TUNE(rdoubt, roughness_doubt)) /
+             2;
+    };
+    for (const double factor : {1 / roughness_step, roughness_step}) {
+      for (Size moves = 0; is_used && moves < roughness_moves; ++moves) {
+        Hyper hyper = best.likelihood.hyper();
+        hyper.kernel.*roughness *= factor;
+        Likelihood tried(sample, options, hyper);
+        const double change = tried.value() - best.likelihood.value();
+        if (!(change + penalty(hyper) - penalty(best.likelihood.hyper()) < 0)) break;
+        best = {std::move(tried), best.score + change, best.latitude};
+      }
+    }
   }
 }
 
@@ -99,6 +127,8 @@ std::optional<Fit> most_probable(const Sample& sample, const ModelOptions& optio
     restart(sample, options, state.hyper.warp, best);
     state.restarted = state.built;
   }
+  if (best) revise_roughness(sample, options, *best);
+  if (options.geometry->is_discrete() && !TUNE(pairs, 1)) return best;
   if (best && options.find_pairs) revise_pairs(sample, options, state.fits, *best);
   if (best && options.find_pairs && afresh) unmask_pairs(sample, options, *best);
   return best;
@@ -202,19 +232,22 @@ const char* learn(const ModelOptions& options, Limit limit, const Data& data, Si
     state.hyper.warp.keep_apart(end, values.subspan(state.first));
   }
 
+  if (bends_at_median(options)) state.hyper.warp.bend_at_median(values.subspan(state.first));
+
   Indices rows = sample_rows(state, values, options);
-  Sample sample(data, rows);
-  if (rows.size() < fewest_rows) {
+  Sample sample(options, data, rows);
+  if (rows.size() < (options.geometry->is_discrete() ? TUNE(fewest, fewest_rows) : fewest_rows)) {
     state.hyper = Likelihood(sample, options, state.hyper).hyper();
     return nullptr;
   }
   const char* warning = nullptr;
   // After a bulk load, the old hyperparameters are no ground for judging a row.
   bool fitted = known < state.built / 2 && refine(sample, options, state, warning);
-  if (rows.size() >= 12) {
+  if (rows.size() >= (options.geometry->is_discrete() ? TUNE(outl, 12) : 12)) {
     state.outliers = outlying_rows(Likelihood(sample, options, state.hyper), rows, values);
     std::erase_if(state.outliers, [&](Size row) { return !limit.holds(values[row]); });
-    if (!state.outliers.empty()) sample = Sample(data, sample_rows(state, values, options));
+    if (!state.outliers.empty())
+      sample = Sample(options, data, sample_rows(state, values, options));
     fitted &= state.outliers.empty();
   }
   if (fitted || refine(sample, options, state, warning)) return warning;

@@ -55,8 +55,8 @@ struct Likelihood::Shortcut {
   }
 };
 
-Sample::Sample(const Data& data, const Indices& rows)
-    : points(0, data.table.width), by_knob(data.table.width) {
+Sample::Sample(const ModelOptions& options, const Data& data, const Indices& rows)
+    : points(0, data.table.width), by_knob(options.geometry) {
   for (Size row : rows) {
     points.append(one_row(data.point(row)));
     by_knob.append(data.point(row));
@@ -97,7 +97,7 @@ Likelihood::Likelihood(const Sample& sample, const ModelOptions& options, Hyper 
   solve_transposed(factor_, alpha_);
 }
 
-void Likelihood::fill(Size a, Size first, const Shortcut& shortcut) {
+[[gnu::flatten]] void Likelihood::fill(Size a, Size first, const Shortcut& shortcut) {
   const Kernel& kernel = hyper_.kernel;
   const Stretch stretch(kernel, sample_->points[a], sample_->by_knob, first,
                         std::min(tile_columns, Triangle::width(a) - first));

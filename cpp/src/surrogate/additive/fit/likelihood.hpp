@@ -18,7 +18,7 @@ struct Sample {
   Vector values, sds;  // (n)
   Points by_knob;
 
-  Sample(const Data& data, const Indices& rows);
+  Sample(const ModelOptions& options, const Data& data, const Indices& rows);
 };
 
 class Likelihood {

@@ -35,7 +35,7 @@ class Screen {
     for (Size a = 0; a < count_; ++a) {
       add_scaled(likelihood.alpha()[a], likelihood.factor()[a].first(a + 1), whitened_);
       for (Size knob = 0; knob < sample.points.cols(); ++knob) {
-        const double t = 2 * sample.points[a][knob] - 1;
+        const double t = 2 * sample.by_knob.knob(knob)[a] - 1;
         basis_[degrees * knob][a] = t;
         basis_[degrees * knob + 1][a] = 0.4 * (3 * t * t - 1);
         basis_[degrees * knob + 2][a] = 0.25 * t * (5 * t * t - 3);

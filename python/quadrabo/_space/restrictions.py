@@ -1,0 +1,233 @@
+"""What makes a setting legal, beyond the bounds, the grids and the linear constraints."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._util import checks
+from .linear import READ_BACK, LinearConstraints
+from .moves import Moves
+from .rules import Rules
+from .space import Point, Setting, Settings, Space
+
+Mask = NDArray[np.bool_]
+
+
+class Restrictions:
+    """The options `rules`, `when`, `candidates` and `max_changes`.
+
+    Attributes:
+        columns: The option `candidates` as plain data that any later space can read; or None.
+        knobs: As the core sees them.
+        warnings: What the user may not expect of these options.
+    """
+
+    def __init__(self, moves: Moves, linear: LinearConstraints, options: Any) -> None:
+        self._space = space = moves.space
+        self.knobs = [_knob(moves, index) for index in range(space.dim)]
+        self._x0 = None if moves.x0 is None else space.snap(moves.x0)
+        self.warnings: list[str] = []
+        self.rules: Rules | None = None
+        if options.rules is not None or options.when is not None:
+            self.rules = Rules(space, options.rules, options.when, moves.x0)
+        self.max_changes: int | None = None
+        if options.max_changes is not None:
+            self.max_changes = checks.integer("max_changes", options.max_changes, 1)
+            if moves.x0 is None:
+                raise ValueError("max_changes needs x0, from which the changes are counted")
+        self.columns: Any = None
+        self.candidates: _core.Candidates | None = None
+        if options.candidates is not None:
+            self._list(_read(space, options.candidates), linear)
+        elif self.rules:
+            low, high = space.to_points(np.array(moves.reach(None)))
+            for knob, levels in space.unit_levels.items():  # to the last bit, whatever log() does
+                low[knob], high[knob] = levels[
+                    [np.abs(levels - end[knob]).argmin() for end in (low, high)]
+                ]
+            whole = _core.Domain(
+                lower=low,
+                upper=high,
+                position=low,
+                levels=space.unit_levels,
+                periodic=space.periodic,
+            )
+            self.rules.check_possible(whole, moves.x0)
+        if (
+            moves.x0 is not None
+            and (fault := self.fault(space.snap(moves.x0)))
+            and not space.contexts
+        ):
+            if options.safe:
+                raise ValueError(f"a safe run starts at x0, which {fault}")
+            self.warnings.append(f"x0 {fault}, so the run starts at the nearest legal setting")
+
+    def __bool__(self) -> bool:
+        return bool(self.rules or self.candidates or self.max_changes)
+
+    def at_rest(self, settings: Settings) -> Settings:
+        """With each knob that does not count at its resting value."""
+        return self.rules.at_rest(settings) if self.rules else settings
+
+    def listed(self, point: Point) -> Setting | None:
+        """The candidate at a point, or None. Its contexts mean nothing."""
+        row = -1 if self.candidates is None else int(self.candidates.find(point[None])[0])
+        return None if row < 0 else self._settings[row].copy()
+
+    def fault(self, setting: Setting) -> str | None:
+        """Why a setting may not be suggested, as in "breaks the rule 'a < b'"."""
+        cause = next((cause for found, cause in self.flaws(setting[None]) if found[0]), None)
+        if not cause and self.max_changes and self._x0 is not None:
+            count = ((self.at_rest(setting) != self._x0) & ~self._space.is_context).sum()
+            if count > self.max_changes:
+                return f"differs from x0 in {count} knobs, and max_changes is {self.max_changes}"
+        return cause
+
+    def flaws(self, settings: Settings, asked: Mask | None = None) -> Iterator[tuple[Mask, str]]:
+        """Each cause, and the settings that have it. Those that were `asked` may be read back."""
+        space = self._space
+        if asked is not None:
+            settings = np.where(asked, space.wrapped(space.snap(settings)), settings)
+        if self.rules:
+            broken = self.rules.broken(settings)
+            for row in (
+                np.flatnonzero((broken >= 0) & asked.all(axis=1)) if asked is not None else ()
+            ):
+                nudges = np.diag(READ_BACK * space.slopes(settings[row]))[space.steps == 0]
+                near = settings[row] + np.vstack([nudges, -nudges])
+                broken[row] = -1 if (self.rules.broken(near) < 0).any() else broken[row]
+            for number in np.unique(broken[broken >= 0]).tolist():
+                yield broken == number, f"breaks {self.rules.name(number)}"
+        if self.candidates:
+            points = space.to_points(self.at_rest(settings)).clip(-1e3, 1e3)
+            unlisted = self.candidates.find(points) < 0
+            for row in np.flatnonzero(unlisted & asked.all(axis=1)) if asked is not None else ():
+                unlisted[row] = not self._is_near_candidate(self.at_rest(settings[row]))
+            yield unlisted, "is not among the candidates"
+
+    def _is_near_candidate(self, setting: Setting) -> bool:
+        space, near = self._space, self._settings
+        slack = READ_BACK * space.slopes(setting) * (space.steps == 0)
+        for knob in np.flatnonzero(~space.is_context & ~space.is_fixed):
+            near = near[np.abs(near[:, knob] - setting[knob]) <= slack[knob]]
+        return len(near) > 0
+
+    def _list(self, settings: Settings, linear: LinearConstraints) -> None:
+        space = self._space
+        self.columns = _columns(space, settings)
+        if linear.involves[space.contexts].any():
+            raise ValueError("with candidates, write a constraint on a Context in rules")
+        snapped = space.wrapped(space.snap(settings))
+        on_grid = np.abs(space.turned(snapped, settings) - settings) <= 1e-9 * space.steps
+        tests = {
+            "lie outside the bounds": ((space.low <= settings) & (settings <= space.high)).all(
+                axis=1
+            ),
+            "lie between a knob's legal values": on_grid.all(axis=1),
+        }
+        if unfit := {cause: kept for cause, kept in tests.items() if not kept.all()}:
+            cause, kept = next(iter(unfit.items()))
+            self.warnings.append(
+                f"{np.count_nonzero(~kept)} of the candidates {cause}, and are left out; the first "
+                f"is row {np.argmin(kept)}"
+            )
+        settings = self.at_rest(snapped)
+        tests["break linear_constraints"] = linear.holds(settings, measured=False)
+        if self.rules and not self.rules.reads_context:
+            tests["break the rules"] = self.rules.broken(settings) < 0
+        if self.max_changes:
+            changes = np.count_nonzero((settings != self._x0) & ~space.is_context, axis=1)
+            tests["differ from x0 in more than max_changes"] = changes <= self.max_changes
+        if not (legal := np.all(list(tests.values()), axis=0)).any():
+            causes = [
+                f"{np.count_nonzero(~k)} {cause}" for cause, k in tests.items() if not k.all()
+            ]
+            raise ValueError(f"none of the {len(legal)} candidates is legal: {', '.join(causes)}")
+        self._settings = settings if legal.all() else settings[legal]
+        self.candidates = _core.Candidates(self.knobs, space.to_points(self._settings))
+
+
+def _knob(moves: Moves, index: int) -> _core.Knob:
+    space, axis = moves.space, moves.space.axes[index]
+    is_context = bool(space.is_context[index])
+    is_free = not (is_context or space.is_fixed[index] or moves.max_step[index] == 0)
+    levels = space.unit_levels.get(index, np.empty(0))
+    gaps = np.diff(levels) if len(levels) else np.zeros(1)
+    few = levels.tolist() if axis.count <= _core.few_values else []
+    kind = space.choices[index], is_context, is_free, gaps.min(), gaps.max(), axis.period > 0
+    return _core.Knob(axis.label, *kind, few, axis.descriptors)
+
+
+def _read(space: Space, given: Any) -> Settings:
+    """A list has no contexts, which are given the lower ends of their ranges."""
+    by_name = isinstance(given, dict) or (space.named and hasattr(given, "keys"))
+    if isinstance(given, str) or not hasattr(given, "__len__"):
+        raise checks.refuse("candidates", given, "a list of settings, an array or a data frame")
+    columns = dict(given.items()) if by_name else {}
+    lengths = (len(column) for column in columns.values() if hasattr(column, "__len__"))
+    count = max(lengths, default=0) if by_name else len(given)
+    if not 1 <= count <= _core.most_candidates:
+        raise ValueError(f"got {count:,} candidates; expected 1 to {_core.most_candidates:,}")
+    if not by_name and hasattr(given, "to_numpy"):
+        given = given.to_numpy()
+    keys = [
+        key for key, is_context in zip(space.keys, space.is_context, strict=True) if not is_context
+    ]
+    if not by_name and not hasattr(next(iter(given)), "keys") and (space.named or space.contexts):
+        rows = (
+            given
+            if isinstance(given, np.ndarray)
+            else [*map(tuple, given)]
+            if len(keys) > 1
+            else given
+        )
+        if len(keys) == 1 and np.ndim(rows) == 1:
+            rows = [(value,) for value in rows]
+        if widths := {len(row) for row in rows} - {len(keys)}:
+            raise ValueError(
+                f"a row of candidates has {min(widths)} values; expected one for each of {keys}"
+            )
+        given, by_name = (
+            dict(
+                zip(
+                    keys,
+                    rows.T if isinstance(rows, np.ndarray) else zip(*rows, strict=True),
+                    strict=True,
+                )
+            ),
+            True,
+        )
+    if not by_name:
+        held = (
+            [space.completed(x, space.low, space.contexts) for x in given]
+            if space.contexts
+            else given
+        )
+        return space.to_settings(held, "candidates")
+    columns = dict(given.items())
+    columns |= {space.keys[knob]: np.full(count, space.low[knob]) for knob in space.contexts}
+    for key in columns:
+        space.position(key)
+    columns = {key: [value] * count for key, value in space.removed.items()} | columns
+    if missing := [key for key in space.keys if key not in columns]:
+        raise ValueError(f"candidates lacks the knobs {missing}")
+    if any(np.isscalar(column) or len(column) != count for column in columns.values()):
+        raise ValueError("the columns of candidates differ in length")
+    numbers = [
+        axis.to_numbers(columns[key], "candidates")
+        for key, axis in zip(space.keys, space.axes, strict=True)
+    ]
+    return space.wrapped(np.column_stack(numbers))
+
+
+def _columns(space: Space, settings: Settings) -> Any:
+    columns = {}
+    for knob in np.flatnonzero(~space.is_context).tolist():
+        axis, column = space.axes[knob], settings[:, knob].copy()
+        choices = np.fromiter(axis.choices, object, len(axis.choices))
+        columns[space.keys[knob]] = choices[column.astype(int)] if axis.choices else column
+        columns[space.keys[knob]].flags.writeable = False
+    return columns
