@@ -20,6 +20,7 @@ void bind_answer(py::module_& module) {
       .def_readonly("gains", &Answer::gains)
       .def_readonly("chances", &Answer::chances)
       .def_readonly("tolerances", &Answer::tolerances)
+      .def_readonly("alternatives", &Answer::alternatives)
       .def_readonly("pressed", &Answer::pressed)
       .def_readonly("skill", &Answer::skill)
       .def_readonly("failure", &Answer::failure)

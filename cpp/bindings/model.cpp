@@ -11,7 +11,10 @@ Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, 
                    std::optional<std::shared_ptr<FourierFeatures>> features,
                    const std::vector<std::pair<double, double>>& ends, bool has_cost,
                    bool keeps_rows, std::optional<Formula> formula, Vector references,
-                   const Plan* plan) {
+                   const Plan* plan,
+                   const std::vector<std::vector<std::shared_ptr<SourceModel>>>& listed) {
+  std::vector<Source> sources;
+  for (const auto& each : listed) sources.emplace_back(each.begin(), each.end());
   const ModelOptions objective{choices.size(),
                                choices,
                                std::move(groups),
@@ -25,7 +28,7 @@ Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, 
   std::vector<Limit> limits;
   for (const auto& [low, high] : ends) limits.push_back({low, high});
   return Models({objective, limits, has_cost, keeps_rows, std::move(formula), std::move(references),
-                 plan ? plan->local : std::nullopt});
+                 plan ? plan->local : std::nullopt, sources});
 }
 
 bool allows_move(Models& models, const Array& start, const Array& end, double time) {
@@ -44,14 +47,14 @@ void bind_plan(py::module_& module) {
       .def(py::init([](std::vector<Knob> knobs, Vector x0, bool safe, int drift, bool has_cost,
                        bool has_formula, bool has_front, std::optional<double> noise, bool kernel,
                        bool features, bool groups, bool initial_groups, bool policy,
-                       std::shared_ptr<Candidates> candidates) {
+                       std::shared_ptr<Candidates> candidates, bool has_prior) {
              return make_plan({knobs, x0, safe, static_cast<Drift>(drift), has_cost, has_formula,
                                has_front, noise, kernel, features, groups, initial_groups, policy,
-                               candidates});
+                               candidates, has_prior});
            }),
            "knobs"_a, "x0"_a, "safe"_a, "drift"_a, "has_cost"_a, "has_formula"_a, "has_front"_a,
            "noise"_a, "kernel"_a, "features"_a, "groups"_a, "initial_groups"_a, "policy"_a,
-           "candidates"_a)
+           "candidates"_a, "has_prior"_a)
       .def_readonly("reads_pending", &Plan::reads_pending)
       .def_readonly("warnings", &Plan::warnings)
       .def_property_readonly("is_discrete",
@@ -106,10 +109,23 @@ void bind_model(py::module_& module) {
   }
   module.attr("vouched_reasons") = vouched;
   bind_plan(module);
+  module.attr("most_sources") = most_sources;
+  module.attr("most_source_rows") = most_source_rows;
+  py::class_<SourceModel, std::shared_ptr<SourceModel>>(module, "SourceModel")
+      .def(py::init([](const Plan& plan, const Indices& shared, const Indices& choices,
+                       const Array& points, const Array& values, int threads) {
+        std::vector<Knob> others;
+        for (const Size count : choices) others.push_back({.choices = count});
+        return released(threads, [&, x = rows(points), y = view(values)] {
+          return std::make_shared<SourceModel>(*plan.geometry, shared, others, x, y);
+        });
+      }));
   py::class_<Models>(module, "Models")
       .def(py::init(&make_models), "choices"_a, "groups"_a, "find_pairs"_a, "remainder"_a, "warp"_a,
            "noise"_a, "memory"_a, "features"_a, "limits"_a, "has_cost"_a, "keeps_rows"_a,
-           "formula"_a, "references"_a, "plan"_a)
+           "formula"_a, "references"_a, "plan"_a, "sources"_a)
+      .def("trust",
+           [](const Models& self) { return self.priors() ? self.priors()->trust() : Vector(); })
       .def_property_readonly("size", &Models::size)
       .def_property_readonly("objective", py::overload_cast<>(&Models::objective))
       .def("column", &Models::column, py::return_value_policy::reference_internal)

@@ -2,10 +2,11 @@
 #include <pybind11/functional.h>
 
 #include "acquisition/terms.hpp"
+#include "answer/simplify.hpp"
 #include "base/check.hpp"
 #include "convert.hpp"
 #include "region/moves.hpp"
-#include "strategy/step.hpp"
+#include "strategy/simulator_design.hpp"
 
 namespace quadrabo::bindings {
 namespace {
@@ -110,9 +111,19 @@ void bind_search(py::module_& module) {
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>())
       .def("choose", choose_point, "refused"_a, "policy"_a)
       .def("recommend",
-           [](Searcher& step, const Vector& weights) {
-             return step.run(
-                 [&] { return Step(step.plan, step.search, step.now).recommend(weights); });
+           [](Searcher& step, const Vector& weights, std::optional<double> keep) {
+             return step.run([&] {
+               Step own(step.plan, step.search, step.now);
+               return simple_recommendation(own, weights, keep);
+             });
+           })
+      .def("potential",
+           [](Searcher& step, const Array& point) {
+             const Vector x = checked_point(point, step.dim());
+             return released(step.threads, [&] {
+               Step own(step.plan, step.search, step.now);
+               return potential(own, x);
+             });
            })
       .def(
           "safe_move",
@@ -163,6 +174,12 @@ void bind_search(py::module_& module) {
 void bind_strategy(py::module_& module) {
   bind_terms(module);
   bind_search(module);
+  module.def("simulator_design", [](const Plan& plan, const Region& region, const Array& points,
+                                    const Array& ranks, Size count, std::uint64_t seed) {
+    return to_array(released(1, [&, x = rows(points), y = view(ranks)] {
+      return simulator_design(*plan.geometry, region, x, y, count, seed);
+    }));
+  });
   module.def("fit_price", [](const Array& distances, const Array& costs) {
     return to_array(fit_price(rows(distances), view(costs)));
   });

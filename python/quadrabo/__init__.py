@@ -6,6 +6,7 @@ from ._campaign.confirmation import Confirmation
 from ._campaign.optimizer import Optimizer
 from ._campaign.results import Recommendation, Result
 from ._campaign.run import maximize, minimize
+from ._campaign.simulator import Simulator
 from ._model.summary import Effect, Summary
 from ._numerics.features import FourierFeatures, gauss_hermite, gauss_legendre
 from ._numerics.kernels import Matern, SquaredExponential
@@ -20,8 +21,8 @@ __version__ = _core.version()
 __all__ = [
     "Choice", "Confirmation", "Context", "Effect", "FourierFeatures", "Integer", "Levels", "Matern",
     "Minimum", "Optimizer", "Path", "Posterior", "Real", "Recommendation", "Result",
-    "SpaceExhausted", "SquaredExponential", "Summary", "Trial", "build_info", "gauss_hermite",
-    "gauss_legendre", "maximize", "minimize", "policies",
+    "Simulator", "SpaceExhausted", "SquaredExponential", "Summary", "Trial", "build_info",
+    "gauss_hermite", "gauss_legendre", "maximize", "minimize", "policies",
 ]  # fmt: skip
 
 for _name in set(__all__) - {"policies"}:  # pickles then name this module, and not a private one

@@ -204,7 +204,7 @@ def foreign_database(path):
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
-        (lambda p: sql(p, "PRAGMA user_version = 3"), "version 3.*newer"),
+        (lambda p: sql(p, "PRAGMA user_version = 4"), "version 4.*newer"),
         (lambda p: p.write_text("a,b\n1,2\n" * 100), "not a quadrabo campaign"),
         (lambda p: p.write_text("\n"), "not a quadrabo campaign"),
         (foreign_database, "not a quadrabo campaign"),

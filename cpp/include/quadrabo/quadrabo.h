@@ -71,6 +71,14 @@ QUADRABO_API quadrabo_status quadrabo_set_drift(quadrabo_tuner* tuner, int drift
 enum { QUADRABO_REFIT_INLINE = 0, QUADRABO_REFIT_BACKGROUND = 1 };
 QUADRABO_API quadrabo_status quadrabo_set_refit(quadrabo_tuner* tuner, int refit);
 
+/* Adds earlier measurements of a related system, as PriorRows in tuner.hpp. `readings` may be NULL.
+   Each later option fits the priors anew, so add them last. */
+QUADRABO_API quadrabo_status quadrabo_add_prior(quadrabo_tuner* tuner, size_t count,
+                                                const double* settings, const double* values,
+                                                const double* readings);
+/* Writes how far the measurements bear out each prior, from 0 to 1. */
+QUADRABO_API quadrabo_status quadrabo_trust(const quadrabo_tuner* tuner, double* trust);
+
 /* With QUADRABO_DRIFT_TIME, later calls are about this time. NaN goes back to the system's clock.
    It comes after the options, and may be called at any step. */
 QUADRABO_API quadrabo_status quadrabo_set_time(quadrabo_tuner* tuner, double seconds);

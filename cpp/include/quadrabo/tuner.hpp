@@ -12,6 +12,13 @@
 
 namespace quadrabo {
 
+// Earlier measurements of a related system, which may be on another scale. They are never trials.
+struct PriorRows {
+  Vector settings;  // one after another
+  Vector values;    // one per setting; NaN if not measured
+  Vector readings;  // one per limit for each setting; or empty
+};
+
 struct TunerOptions {
   std::vector<std::pair<double, double>> bounds;  // (low, high) of each knob
   std::uint64_t seed = 0;
@@ -34,6 +41,9 @@ struct TunerOptions {
   Vector candidates;           // the only settings allowed, one after another; or empty for all
   // Whether a setting is legal; may be empty. Only calls of the tuner call it, thousands of times.
   std::function<bool(View x)> rule;
+
+  // Up to 32, each of up to 5,000 rows. How far each can be trusted is learned.
+  std::vector<PriorRows> priors;
 };
 
 struct Trial {
@@ -73,6 +83,8 @@ class QUADRABO_API Tuner {
   // The setting that the models believe best now, which may be several steps away. Under noise or
   // drift it is a better answer than best(). Valid until the next call of this.
   View recommend();
+  // How far the measurements bear out each of the priors, from 0 to 1.
+  Vector trust() const;
 
  private:
   struct State;

@@ -146,11 +146,17 @@ struct FormulaGoal final : Goal {
   }
 
   View best(Search& search, View) const override {
-    const Models& models = search.models();
     Matrix starts = search.starts(Elite::capacity);
     starts.append(one_row(minimize_drawn(search, 0, 0)));
-    const auto belief = [&](Size i, View x, Slopes to) { return models.part(i).latent(x, to); };
-    return search.minimize(blurred_formula(models, belief), 0, starts);
+    return search.minimize(loss(search), 0, starts);
+  }
+
+  Function loss(Search& search) const override {
+    const Models& models = search.models();
+    const auto belief = [&models](Size i, View x, Slopes to) {
+      return models.part(i).latent(x, to);
+    };
+    return blurred_formula(models, belief);
   }
 
   std::shared_ptr<const Surrogate> local_objective(const Models& models) const override {

@@ -20,6 +20,8 @@ class Goal {
   virtual Proposal propose(Search& search, const Aim& aim) const = 0;
   // The point that they believe best. `weights` are per objective, or empty.
   virtual View best(Search& search, View weights) const = 0;
+  // What that minimises, but for the limits. By default it is a bound on the first objective.
+  virtual Function loss(Search& search) const;
   // The local model that a trust region descends, or null if there is none yet. It refers to the
   // models. By default it is that of the objective's values.
   virtual std::shared_ptr<const Surrogate> local_objective(const Models& models) const;

@@ -17,7 +17,7 @@ struct ReadingGoal final : Goal {
   View best(Search& search, View) const override {
     Matrix starts = search.starts(4);
     starts.append(one_row(search.draw(0)));
-    const Function bound = lower_confidence_bound(search.models().objective(), -answer_caution);
+    const Function bound = loss(search);
     return search.infeasibility() ? search.minimize(bound, 0, starts, effort_along_limits)
                                   : search.minimize(bound, 0, starts);
   }
@@ -28,6 +28,10 @@ const ReadingGoal the_reading_goal{};
 }  // namespace
 
 const Goal& reading_goal = the_reading_goal;
+
+Function Goal::loss(Search& search) const {
+  return lower_confidence_bound(search.models().objective(), -answer_caution);
+}
 
 std::shared_ptr<const Surrogate> Goal::local_objective(const Models& models) const {
   const LocalReading* reading = models.local()->reading(0);

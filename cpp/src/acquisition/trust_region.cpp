@@ -70,6 +70,17 @@ Vector TrustRegion::descend(const Function& function, const Domain& domain, View
                        stacked(one_row(x), one_row(start)));
 }
 
+Function TrustRegion::loss() const {
+  const Function penalty = [this](View x, Span gradient) {
+    Vector own(gradient.size());
+    const double value = safe_set_.penalty(x, own);
+    add_scaled(penalty_weight, own, gradient);
+    return penalty_weight * value;
+  };
+  return model_ ? plus(lower_confidence_bound(*model_, -optimum_caution, 1 / unit_), penalty)
+                : penalty;
+}
+
 Vector TrustRegion::optimum() const {
   const View start = local_.incumbent().point;
   if (!model_) return backed_off(start, start);
@@ -103,7 +114,8 @@ Vector TrustRegion::probe(View optimum, std::uint64_t seed, bool scattered) cons
   if (!model_) return start;
 
   const bool drifts = local_.options().drifts();
-  const bool on_peak = local_.on_peak() && local_.reading(0)->best().link().kind == Link::floored;
+  const bool on_peak = local_.on_peak() && model_.get() == &local_.reading(0)->best() &&
+                       local_.reading(0)->best().link().kind == Link::floored;
   const double beta = drifts ? drifting_beta : still_beta;
   // Steps too small to measure would let the fit believe that there is nothing to find. This term
   // has its minimum where the mean has risen by half of `dither`, however sure the model is.

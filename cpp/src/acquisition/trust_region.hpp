@@ -14,6 +14,10 @@ class TrustRegion {
 
   const SafeSet& safe_set() const { return safe_set_; }
 
+  const Surrogate* model() const { return model_.get(); }
+  // What the optimum minimises, but for costs. It refers to this object.
+  Function loss() const;
+
   // The best point that the models are sure of, whatever the step limits.
   Vector optimum() const;
 

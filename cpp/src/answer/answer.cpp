@@ -8,7 +8,7 @@ namespace quadrabo {
 namespace {
 
 constexpr double tolerated_part = 0.1;  // of the gain
-constexpr double clear_sds = 1.96;
+constexpr double clear_sds = 1.96, doubt_sds = 1;
 // A knob presses on a bound if it is so close to it, and a step of this length inward clearly loses
 // at least this part of the gain.
 constexpr double on_bound = 0.002, inward_step = 0.1, pressing_part = 0.002;
@@ -105,20 +105,60 @@ std::vector<Stake> stakes_of(const std::vector<ObjectiveSlice>& objectives,
   return clear.empty() ? std::vector{counted[0]} : clear;
 }
 
-Losses losses_of(const std::vector<Stake>& stakes, View centre) {
+// With `sds`, so many of them are added to each loss.
+Losses losses_of(const std::vector<Stake>& stakes, View centre, double sds = 0) {
   Vector bases;
   for (const Stake& stake : stakes) bases.push_back(stake.objective->curve(one_row(centre))[0]);
-  return [&stakes, bases](Rows points, Span losses) {
+  return [&stakes, bases, sds](Rows points, Span losses) {
     std::ranges::fill(losses, 0);
     for (Size j = 0; j < stakes.size(); ++j) {
-      const Vector values = stakes[j].objective->curve(points);
+      Vector values = stakes[j].objective->curve(points);
       for (Size row = 0; row < points.count; ++row) {
+        const bool is_open = values[row] - bases[j] < tolerated_part * stakes[j].size;
+        if (sds && is_open) values[row] += sds * stakes[j].objective->rise(points[row]).sd;
         if (values[row] <= bases[j]) continue;
         const double loss = (values[row] - bases[j]) / (tolerated_part * stakes[j].size);
         losses[row] = std::isnan(loss) ? HUGE_VAL : std::max(losses[row], loss);
       }
     }
   };
+}
+
+// That a knob may be anywhere is a strong claim, which a model also makes for want of measurements.
+// So such a knob's tolerance allows for the doubt.
+Vector cautious_tolerances(const std::vector<Stake>& stakes, const Query& query,
+                           std::vector<bool> free) {
+  Vector found = find_tolerances(losses_of(stakes, query.point), query.point, query.domain, free);
+  for (Size knob = 0; knob < free.size(); ++knob) {
+    free[knob] = std::isinf(found[2 * knob]) && std::isinf(found[2 * knob + 1]);
+  }
+  const Vector doubted =
+      find_tolerances(losses_of(stakes, query.point, doubt_sds), query.point, query.domain, free);
+  for (Size ray = 0; ray < found.size(); ++ray)
+    found[ray] = free[ray / 2] ? doubted[ray] : found[ray];
+  return found;
+}
+
+Vector alternatives_of(const Models& models, const std::vector<Stake>& stakes, const Query& query,
+                       Size knob) {
+  const View levels = query.domain[knob].legal_levels();
+  Matrix points(0, models.dim());
+  for (const double level : levels) {
+    points.append(one_row(query.point));
+    points[points.rows() - 1][knob] = level;
+  }
+  Vector losses(levels.size()), means = losses, sds = losses, found;
+  losses_of(stakes, query.point, doubt_sds)(points, losses);
+  for (Size column = 1; column <= models.options().limits.size(); ++column) {
+    if (!models.has_values(column)) continue;
+    models.predict(column, points, means, sds);
+    const Limit limit = models.limit_of(column);
+    for (Size row = 0; row < levels.size(); ++row) losses[row] += !limit.holds(means[row]);
+  }
+  for (Size row = 0; row < levels.size(); ++row) {
+    if (losses[row] < 1 || levels[row] == query.point[knob]) found.push_back(levels[row]);
+  }
+  return found;
 }
 
 // A knob that has no effect may end on a bound too, so being there is not enough.
@@ -174,7 +214,7 @@ double drift_of(const Stake& stake, const Models& models, const Query& query, Vi
   // A table that was sorted by its results is not in the order of time.
   if (std::ranges::is_sorted(values) || std::ranges::is_sorted(values, std::greater())) return 0;
   // The global model is always behind a run that a local one leads.
-  const bool is_led = models.local() && models.local()->leads();
+  const bool is_led = (models.local() && models.local()->leads()) || models.transferred(column);
   const double lag = is_led ? 0 : forecast_lag(models.column(column), values);
   for (double shift : {shift_in_time(errors), lag}) {
     if (std::abs(shift) > drift_part * stake.size) return shift;
@@ -220,7 +260,7 @@ Answer assess(const Models& models, const Query& query) {
     answer.chances.push_back(slice.chance(models.limit_of(i + 1)));
   }
 
-  if (!models.parts() && !objectives[0].slices()[0].is_local()) {
+  if (!models.parts() && !objectives[0].slices()[0].is_local() && !models.transferred(0)) {
     objectives[0].set_curve(unwarped_fit(models, query, answer.gains[0].mean));
   }
   const std::vector<Stake> stakes = stakes_of(objectives, answer.gains, query.weights);
@@ -230,8 +270,12 @@ Answer assess(const Models& models, const Query& query) {
                    query.domain[knob].lower < query.domain[knob].upper);
     if (free[knob] && presses(stakes, query, knob)) answer.pressed.push_back(knob);
   }
-  answer.tolerances =
-      find_tolerances(losses_of(stakes, query.point), query.point, query.domain, free);
+  answer.tolerances = cautious_tolerances(stakes, query, free);
+  for (Size knob = 0; knob < models.dim(); ++knob) {
+    const bool is_choice = models.geometry()[knob].choices;
+    answer.alternatives.push_back(is_choice ? alternatives_of(models, stakes, query, knob)
+                                            : Vector());
+  }
   answer.skill = skill_of(stakes, query);
   answer.failure = models.failure_chance(query.point);
   answer.remote = is_remote(models.geometry(), query.point, query.points);

@@ -22,6 +22,8 @@ struct Answer {
   Vector chances;               // per limit: that the point keeps it
   // Per knob, downward and then upward: how far it may move. Infinite if its bound comes first.
   Vector tolerances;
+  // Per knob: the levels of a choice that, with all else as it is, lose as little as those allow.
+  std::vector<Vector> alternatives;
   Indices pressed;  // the knobs that are on a bound, while the objective still improves toward it
   double skill = NAN;   // as in PosteriorSlice
   bool remote = false;  // whether the point is far from all measurements

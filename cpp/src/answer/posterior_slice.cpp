@@ -108,6 +108,9 @@ double PosteriorSlice::skill(View values) const {
   Vector errors;
   for (const Forecast& each : fair.last(count)) errors.push_back(each.measured - each.expected);
   const double global = explained_part(errors, values);
+  if (const TransferModel* model = models_.transferred(column_); model && model_ == model) {
+    return values.size() < 2 * fewest_judged ? NAN : std::fmax(global, square(model->relevance()));
+  }
   return is_local() && !std::isnan(global) ? std::fmax(global, local_skill()) : global;
 }
 

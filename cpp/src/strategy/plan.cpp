@@ -39,6 +39,10 @@ Geometry geometry_of(const PlanOptions& options) {
 }
 
 void check_options(const PlanOptions& options) {
+  if (options.has_prior && (options.policy || options.features)) {
+    refuse("prior has its own model and policy, so it cannot be combined with the option ",
+           options.policy ? "policy" : "features");
+  }
   if (options.features && std::ranges::any_of(options.knobs, &Knob::is_periodic)) {
     refuse("features cannot model a periodic knob; give kernel and groups instead");
   }
@@ -98,7 +102,11 @@ void add_strategies(const PlanOptions& options, Plan& plan) {
   const bool plain = plan.goal == &reading_goal && !options.policy;
   add(options.safe, stay_safe);
   add(local && options.noise != 0.0, confirm_surprise);
+  // Where the local models lead and judge, the source's model guides their trust region instead.
+  const bool guides = options.has_prior && !(local && local->lead == LocalOptions::always);
+  add(guides && !options.safe, follow_prior);
   add(local && !local->clustered, widening_design);
+  add(guides && options.safe, follow_prior);
   add(may_wander && !options.x0.empty(), seek_signal);
   add(may_wander && local->drifts(), explore_under_drift);
   add(may_lead, local_step);
@@ -118,6 +126,9 @@ void add_strategies(const PlanOptions& options, Plan& plan) {
 
   if (!options.policy && !(local && local->judges()) && !(options.features && options.noise)) {
     plan.reviews.push_back(avoid_failures);
+  }
+  if (!options.x0.empty() && !own_method(options) && !options.has_front) {
+    plan.reviews.push_back(hold_idle_knobs);
   }
   plan.reviews.push_back(keep_legal);
   if (options.safe) plan.reviews.push_back(keep_safe);

@@ -26,6 +26,7 @@ struct PlanOptions {
   // Which of these options were given.
   bool kernel = false, features = false, groups = false, initial_groups = false, policy = false;
   std::shared_ptr<const Candidates> candidates;
+  bool has_prior = false;
 };
 
 struct Plan {

@@ -17,7 +17,8 @@ constexpr double barred = 1e30;
 // Past these features, the variance at a few hundred points takes too long for a step.
 constexpr Size most_features = 400;
 constexpr Size repaired_starts = 12;
-constexpr Size most_believed = 96;  // pending points that count as measured, the latest ones
+constexpr Size most_believed = 96,
+               most_avoided = 24;  // pending points that count as measured, the latest ones
 
 // The measured points that lie in a region.
 class Visits {
@@ -172,6 +173,25 @@ std::optional<Proposal> greatest_improvement(Step& step) {
   const bool repeats =
       TUNE(rep, 1) && may_tell(step.models, visits, best) && total(best, {}) < total(*fresh, {});
   return step.propose(repeats ? best : *fresh, Reason::improvement);
+}
+
+std::optional<Vector> improve_on(Step& step, const Surrogate& model, View near) {
+  Search& search = step.search;
+  double best = search.elite().count ? HUGE_VAL : model.latent_mean(near);
+  for (Size row = 0; row < search.elite().count; ++row) {
+    best = std::min(best, model.latent_mean(search.elite()[row]));
+  }
+  // Each point that is being measured makes those like it worth less.
+  std::vector<Function> terms{log_improvement(model, best, model.latent_noise())};
+  const Rows pending = step.models.pending();
+  for (Size row = pending.count - std::min(pending.count, most_avoided); row < pending.count;
+       ++row) {
+    terms.push_back([&, other = pending[row]](View x, Span) {
+      return -std::log1p(-0.99 *
+                         std::exp(-square(step.geometry().separation(x, other)) * 8 / x.size()));
+    });
+  }
+  return lowest_new(search, Visits(search), sum(terms), search.region().legal(near));
 }
 
 Proposal avoid_needless_repeat(Step& step, Proposal proposal) {

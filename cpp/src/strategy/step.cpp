@@ -1,5 +1,7 @@
 #include "strategy/step.hpp"
 
+#include "acquisition/terms.hpp"
+#include "strategy/strategies.hpp"
 #include "surrogate/local/landscape.hpp"
 
 namespace quadrabo {
@@ -17,15 +19,38 @@ Proposal Step::choose() {
 }
 
 View Step::recommend(View weights) {
-  if (plan.local && local().leads()) {
+  const View best = best_point(weights);
+  const Region& region = search.region();
+  // A safe run may know of no safe setting with so few changes, but for its start.
+  if (!region.most_changes || !plan.local || !plan.local->safe || local().window().empty() ||
+      trust_region().safe_set().excess(best) <= 0) {
+    return best;
+  }
+  return search.keep(region.legal(geometry().in_context(plan.local->start, best)));
+}
+
+View Step::best_point(View weights) {
+  const bool judges = plan.local && plan.local->judges();
+  const TransferModel* model = models.has_tradeoff() ? nullptr : models.transferred(0);
+  if (plan.local && local().leads() && (judges || !model)) {
     const Vector optimum = trust_region().optimum();
     // A model may be wrong about a peak, and then the measurements around its optimum show it.
     const bool is_poor = local().nearest_value(0, optimum).first > poor_level(local().window());
-    if (plan.local->judges() || !is_poor) return search.keep(optimum);
+    recommends_locally_ = judges || !is_poor || search.region().most_changes;
+    if (recommends_locally_) return search.keep(optimum);
   }
-  const View best = plan.goal->best(search, weights);
+  const View best =
+      model ? search.keep(transferred_optimum(*this, *model, 0)) : plan.goal->best(search, weights);
   if (!plan.local || !plan.local->safe || local().window().empty()) return best;
   return search.keep(trust_region().secured(best));
+}
+
+Function Step::loss() {
+  if (recommends_locally_) return trust_region().loss();
+  const Surrogate* model = models.transferred(0);
+  const Function own =
+      model ? lower_confidence_bound(*model, -answer_caution) : plan.goal->loss(search);
+  return search.region().at_rest(plus(own, search.infeasibility()));
 }
 
 View Step::safe_move(View goal) {
@@ -57,8 +82,11 @@ const Region& Step::local_region() {
 
 const TrustRegion& Step::trust_region() {
   if (trust_region_) return *trust_region_;
-  return trust_region_.emplace(local(), plan.goal->local_objective(models), local_region(),
-                               scheduler.cost_weight());
+  std::shared_ptr<const Surrogate> objective = plan.goal->local_objective(models);
+  if (const Surrogate* model = models.transferred(0); model && plan.local->judges()) {
+    objective = {std::shared_ptr<void>(), model};  // which owns nothing
+  }
+  return trust_region_.emplace(local(), objective, local_region(), scheduler.cost_weight());
 }
 
 }  // namespace quadrabo

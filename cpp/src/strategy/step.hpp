@@ -18,6 +18,8 @@ class Step {
   Proposal choose();
   // The point that the models believe best. `weights` are per objective, or empty.
   View recommend(View weights = {});
+  // After that, for one objective: what it minimised. It refers to this object.
+  Function loss();
   // As much of the straight move to the goal as a safe run allows, which may be none.
   View safe_move(View goal);
 
@@ -42,6 +44,9 @@ class Step {
   Proposal propose(View point, Reason reason) { return {search.keep(point), reason}; }
 
  private:
+  View best_point(View weights);
+
+  bool recommends_locally_ = false;
   std::optional<Region> local_region_;
   std::optional<TrustRegion> trust_region_;
 };

@@ -40,6 +40,15 @@ std::optional<Proposal> local_step(Step& step);
 // Measures a surprisingly good row again, before any model leans on it.
 std::optional<Proposal> confirm_surprise(Step& step);
 
+// prior_step.cpp
+// While a source is trusted, its model has the early steps, and then every other one.
+std::optional<Proposal> follow_prior(Step& step);
+Vector transferred_optimum(Step& step, const TransferModel& model, double cost_weight);
+
+// idle_knobs.cpp
+// Leaves each knob that is known to have no effect where it stands.
+Proposal hold_idle_knobs(Step& step, Proposal proposal);
+
 // global_step.cpp
 // After the caller has turned a proposal down.
 std::optional<Proposal> try_again(Step& step);
@@ -53,6 +62,8 @@ Proposal avoid_failures(Step& step, Proposal proposal);
 // repeats.cpp
 // The point that is expected to improve most on the best one.
 std::optional<Proposal> greatest_improvement(Step& step);
+// The same by another model, in a finite region. `near` is a further start for the search.
+std::optional<Vector> improve_on(Step& step, const Surrogate& model, View near);
 // Replaces a point that has been measured, if an untried one is worth more.
 Proposal avoid_needless_repeat(Step& step, Proposal proposal);
 

@@ -11,7 +11,7 @@ namespace {
 constexpr double largest_value = 1e300;  // so that differences of values stay finite
 constexpr Size most_rebuilt = 2000;      // rows, past which a late verdict is not worth a rebuild
 constexpr double limits_layout = -1;     // no count, with which the first one began
-constexpr Size least_good = 2;
+constexpr Size least_good = 2, judged_batch = 32;
 constexpr double lost_ranges = 10;
 constexpr Size small_table = 1024;  // rows whose memory is kept for the next ones
 
@@ -43,7 +43,15 @@ Models::Models(CampaignOptions options)
   readings_.push_back({AdditiveModel(options_.objective)});
   for (const Limit& limit : options_.limits) readings_.push_back({limit_model(limit)});
   while (readings_.size() < columns()) readings_.push_back({AdditiveModel(options_.objective)});
-  keeps_rows_ = options_.keeps_rows || options_.limits.size() || local_ || objective().needs_rows();
+  if (!options_.sources.empty()) {
+    std::vector<Source> sources = options_.sources;
+    for (Source& source : sources) {
+      for (Size i = 0; i < source.size(); ++i) source[i] = has_prior(i) ? source[i] : nullptr;
+    }
+    priors_.emplace(objective().options(), sources, columns());
+  }
+  keeps_rows_ = options_.keeps_rows || priors_ || options_.limits.size() || local_ ||
+                objective().needs_rows();
   points_ = Matrix(0, dim());
 }
 
@@ -208,7 +216,27 @@ void Models::share_verdicts() {
   }
 }
 
+bool Models::has_prior(Size column) const {
+  return is_limited(column) ? !judges_locally() : column == 0 || has_tradeoff();
+}
+
+// Only rows that come one or a few at a time are foreseen by models that have all the earlier ones.
+void Models::judge_priors() {
+  const Size first = std::exchange(judged_, size());
+  for (Size column = 0; column < columns() && size() - first <= judged_batch; ++column) {
+    const Reading& reading = readings_[column];
+    if (priors_->credible(column).empty()) continue;
+    for (Size i = std::ranges::lower_bound(reading.places, first) - reading.places.begin();
+         i < reading.places.size(); ++i) {
+      const View x = points_[reading.places[i]];
+      const Surrogate* own = own_surrogate(column, x);
+      if (own) priors_->judge(column, x, reading.values[i], own->to_value(own->latent_mean(x)));
+    }
+  }
+}
+
 void Models::update() {
+  if (priors_ && judged_ < size()) set_time(NAN), judge_priors();
   if (local_) local_->update(parts() ? nullptr : &objective());
   if (is_unjudged_ && (local_ || !options_.limits.empty())) share_verdicts();
   is_unjudged_ = false;
@@ -216,6 +244,7 @@ void Models::update() {
   for (Size i = 0; i < readings_.size(); ++i) {
     if (is_needed(i)) readings_[i].model.take(data(readings_[i]), worker_.get());
   }
+  for (Size i = 0; priors_ && i < columns(); ++i) priors_->update(i, data(readings_[i]));
   if (!keeps_rows_) drop_rows();
 }
 
@@ -294,8 +323,14 @@ std::string Models::take_warning() {
   return found;
 }
 
-// The local models and the linear ones, if there are any. Then for each global one: its rows, the
-// length of its snapshot, and that snapshot.
+void Models::serialize_priors(Serializer& io) {
+  io(judged_);
+  io.require(judged_ <= size());
+  priors_->serialize(io, [&](Size column) { return data(readings_[column]); });
+}
+
+// The local models, the linear ones and the priors, if there are any. Then for each global one: its
+// rows, the length of its snapshot, and that snapshot.
 Vector Models::snapshot() const {
   Serializer io;
   if (!options_.limits.empty()) io.constant(limits_layout);
@@ -304,6 +339,7 @@ Vector Models::snapshot() const {
   Indices hidden;
   for (const auto& [row, sds] : hidden_) hidden.push_back(row);
   if (local_ || !options_.limits.empty()) io.list(hidden);
+  if (priors_) const_cast<Models&>(*this).serialize_priors(io);
   Vector numbers = io.written();
   for (const Reading& reading : readings_) {
     const Vector own = reading.model.snapshot();
@@ -321,6 +357,7 @@ void Models::restore(View snapshot) {
   Indices hidden;
   if (local_ || !options_.limits.empty()) io.list(hidden);
   for (const Size row : hidden) set_hidden(row, true);
+  if (priors_) serialize_priors(io);
   snapshot = io.unread();
   for (Reading& reading : readings_) {
     if (snapshot.empty()) break;  // the first failure came later

@@ -9,6 +9,7 @@
 #include "surrogate/formula.hpp"
 #include "surrogate/linear/linear_limits.hpp"
 #include "surrogate/local/local_models.hpp"
+#include "surrogate/prior/priors.hpp"
 
 namespace quadrabo {
 
@@ -28,6 +29,7 @@ struct CampaignOptions {
   Vector references;  // per objective of a trade-off: the worst value that matters, or infinity
 
   std::optional<LocalOptions> local;  // from the plan, as is the objective's geometry
+  std::vector<Source> sources;
 };
 
 class Models {
@@ -39,6 +41,8 @@ class Models {
   const Geometry& geometry() const { return *objective().options().geometry; }
   Size columns() const { return 1 + options_.limits.size() + parts() - has_tradeoff(); }
   Size size() const { return dropped_ + points_.rows(); }
+  // Up to so many rows, the campaign's own models know little.
+  Size early_rows() const { return 3 * dim() + 10; }
   Size failures() const { return failures_; }
 
   // Keeps all of the rows or none. The models take them at the next update().
@@ -87,10 +91,16 @@ class Models {
   // Null unless the plan has them.
   const LocalModels* local() const { return local_ ? &*local_ : nullptr; }
   const LinearLimits* linear() const { return linear_ ? &*linear_ : nullptr; }
+  const Priors* priors() const { return priors_ ? &*priors_ : nullptr; }
+  // The model of a column that rests on a source, while that is trusted. Otherwise null. The limits
+  // of a safe run never have one.
+  const TransferModel* transferred(Size column) const;
   // Whether the limits and failures have local models in place of global ones.
   bool judges_locally() const { return local_ && local_->options().judges(); }
   // Whether the objective is worked out from its readings' models. On a peak it has its own.
-  bool composes() const { return options_.formula && !(local_ && local_->on_peak()); }
+  bool composes() const {
+    return options_.formula && !(local_ && local_->on_peak()) && !transferred(0);
+  }
 
   // After update(), and before any question: as in LocalModels::set_time.
   void set_time(double time, Size ahead = 0);
@@ -131,7 +141,11 @@ class Models {
   void predict_globally(Size column, Rows points, Span mean, Span sd) const;
   void predict_formula(Rows points, Span mean, Span sd) const;
   void update_linear();
-  std::vector<bool> lures() const;  // per row
+  bool has_prior(Size column) const;
+  void judge_priors();
+  void serialize_priors(Serializer& io);
+  const Surrogate* own_surrogate(Size column, View x) const;  // which rests on no source
+  std::vector<bool> lures() const;                            // per row
   void share_verdicts();
   void set_hidden(Size row, bool hidden);
   void drop_rows();
@@ -150,6 +164,8 @@ class Models {
   std::map<Size, Vector> hidden_;  // the rows whose goal no model sees, and the sds that they had
   std::optional<LocalModels> local_;
   std::optional<LinearLimits> linear_;
+  std::optional<Priors> priors_;
+  Size judged_ = 0;  // the rows on which the priors have been judged
   std::shared_ptr<Worker> worker_;
 };
 

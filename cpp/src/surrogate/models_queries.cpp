@@ -33,8 +33,10 @@ std::vector<Bound> Models::bounds() const {
   std::vector<Bound> found;
   for (Size i = 1; i <= options_.limits.size(); ++i) {
     const auto [low, high] = limit_of(i);
-    if (is_needed(i) && std::isfinite(low)) found.push_back({&column(i), low, -1, i});
-    if (is_needed(i) && std::isfinite(high)) found.push_back({&column(i), high, 1, i});
+    const Surrogate* model = transferred(i);
+    if (!model && is_needed(i)) model = &column(i);
+    if (model && std::isfinite(low)) found.push_back({model, low, -1, i});
+    if (model && std::isfinite(high)) found.push_back({model, high, 1, i});
   }
   if (readings_.size() == columns()) return found;
   const AdditiveModel& model = readings_.back().model;
@@ -97,7 +99,19 @@ const LocalModel* Models::local_model(Size index, View x, double global_sd) cons
   return knows ? &model : nullptr;
 }
 
+const TransferModel* Models::transferred(Size index) const {
+  // It knows nothing of time, and forgets nothing.
+  const bool forgets = options_.objective.memory;
+  const Size rows = count(index), most = std::min(options_.objective.memory, early_rows());
+  return priors_ && rows && !(forgets && rows > most) ? priors_->trusted(index) : nullptr;
+}
+
 const Surrogate* Models::surrogate(Size index, View x) const {
+  const Surrogate* model = transferred(index);
+  return model ? model : own_surrogate(index, x);
+}
+
+const Surrogate* Models::own_surrogate(Size index, View x) const {
   double mean, sd;
   predict_globally(index, one_row(x), {&mean, 1}, {&sd, 1});
   if (const LocalModel* model = local_model(index, x, sd)) return model;
@@ -113,6 +127,12 @@ void Models::predict_globally(Size index, Rows points, Span mean, Span sd) const
 void Models::predict(Size index, Rows points, Span mean, Span sd) const {
   if (index == 0 && composes()) return predict_formula(points, mean, sd);
   predict_globally(index, points, mean, sd);
+  if (const TransferModel* model = transferred(index)) {
+    return parallel_rows(points.count, 2e4, [&](Size row) {
+      const Estimate value = value_of(*model, model->latent(points[row]));
+      mean[row] = value.mean, sd[row] = value.sd;
+    });
+  }
   if (!local_) return;
   parallel_rows(points.count, 2 * square(local_->window().size()), [&](Size row) {
     if (const LocalModel* model = local_model(index, points[row], sd[row])) {

@@ -191,6 +191,25 @@ quadrabo_status quadrabo_set_refit(quadrabo_tuner* tuner, int refit) {
   });
 }
 
+quadrabo_status quadrabo_add_prior(quadrabo_tuner* tuner, size_t count, const double* settings,
+                                   const double* values, const double* readings) {
+  return set_options(tuner, [&](TunerOptions& options, MachineOptions& machine) {
+    if (count < 1 || count > most_source_rows) {
+      refuse("the prior has ", count, " rows; expected 1 to ", most_source_rows);
+    }
+    given("settings", settings), given("values", values);
+    options.priors.push_back(
+        {{settings, settings + count * options.bounds.size()},
+         {values, values + count},
+         {readings, readings + (readings ? count * machine.limits.size() : 0)}});
+  });
+}
+
+quadrabo_status quadrabo_trust(const quadrabo_tuner* tuner, double* trust) {
+  return guarded(
+      [&] { std::ranges::copy(given("tuner", tuner)->tuner.trust(), given("trust", trust)); });
+}
+
 quadrabo_status quadrabo_set_time(quadrabo_tuner* tuner, double seconds) {
   return guarded([&] {
     given("tuner", tuner)->tuner.set_time(seconds);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/check.hpp"
 
@@ -112,6 +113,8 @@ Matrix points_of(const TunerOptions& options, View settings) {
 
 Region region_of(const TunerOptions& options) {
   Region region{.domain = Domain(options.bounds.size()), .placed = !options.x0.empty()};
+  const Matrix start = points_of(options, options.x0);
+  region.start.assign(start.data(), start.data() + options.x0.size());
   if (!options.candidates.empty()) {
     region.candidates = std::make_shared<Candidates>(Geometry(knobs_of(options)),
                                                      points_of(options, options.candidates));
@@ -148,7 +151,49 @@ Plan plan_of(const TunerOptions& options, const MachineOptions& machine, const R
                     .has_cost = has_cost(options),
                     .noise = options.noise,
                     .features = options.features != nullptr,
-                    .candidates = region.candidates});
+                    .candidates = region.candidates,
+                    .has_prior = !options.priors.empty()});
+}
+
+static std::vector<Source> sources_of(const TunerOptions& options, Size limits,
+                                      const Geometry& geometry) {
+  if (options.priors.size() > most_sources) {
+    refuse("got ", options.priors.size(), " priors; the most is ", most_sources);
+  }
+  const Size dim = geometry.dim();
+  Indices knobs(dim);
+  std::iota(knobs.begin(), knobs.end(), 0);
+  std::vector<Source> sources;
+  for (const auto& [settings, values, readings] : options.priors) {
+    const Size count = values.size();
+    if (settings.size() != count * dim ||
+        (!readings.empty() && readings.size() != count * limits)) {
+      refuse("prior ", sources.size(), " has ", count, " values, so it needs ", count * dim,
+             " numbers for its settings, and none or ", count * limits, " for its readings");
+    }
+    const Matrix all = points_of(options, settings);
+    Source source(1 + limits);
+    for (Size column = 0; column <= (readings.empty() ? 0 : limits); ++column) {
+      Matrix points(0, dim);
+      Vector known;
+      for (Size row = 0; row < count; ++row) {
+        const double value = column ? readings[row * limits + column - 1] : values[row];
+        const auto is_near = [](double x) {
+          return std::abs(x - 0.5) <= 0.5 + model_margin(false);
+        };
+        if (!std::isfinite(value) || !std::ranges::all_of(all[row], is_near)) continue;
+        points.append(one_row(all[row])), known.push_back(value);
+      }
+      if (known.empty()) continue;
+      source[column] =
+          std::make_shared<SourceModel>(geometry, knobs, std::vector<Knob>(), points, known);
+    }
+    if (std::ranges::count(source, nullptr) == std::ssize(source)) {
+      refuse("prior ", sources.size(), " has no measurement near the bounds");
+    }
+    sources.push_back(source);
+  }
+  return sources;
 }
 
 CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine,
@@ -159,7 +204,8 @@ CampaignOptions campaign_options(const TunerOptions& options, const MachineOptio
                         .geometry = plan.geometry},
           .limits = checked_limits(machine),
           .has_cost = has_cost(options),
-          .local = plan.local};
+          .local = plan.local,
+          .sources = sources_of(options, machine.limits.size(), *plan.geometry)};
 }
 
 }  // namespace quadrabo

@@ -5,9 +5,9 @@
 #include <chrono>
 #include <cmath>
 
+#include "answer/simplify.hpp"
 #include "base/check.hpp"
 #include "base/parallel.hpp"
-#include "strategy/step.hpp"
 #include "tuner/options.hpp"
 
 namespace quadrabo {
@@ -90,9 +90,10 @@ struct Tuner::State {
       const auto [low, high] = options.bounds[knob];
       const bool is_near = one_move || (options.periodic[knob] && options.max_step[knob] == 0);
       const auto [least, most] = is_near ? reach(knob) : options.bounds[knob];
+      const bool is_back = !options.x0.empty() && unit[knob] == region.start[knob];
+      const double there = is_back ? options.x0[knob] : std::lerp(low, high, unit[knob]);
       const bool still = region.placed && unit[knob] == region.domain[knob].position;
-      x[knob] = wrapped(
-          knob, std::clamp(still ? position[knob] : std::lerp(low, high, unit[knob]), least, most));
+      x[knob] = wrapped(knob, std::clamp(still ? position[knob] : there, least, most));
     }
     if (!options.rule || options.rule(x)) return;
     // Rounding has taken it over the rule's edge.
@@ -136,8 +137,8 @@ struct Tuner::State {
     set_domain(false);
     const Situation now{.seed = options.seed, .number = asks + 1};
     search.begin(now.step_seed(), time());
-    const View found = Step(plan, search, now).recommend();
-    to_setting(found, false, recommended);
+    Step step(plan, search, now);
+    to_setting(simple_recommendation(step, {}, {}), false, recommended);
     return recommended;
   }
 
@@ -185,8 +186,9 @@ struct Tuner::State {
 };
 
 Tuner::Tuner(TunerOptions options) : Tuner(std::move(options), {}) {}
-Tuner::Tuner(TunerOptions options, MachineOptions machine)
-    : state_(new State{checked(std::move(options)), std::move(machine)}) {
+Tuner::Tuner(TunerOptions options, MachineOptions machine) {
+  const NoTraps no_traps;
+  state_.reset(new State{checked(std::move(options)), std::move(machine)});
   if (state_->machine.refit == Refit::background) state_->models.fit_in_background();
 }
 Tuner::~Tuner() = default;
@@ -210,6 +212,11 @@ void Tuner::set_time(double seconds) {
 }
 
 View Tuner::recommend() { return state_->recommend(); }
+
+Vector Tuner::trust() const {
+  const NoTraps no_traps;
+  return state_->models.priors() ? state_->models.priors()->trust() : Vector();
+}
 
 const Trial* Tuner::best() const { return state_->best.value < HUGE_VAL ? &state_->best : nullptr; }
 

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -73,7 +75,39 @@ def make_recommendation(step: Step, setting: Setting, weights: Sequence[float]) 
         ),
         warnings=warnings,
         distrusted=distrusted,
+        changed=_changed(step, setting),
+        alternatives={
+            space.keys[knob]: _alternatives(step, setting, knob, answer.alternatives[knob])
+            for knob in np.flatnonzero(space.is_choice).tolist()
+        },
+        potential=potential(step, setting),
     )
+
+
+def potential(step: Step, setting: Setting) -> float:
+    """Over all legal settings, whatever number of changes this step has been limited to."""
+    if step.region.max_changes != step.region.restrictions.max_changes:
+        box, context = (step.region.low, step.region.high), step.region.low[step.space.contexts]
+        step = replace(step, region=StepRegion(step.cache, step.moves, None, context, box))
+    return step.searcher().potential(step.cache.points(setting))
+
+
+def _changed(step: Step, setting: Setting) -> list[Any]:
+    if (x0 := step.moves.x0) is None:
+        return []
+    moved = step.moves.distances(setting, x0) > 1e-9 * step.space.steps
+    return [step.space.keys[knob] for knob in np.flatnonzero(moved)]
+
+
+def _alternatives(step: Step, setting: Setting, knob: int, levels: list[float]) -> list[Any]:
+    axis, restrictions = step.space.axes[knob], step.region.restrictions
+    if restrictions.rules and restrictions.rules.resting(setting)[knob]:
+        return list(axis.choices[: int(axis.high) + 1])
+    settings = np.tile(setting, (len(levels), 1))
+    settings[:, knob] = np.round(np.multiply(levels, len(axis.choices) - 1))
+    for illegal, _ in restrictions.flaws(settings.copy()):
+        settings[illegal, knob] = setting[knob]
+    return [axis.to_value(number) for number in np.unique([*settings[:, knob], setting[knob]])]
 
 
 def about_distrusted(ids: list[int]) -> Iterator[str]:

@@ -13,11 +13,13 @@ from . import merging
 from .campaign import Campaign
 from .opening import to_data, whole_change
 from .parts import Parts
+from .priors import with_rows
 
 
 def change(campaign: Campaign, space: Any, fill: Any, given: dict[str, Any]) -> None:
     if space is None and fill is None and not given:
         raise ValueError("change got nothing to change; give a space or an option")
+    given = with_rows(given, lambda edit: _preview(campaign, space, fill, edit), campaign.store)
     with campaign.lock:
         named, plan = campaign.history.goals.named, campaign.cache.plan
         campaign.learn(campaign.record(lambda d: _changed(campaign, d, space, fill, given))[1])
@@ -25,6 +27,12 @@ def change(campaign: Campaign, space: Any, fill: Any, given: dict[str, Any]) -> 
     campaign.cache.plan.warn(plan)
     for remark in remarks:
         checks.warn(remark)
+
+
+def _preview(campaign: Campaign, space: Any, fill: Any, given: dict[str, Any]) -> Parts:
+    """The parts that a change would make. Nothing is held while its sources are then read."""
+    with campaign.current():
+        return _changed(campaign, Draft(campaign.history, campaign.moves), space, fill, dict(given))
 
 
 def _changed(

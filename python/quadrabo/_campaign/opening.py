@@ -16,6 +16,7 @@ from . import mending
 from .campaign import Campaign
 from .options import GOALS, MINIMIZE, NAMES, Options
 from .parts import Parts
+from .priors import with_rows
 
 
 def opened(space: Space, options: dict[str, Any], storage: Any, threads: int) -> Campaign:
@@ -26,10 +27,13 @@ def opened(space: Space, options: dict[str, Any], storage: Any, threads: int) ->
         if value is not None and value is not MINIMIZE
     }
     given = Options().updated(given).given()  # an iterator can be read only once
-    if storage is None:
+    store = None if storage is None else Store(storage)
+    if (stored := store.description() if store else None) is None and "prior" in given:
+        given["seed"] = checks.seed(given.get("seed"))  # a simulator's rows follow from it
+        given = with_rows(given, lambda own: Parts(space, Options().updated(own), threads), store)
+    if store is None:
         return Campaign(_started(space, given, threads))
-    store = Store(storage)
-    if (stored := store.description()) is None:  # bad options must leave no file behind
+    if stored is None:  # bad options must leave no file behind
         stored = store.create(_started(space, given, threads).described())
     if not (given.keys() | stored["options"].keys()) & set(GOALS):
         given.setdefault("direction", "minimize")
@@ -85,6 +89,7 @@ def _resumed(
     def made(base: Options, edit: dict[str, Any]) -> Parts:
         return Parts(own, base.overridden(edit), threads, stored["id"])
 
+    given = with_rows(given, lambda edit: made(old, edit), store, old.prior)
     parts, sound = _sound(store, own, old, given, made)
     campaign = Campaign(parts, store, stored["events"])
 

@@ -92,6 +92,9 @@ class Optimizer(Queries):
         candidates: The only settings allowed, up to 1,000,000: a list of them, an array, a data
             frame or a dict of columns. They leave out any `Context`.
         max_changes: No suggestion differs from `x0` in more than this many knobs.
+        prior: What is known beforehand: a campaign's file, an `Optimizer`, a `Simulator`, a bare
+            function of `x` or a data frame; or a list of up to 32 of them. Knobs and readings
+            match by name. Their rows are never trials, and how far to trust them is learned.
     """
 
     @checks.naming_slips
@@ -129,6 +132,7 @@ class Optimizer(Queries):
         when: Mapping[Any, str] | None = None,
         candidates: Any = None,
         max_changes: int | None = None,
+        prior: Any = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name in NAMES}
         self._campaign = opening.opened(Space(space), given, storage, checks.threads(threads))

@@ -49,6 +49,7 @@ class Options:
     when: Any = None
     candidates: Any = None
     max_changes: Any = None
+    prior: Any = None
 
     def updated(self, given: Mapping[str, Any]) -> Self:
         checks.known_options(given, NAMES)

@@ -11,6 +11,7 @@ import numpy as np
 from .._model.cache import ModelCache
 from .._model.plan import make_plan
 from .._model.refit import in_background
+from .._model.sources import Source
 from .._model.spec import make_spec
 from .._propose.proposer import Proposer
 from .._record.goals import Goals
@@ -50,7 +51,8 @@ class Parts:
             make_plan(self.moves, restrictions, goals, spec, options),
             in_background(options.refit),
         )
-        self.cache = ModelCache(self.history, spec, plan, threads, background)
+        sources = [Source(rows, self.history, plan.native, threads) for rows in options.prior or ()]
+        self.cache = ModelCache(self.history, spec, plan, threads, background, sources)
         budget = None if options.budget is None else checks.integer("budget", options.budget, 1)
         policy = make_policy(options.policy)
         if (
@@ -73,6 +75,8 @@ class Parts:
             spec, local = vars(self.cache.spec), self.cache.plan.native.local
             described = [spec, goals.objectives, goals.limits, *local]
             described += ["discrete"] * self.cache.plan.native.is_discrete
+            if prior := self.options.prior:
+                described.append(json.dumps(encoding.encode_options({"prior": prior}, self.space)))
             self._salt = zlib.crc32(json.dumps(encoding.encode(described)).encode())
         return self._salt
 

@@ -10,6 +10,7 @@ from .._model.summary import Effect, Summary
 from .._propose.detour import legal_route
 from .._record import reports
 from .._record.trial import Trial
+from .._util import checks
 from .._util.checks import Array
 from .answer import make_recommendation
 from .campaign import Campaign
@@ -97,6 +98,8 @@ class Queries:
         *,
         weights: Mapping[str, float] | None = None,
         time: float | None = None,
+        changes: int | None = None,
+        keep: float | None = None,
     ) -> Recommendation:
         """The setting that the model believes best. With noise, trust it over `best()`.
 
@@ -104,7 +107,8 @@ class Queries:
         held, and what is in doubt. Read its `warnings` before you act on it.
 
         It is a destination, which may lie several steps away: `route` gives the way there. A knob
-        whose `max_step` is 0 stays where it is.
+        whose `max_step` is 0 stays where it is. A knob is left at `x0` unless moving it is expected
+        to pay.
 
         Args:
             context: The values of the space's `Context` variables to recommend for.
@@ -112,16 +116,29 @@ class Queries:
                 then has the best weighted sum, and an objective that is left out counts for
                 nothing. Without weights, it is a compromise from the middle of the front.
             time: With `drift="time"`, the Unix time to recommend for. The default is now.
+            changes: The most knobs that may differ from `x0`.
+            keep: A share of the gain, above 0 and up to 1. The setting then has the fewest changes
+                from `x0` that keep that share.
         """
         with self._campaign.current() as campaign:
             measured = reports.context(campaign.space, context)
             time = campaign.cache.plan.moment(time)
-            step = campaign.proposer.destination(campaign.position()[0], measured, time)
+            if campaign.moves.x0 is None and not (changes is None and keep is None):
+                name = "keep" if changes is None else "changes"
+                raise ValueError(f"{name} needs x0, from which the changes are counted")
+            if changes is not None:
+                changes = min(
+                    checks.integer("changes", changes),
+                    campaign.history.restrictions.max_changes or campaign.space.dim,
+                )
+            if keep is not None and not 0 < (keep := checks.number("keep", keep)) <= 1:
+                raise checks.refuse("keep", keep, "a share above 0 and up to 1, such as 0.95")
+            step = campaign.proposer.destination(campaign.position()[0], measured, time, changes)
             if not step.model.size:
                 raise ValueError("there is no measurement to recommend from yet")
             search, goals = step.searcher(), campaign.history.goals
             worth = [] if weights is None else goals.weights(weights)
-            point = search.recommend(worth)
+            point = search.recommend(worth, keep)
             setting = step.setting(point)
             return make_recommendation(step, setting, worth)
 

@@ -37,6 +37,12 @@ class Recommendation:
             `Context` and a knob that is held still have 0.
         warnings: Reasons for doubt, as plain sentences. It is empty if none was found.
         distrusted: The ids of the trials with a measurement that the models do not believe.
+        changed: The knobs that differ from `x0`, by name or position. It is empty without an `x0`.
+        alternatives: For each `Choice`, the values that lose under a tenth of the gain while the
+            other knobs stay as they are. Its own value is among them.
+        potential: How much more there may be to gain, as a 90% upper bound in the objective's
+            units. It cannot see a better optimum where the model has no reason to suspect one. It
+            is infinite while there are few measurements, and NaN with several objectives.
     """
 
     x: Any
@@ -49,6 +55,9 @@ class Recommendation:
     tolerances: Any = field(default_factory=dict, hash=False)
     warnings: list[str] = field(default_factory=list, hash=False)
     distrusted: list[int] = field(default_factory=list, hash=False)
+    changed: list[Any] = field(default_factory=list, hash=False)
+    alternatives: dict[Any, list[Any]] = field(default_factory=dict, hash=False)
+    potential: float = field(default=math.nan, compare=False)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """The first release's had only `x`, `mean` and `sd`."""

@@ -2,7 +2,7 @@
 
 import math
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from .._space.space import Points, Settings
 from .._util.checks import Array
 from .cached_models import CachedModels, Measurements, Source
 from .plan import Plan
+from .sources import Source as PriorSource
 from .spec import ModelSpec
 
 # In ranges outside the bounds: what lies further out counts as being there.
@@ -28,8 +29,15 @@ class ModelCache:
     """Models work on the unit cube and minimise: `sign` is -1 for an objective to maximise."""
 
     def __init__(
-        self, history: History, spec: ModelSpec, plan: Plan, threads: int, background: bool = False
+        self,
+        history: History,
+        spec: ModelSpec,
+        plan: Plan,
+        threads: int,
+        background: bool = False,
+        sources: Sequence[PriorSource] = (),
     ) -> None:
+        self.sources = sources
         self.background = background  # whether fits run on another thread
         self._outdated: dict[str, _core.Models] = {}  # until new ones replace them
         self.history, self.spec, self.plan, self.threads = history, spec, plan, threads
@@ -235,7 +243,23 @@ class ModelCache:
             for name, each in goals.objectives.items()
             if goals.is_tradeoff
         ]
-        return self.spec.build(limits, history.failures > 0, formula, references, self.plan.native)
+        sources = [
+            [
+                source.model(column) if self._takes_prior(index) else None
+                for index, column in enumerate(self._columns())
+            ]
+            for source in self.sources
+        ]
+        return self.spec.build(
+            limits, history.failures > 0, formula, references, self.plan.native, sources
+        )
+
+    def _takes_prior(self, column: int) -> bool:
+        """Whether it is worth fitting a source's model of that column."""
+        limits = len(self.history.goals.limits) + len(self.history.constraints)
+        if 0 < column <= limits:
+            return not (self.plan.safe or self.plan.drift)
+        return column == 0 or self.history.goals.is_tradeoff
 
     def measurements(self, ids: Ids) -> Measurements:
         history = self.history

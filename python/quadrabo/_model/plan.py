@@ -64,6 +64,7 @@ def make_plan(
         has_cost=moves.has_cost,
         has_formula=goals.formula is not None,
         has_front=goals.is_tradeoff,
+        has_prior=options.prior is not None,
         noise=spec.noise,
         policy=options.policy not in (None, "auto"),
         **{

@@ -40,6 +40,7 @@ class ModelSpec:
         formula: _core.Formula | None = None,
         references: Sequence[float] = (),
         plan: _core.Plan | None = None,
+        sources: Sequence[Sequence[_core.SourceModel | None]] = (),
     ) -> _core.Models:
         return _core.Models(
             choices=self.choices,
@@ -56,6 +57,7 @@ class ModelSpec:
             formula=formula,
             references=references,
             plan=plan,
+            sources=sources,
         )
 
     def fitted(self, points: Points, values: Array, threads: int) -> _core.Model:

@@ -27,6 +27,8 @@ class Summary:
         coverage: The part of the measurements that fell within the model's 95% intervals.
         predicted: The predictions.
         measured: The measurements, in the same order.
+        trust: For each source in `prior`, in that order: how far the measurements bear it out,
+            from 0 to 1. It is 0.5 until there are three of them.
     """
 
     shares: dict[tuple[Any, ...], float]
@@ -36,6 +38,10 @@ class Summary:
     coverage: float
     predicted: Array = field(repr=False)
     measured: Array = field(repr=False)
+    trust: list[float] = field(default_factory=list)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"trust": []} | state)
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,10 @@ def summarize(cache: ModelCache) -> Summary:
             shares[owner] += share / len(owners)
     named = {tuple(keys[knob] for knob in group): share for group, share in shares.items()}
     r2, coverage, *pairs = model.forecasts()
-    return Summary(named, remainder, model.noise, r2, coverage, *(cache.sign * p for p in pairs))
+    predicted, measured = (cache.sign * each for each in pairs)
+    return Summary(
+        named, remainder, model.noise, r2, coverage, predicted, measured, cache.models().trust()
+    )
 
 
 def effect(cache: ModelCache, knob: int, at: Array) -> Effect:

@@ -76,7 +76,8 @@ class StepRegion:
             legal = self.free.legal(point + noise * (point != self._start))
             if (setting := self.restrictions.listed(legal)) is None:
                 setting = self.restrictions.at_rest(self._repaired(legal))
-            setting[self.moves.space.contexts] = self.low[self.moves.space.contexts]
+            if contexts := self.moves.space.contexts:
+                setting[contexts] = self._in_box(legal)[contexts]
             if not (fault := self.restrictions.fault(setting)):
                 return setting
         raise ValueError(

@@ -130,6 +130,12 @@ class Axis:
     def offers(self, value: Any) -> bool:
         return any(type(choice) is type(value) and _same(choice, value) for choice in self.choices)
 
+    def to_values(self, numbers: Array) -> Any:
+        """A new column: of the choices themselves, or else of the numbers."""
+        if not self.choices:
+            return numbers.copy()
+        return np.fromiter(self.choices, object, len(self.choices))[numbers.astype(int)]
+
     def to_value(self, number: float) -> Any:
         if self.choices:
             return self.choices[int(number)]

@@ -226,8 +226,6 @@ def _read(space: Space, given: Any) -> Settings:
 def _columns(space: Space, settings: Settings) -> Any:
     columns = {}
     for knob in np.flatnonzero(~space.is_context).tolist():
-        axis, column = space.axes[knob], settings[:, knob].copy()
-        choices = np.fromiter(axis.choices, object, len(axis.choices))
-        columns[space.keys[knob]] = choices[column.astype(int)] if axis.choices else column
+        columns[space.keys[knob]] = space.axes[knob].to_values(settings[:, knob])
         columns[space.keys[knob]].flags.writeable = False
     return columns

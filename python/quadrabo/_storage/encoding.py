@@ -172,6 +172,15 @@ def _encode_option(name: str, value: Any, space: Space) -> Any:
         return [CODE if callable(rule) else rule for rule in rules]
     if name == "candidates":
         return encode_columns(value)
+    if name == "prior":
+        parts = ("knobs", "readings", "constraints")
+        return [
+            {
+                "type": "dict",
+                "items": [["name", rows["name"]], *([p, encode_columns(rows[p])] for p in parts)],
+            }
+            for rows in value
+        ]
     if is_code(value):
         return CODE
     return encode(dict(value) if space.named and hasattr(value, "keys") else value)

@@ -1,0 +1,59 @@
+#include "answer/simplify.hpp"
+
+#include "answer/objective_slice.hpp"
+#include "base/parallel.hpp"
+
+namespace quadrabo {
+namespace {
+
+// A change pays if it gains the first part of the whole gain. So does one that gains the second,
+// if that stands out from its doubt by so many sds. All that go back lose at most the third.
+constexpr double sure_part = 0.01, paying_part = 3e-4, paying_sds = 1, greatest_loss = 0.03;
+constexpr double added_penalty = 0.05;  // that a simpler point may have
+
+}  // namespace
+
+// Backward elimination, as in Ax's BONSAI, with the other knobs set anew each time.
+Vector simple_recommendation(Step& step, View weights, std::optional<double> keep) {
+  const Region& region = step.search.region();
+  const Models& models = step.models;
+  if (keep && (models.has_tradeoff() || region.start.empty())) {
+    refuse("keep needs x0, and one objective whose gain it can count");
+  }
+  const View found = step.recommend(weights);
+  const Vector best(found.begin(), found.end());
+  if (region.start.empty() || models.has_tradeoff() || !TUNE(simplify, 1)) return best;
+  const Vector start = step.geometry().in_context(region.start, best);
+  const ObjectiveSlice whole(models, 0, best);
+  const auto value = [&](View x) { return whole.curve(one_row(x))[0]; };
+  const double lowest = value(best), gain = value(start) - lowest;
+  if (!(gain > 0)) return best;
+
+  const Function loss = step.loss();
+  const bool is_safe = step.plan.local && step.plan.local->safe && !step.local().window().empty();
+  const Function penalty = step.search.infeasibility();
+  const auto keeps_limits = [&](View x) {
+    if (is_safe) return step.trust_region().safe_set().excess(x) <= 0;
+    return !penalty || penalty(x, {}) <= penalty(best, {}) + added_penalty;
+  };
+  Vector x = best;
+  for (Size count = 1 + region.changes(x).size() / 4; count > 0;) {
+    check_interrupt();
+    Vector simpler = x;
+    if (!region.take_back(loss, region.domain, count, simpler)) break;
+    const double lost = value(simpler) - lowest;
+    bool is_kept =
+        keeps_limits(simpler) && lost <= (keep ? 1 - *keep : TUNE(gloss, greatest_loss)) * gain;
+    if (is_kept && !keep) {
+      const double own = value(simpler) - value(x),
+                   sd = ObjectiveSlice(models, 0, x).rise(simpler).sd;
+      is_kept = own <= paying_part * gain ||
+                (own <= TUNE(sure, sure_part) * gain && own <= TUNE(psds, paying_sds) * sd);
+    }
+    if (is_kept) x = simpler;
+    count = is_kept ? std::min(count, 1 + region.changes(x).size() / 4) : count / 2;
+  }
+  return x;
+}
+
+}  // namespace quadrabo
