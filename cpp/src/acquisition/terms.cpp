@@ -75,6 +75,17 @@ Function log_feasibility(const Bound& bound) {
   });
 }
 
+Function overshoot(const Bound& bound, double room) {
+  const double edge = bound.model->to_latent(bound.limit),
+               noise = bound.model->latent_noise_at(bound.limit);
+  return [=](View x, Span gradient) {
+    Vector own(gradient.size());
+    const double over = bound.side * (bound.model->latent_mean(x, own) - edge) / noise + room;
+    if (over > 0) add_scaled(2 * over * bound.side / noise, own, gradient);
+    return over > 0 ? square(over) : 0;
+  };
+}
+
 // With z = (best - mean) / sd, the improvement is sd h(z), where h = z Phi + phi and h' = Phi. The
 // discount is 1 - noise / total, which is sd^2 / (total (total + noise)), where total^2 is
 // sd^2 + noise^2.

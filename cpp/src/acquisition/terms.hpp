@@ -16,6 +16,8 @@ Function of_moments(const Surrogate& model, std::function<Score(double mean, dou
 Function lower_confidence_bound(const Surrogate& model, double beta, double weight = 1);
 // Minus the log of the chance of keeping to it.
 Function log_feasibility(const Bound& bound);
+// The square of how far its mean is beyond it, or within `room` of it, in sds of the noise.
+Function overshoot(const Bound& bound, double room);
 // Minus the log of the expected improvement on `best`, discounted where a measurement with this
 // noise would add little to what is known (Huang, Allen, Notz and Zeng 2006). In the model's units.
 Function log_improvement(const Surrogate& model, double best, double noise);

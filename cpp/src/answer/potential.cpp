@@ -9,8 +9,9 @@ namespace quadrabo {
 namespace {
 
 // In sds. Each knob's best value is in doubt, and their losses add up, so it grows with the root
-// of their number. Both were set by the coverage on other seeds of bench/finishing.
-constexpr double least_sds = 1.3, sds_per_root_knob = 0.5;
+// of their number. These were set by the coverage on other seeds of bench/finishing.
+constexpr double least_sds = 1.3, local_growth = 0.9, global_growth = 0.35;
+constexpr double steepest_growth = 20;  // of a link's slope, which on a peak has no limit
 constexpr Size potential_rows_per_knob = 2, potential_rows = 10, nudged_starts = 4;
 constexpr double start_nudge = 0.02;
 constexpr double reach_of_rows = 1.5, edge_stiffness = 30;
@@ -33,9 +34,7 @@ double potential(Step& step, View point) {
                            : transferred ? *transferred
                                          : models.objective();
   const bool is_global = &model == &models.objective();
-  const double beta = TUNE(pot0, least_sds) +
-                      (is_global ? TUNE(potg, sds_per_root_knob) : TUNE(potl, sds_per_root_knob)) *
-                          std::sqrt(knobs);
+  const double beta = least_sds + (is_global ? global_growth : local_growth) * std::sqrt(knobs);
   const double unit = std::max(model.latent_noise(), 1e-3), level = model.latent_mean(point);
   const Belief difference = model.difference_from(point);
   // The global model's differences have no quick slopes, so its own bound leads the way.
@@ -45,18 +44,13 @@ double potential(Step& step, View point) {
                                });
   std::vector<Function> barriers;
   for (const Bound& limit : is_local ? local->bounds() : std::vector<Bound>()) {
-    const double edge = limit.model->to_latent(limit.limit),
-                 noise = limit.model->latent_noise_at(limit.limit);
-    barriers.push_back(of_moments(*limit.model, [=](double mean, double) {
-      const double over = std::max(limit.side * (mean - edge) / noise, 0.0);
-      return Score{square(over), 2 * over * limit.side / noise, 0};
-    }));
+    barriers.push_back(overshoot(limit, 0));
   }
   if (is_local) {  // it knows nothing far from its rows
     Vector distances;
     for (const Row& row : local->window())
       distances.push_back(step.geometry().distance(row.point, point));
-    const double reach = TUNE(reach, reach_of_rows) * median(distances) + 1e-6;
+    const double reach = reach_of_rows * median(distances) + 1e-6;
     barriers.push_back([&, reach](View x, Span gradient) {
       const double far = step.geometry().distance(x, point), over = std::max(far / reach - 1, 0.0);
       for (Size knob = 0; over > 0 && knob < gradient.size(); ++knob) {
@@ -86,7 +80,8 @@ double potential(Step& step, View point) {
     least = std::min(least, mean - beta * std::sqrt(variance));
     if (is_global && tries) break;
   }
-  return model.to_value(level) - model.to_value(level + least);
+  return std::fmin(model.to_value(level) - model.to_value(level + least),
+                   -least * steepest_growth * model.slope(level));
 }
 
 }  // namespace quadrabo

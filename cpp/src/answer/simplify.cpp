@@ -9,7 +9,8 @@ namespace {
 // A change pays if it gains the first part of the whole gain. So does one that gains the second,
 // if that stands out from its doubt by so many sds. All that go back lose at most the third.
 constexpr double sure_part = 0.01, paying_part = 3e-4, paying_sds = 1, greatest_loss = 0.03;
-constexpr double added_penalty = 0.05;  // that a simpler point may have
+constexpr double local_sure_part = 0.001;  // a local model's weak directions add up
+constexpr double added_penalty = 0.05;     // that a simpler point may have
 
 }  // namespace
 
@@ -22,7 +23,7 @@ Vector simple_recommendation(Step& step, View weights, std::optional<double> kee
   }
   const View found = step.recommend(weights);
   const Vector best(found.begin(), found.end());
-  if (region.start.empty() || models.has_tradeoff() || !TUNE(simplify, 1)) return best;
+  if (region.start.empty() || models.has_tradeoff()) return best;
   const Vector start = step.geometry().in_context(region.start, best);
   const ObjectiveSlice whole(models, 0, best);
   const auto value = [&](View x) { return whole.curve(one_row(x))[0]; };
@@ -42,13 +43,13 @@ Vector simple_recommendation(Step& step, View weights, std::optional<double> kee
     Vector simpler = x;
     if (!region.take_back(loss, region.domain, count, simpler)) break;
     const double lost = value(simpler) - lowest;
-    bool is_kept =
-        keeps_limits(simpler) && lost <= (keep ? 1 - *keep : TUNE(gloss, greatest_loss)) * gain;
+    bool is_kept = keeps_limits(simpler) && lost <= (keep ? 1 - *keep : greatest_loss) * gain;
     if (is_kept && !keep) {
       const double own = value(simpler) - value(x),
                    sd = ObjectiveSlice(models, 0, x).rise(simpler).sd;
       is_kept = own <= paying_part * gain ||
-                (own <= TUNE(sure, sure_part) * gain && own <= TUNE(psds, paying_sds) * sd);
+                (own <= (whole.slices()[0].is_local() ? local_sure_part : sure_part) * gain &&
+                 own <= paying_sds * sd);
     }
     if (is_kept) x = simpler;
     count = is_kept ? std::min(count, 1 + region.changes(x).size() / 4) : count / 2;

@@ -106,6 +106,7 @@ void add_strategies(const PlanOptions& options, Plan& plan) {
   const bool guides = options.has_prior && !(local && local->lead == LocalOptions::always);
   add(guides && !options.safe, follow_prior);
   add(local && !local->clustered, widening_design);
+  add(options.has_prior && options.safe && !options.has_front, head_for_prior);
   add(guides && options.safe, follow_prior);
   add(may_wander && !options.x0.empty(), seek_signal);
   add(may_wander && local->drifts(), explore_under_drift);

@@ -6,10 +6,13 @@
 namespace quadrabo {
 namespace {
 
+constexpr Size later_turns = 4;  // in a row, before the campaign's own models have a step
+constexpr Size heading_iterations = 20;
+constexpr double limit_room = 3;  // sds of the noise
 constexpr double front_share = 1.0 / 3;
 constexpr double optimum_sds = 0.5, probe_sds = 3, pending_sds = 2;
 constexpr Effort optimum_effort{16, 2, 30}, probe_effort{16, 1, 20};
-constexpr double probe_nudge = 0.01;
+constexpr double probe_nudge = 0.01, probe_dither = 6;  // the second is as in a trust region
 
 // Costs are weighed in the global model's units. Penalties need terms of about their own size.
 double in_global_units(const Step& step, const TransferModel& model) {
@@ -48,6 +51,36 @@ Vector transferred_optimum(Step& step, const TransferModel& model, double cost_w
   return {x.begin(), x.end()};
 }
 
+// A trust region would climb until it meets a limit, and then feel its way along that. The sources
+// know where that ends, so this heads straight there, as far as today's measurements vouch for it.
+std::optional<Proposal> head_for_prior(Step& step) {
+  const Models& models = step.models;
+  const TransferModel* model = models.transferred(0);
+  const bool is_early = models.size() < models.early_rows();
+  if (!model || !is_early || step.now.attempt || step.local().window().empty() || !TUNE(head, 1))
+    return {};
+  std::vector<Function> terms{lower_confidence_bound(*model, 0, in_global_units(step, *model))};
+  for (Size column = 1; column <= models.options().limits.size(); ++column) {
+    const TransferModel* limit = models.priors()->trusted(column);
+    const auto [low, high] = models.limit_of(column);
+    if (limit && std::isfinite(low))
+      terms.push_back(overshoot({limit, low, -1}, TUNE(room, limit_room)));
+    if (limit && std::isfinite(high))
+      terms.push_back(overshoot({limit, high, 1}, TUNE(room, limit_room)));
+  }
+  const Region whole = step.local_region().without_step_limits();
+  const Vector position = whole.position();
+  Vector goal = whole.legal(model->best(position));
+  polish(plus(whole.at_rest(sum(terms)), whole.outside(stiff_constraints, goal)), whole.domain,
+         goal, heading_iterations);
+  const Vector x = step.trust_region().toward(whole.legal(goal));
+  const double moved = step.geometry().distance(x, position);
+  const bool gains = model->latent_mean(x) <
+                     model->latent_mean(step.local().incumbent().point) - model->latent_noise();
+  return gains && moved > first_step ? std::optional(step.propose(x, Reason::guarded))
+                                     : std::nullopt;
+}
+
 std::optional<Proposal> follow_prior(Step& step) {
   const Models& models = step.models;
   Search& search = step.search;
@@ -65,7 +98,11 @@ std::optional<Proposal> follow_prior(Step& step) {
   const std::vector<const TransferModel*> credible = models.priors()->credible(0);
   const TransferModel* model =
       models.count(0) ? models.transferred(0) : models.priors()->trusted(0);
-  if (!model || !(is_early || now.latest[0] != Reason::prior || TUNE(allp, 0))) return {};
+  const bool is_discrete = step.geometry().is_discrete();
+  const Size turns = is_discrete ? TUNE(dturns, 1) : TUNE(turns, later_turns);
+  const bool rests = std::count(now.latest.begin(), now.latest.begin() + turns, Reason::prior) ==
+                     static_cast<long>(turns);
+  if (!model || (!is_early && rests && (is_discrete || !step.scheduler.exploits()))) return {};
   // Until the rows can tell the sources apart, each has its turn.
   if (models.count(0) < 3) model = credible[asked % credible.size()];
 
@@ -86,8 +123,11 @@ std::optional<Proposal> follow_prior(Step& step) {
   Random random(search.seed());
   const double beta = TUNE(pbeta, probe_sds) + (now.pending ? pending_sds * random.uniform() : 0);
   const double weight = in_global_units(step, *model);
+  const double dither =
+      models.options().has_cost ? 0 : TUNE(dither, probe_dither) * model->latent_noise();
   const Function bound = of_moments(model->difference_from(optimum), [=](double mean, double sd) {
-    return Score{weight * (mean - beta * sd), weight, -weight * beta};
+    return Score{weight * (mean - beta * sd - dither * std::log(sd)), weight,
+                 -weight * (beta + dither / sd)};
   });
   Vector start = optimum;
   for (double& coordinate : start) coordinate += probe_nudge * random.normal();

@@ -43,6 +43,8 @@ std::optional<Proposal> confirm_surprise(Step& step);
 // prior_step.cpp
 // While a source is trusted, its model has the early steps, and then every other one.
 std::optional<Proposal> follow_prior(Step& step);
+// In a safe run: toward the best point that keeps the limits, as the sources have it.
+std::optional<Proposal> head_for_prior(Step& step);
 Vector transferred_optimum(Step& step, const TransferModel& model, double cost_weight);
 
 // idle_knobs.cpp

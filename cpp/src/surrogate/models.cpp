@@ -217,7 +217,8 @@ void Models::share_verdicts() {
 }
 
 bool Models::has_prior(Size column) const {
-  return is_limited(column) ? !judges_locally() : column == 0 || has_tradeoff();
+  return column == 0 || has_tradeoff() ||
+         (is_limited(column) && !(local_ && local_->options().drifts()));
 }
 
 // Only rows that come one or a few at a time are foreseen by models that have all the earlier ones.
@@ -225,7 +226,7 @@ void Models::judge_priors() {
   const Size first = std::exchange(judged_, size());
   for (Size column = 0; column < columns() && size() - first <= judged_batch; ++column) {
     const Reading& reading = readings_[column];
-    if (priors_->credible(column).empty()) continue;
+    if (priors_->credible(column).empty() || (is_limited(column) && judges_locally())) continue;
     for (Size i = std::ranges::lower_bound(reading.places, first) - reading.places.begin();
          i < reading.places.size(); ++i) {
       const View x = points_[reading.places[i]];
@@ -244,7 +245,10 @@ void Models::update() {
   for (Size i = 0; i < readings_.size(); ++i) {
     if (is_needed(i)) readings_[i].model.take(data(readings_[i]), worker_.get());
   }
-  for (Size i = 0; priors_ && i < columns(); ++i) priors_->update(i, data(readings_[i]));
+  for (Size i = 0; priors_ && i < columns(); ++i) {
+    const bool is_over = is_limited(i) && judges_locally() && size() > early_rows();
+    if (!is_over) priors_->update(i, data(readings_[i]));
+  }
   if (!keeps_rows_) drop_rows();
 }
 

@@ -100,6 +100,7 @@ const LocalModel* Models::local_model(Size index, View x, double global_sd) cons
 }
 
 const TransferModel* Models::transferred(Size index) const {
+  if (is_limited(index) && judges_locally()) return nullptr;
   // It knows nothing of time, and forgets nothing.
   const bool forgets = options_.objective.memory;
   const Size rows = count(index), most = std::min(options_.objective.memory, early_rows());

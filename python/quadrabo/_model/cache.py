@@ -258,7 +258,7 @@ class ModelCache:
         """Whether it is worth fitting a source's model of that column."""
         limits = len(self.history.goals.limits) + len(self.history.constraints)
         if 0 < column <= limits:
-            return not (self.plan.safe or self.plan.drift)
+            return not self.plan.drift
         return column == 0 or self.history.goals.is_tradeoff
 
     def measurements(self, ids: Ids) -> Measurements:

@@ -5,7 +5,7 @@ namespace {
 
 // Until it has so many rows, a source has the benefit of the doubt. These are logs of odds.
 constexpr Size doubtful_rows = 8;
-constexpr double early_odds = -2.5, later_odds = 0, least_relevance = 0.15;
+constexpr double early_odds = -6, later_odds = 0, least_relevance = 0.15;
 constexpr double lag_memory = 15, greatest_lag = 0.25, greatest_ratio = 1;
 // One that is this far behind the best is fitted again only when the rows have grown by a quarter.
 constexpr double far_behind_odds = 12;

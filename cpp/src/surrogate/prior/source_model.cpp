@@ -10,7 +10,8 @@
 namespace quadrabo {
 namespace {
 
-constexpr Size local_rows = 320, global_rows = 1000, fewest_local_rows = 12;
+constexpr Size local_rows = 320, global_rows = 1000, fewest_local_rows = 12, narrowings = 3;
+constexpr double narrowing_step = 0.3;
 constexpr double floor_quantile = 0.9, floor_band = 0.05, least_on_floor = 0.1;
 constexpr double peak_log_change = 1.5;
 
@@ -45,16 +46,21 @@ std::optional<Link> floor_of(Vector values) {
 }
 
 LocalModel fit_locally(std::shared_ptr<const Geometry> geometry, Window& window, View centre,
-                       Link link) {
+                       Link link, double narrowing) {
+  Window lit = window;  // without the rows on a floor, whose first sites would flatten the peak
   double squares = 1e-12, count = 1e-12;
-  for (const Row& row : window) {
-    if (link.kind == Link::floored && !(row.values[0] < link.origin - 2 * link.noise)) continue;
-    squares += square(geometry->distance(row.point, centre)), ++count;
+  for (Row& row : lit) {
+    const bool is_dark =
+        link.kind == Link::floored && !(row.values[0] < link.origin - 3 * link.noise);
+    if (is_dark) row.values[0] = NAN;
+    if (!is_dark) squares += square(geometry->distance(row.point, centre)), ++count;
   }
   const Expectation expected{link.kind == Link::floored ? peak_log_change : 0,
-                             std::max(std::sqrt(squares / count), 1e-6)};
+                             std::max(narrowing * std::sqrt(squares / count), 1e-6)};
   LocalModel model(geometry, 0, link, false, false);
-  model.follow(window, {});
+  model.follow(lit, {});
+  model.fit(lit, centre, expected);
+  model.follow(window, every_row(window));
   model.fit(window, centre, expected);
   const double bar = outlier_bar(model.errors(), 2 * least_outlier_sds);
   for (Size row = 0; row < window.size(); ++row) {
@@ -98,21 +104,32 @@ SourceModel::SourceModel(const Geometry& campaign, Indices shared, const std::ve
   Vector chosen;
   for (const Size row : rows) chosen.push_back(values[row]);
   global_.emplace(options).take({points, rows, chosen});
-  const auto find_best = [&] {
-    std::pair least(HUGE_VAL, rows[0]);
-    for (const Size row : choose_rows(values, local_rows)) {
-      least = std::min(least, {model().latent_mean(points[row]), row});
-    }
-    best_.assign(points[least.second].begin(), points[least.second].end());
-  };
-  find_best();
+  find_best(points, values);
   if (is_warped_) return;
   for (double& value : chosen)
     value = std::clamp(value, global_->warp().floor, global_->warp().ceiling);
   const Estimate spread = estimate_of(chosen);
   mean_ = spread.mean, unit_ = spread.sd > 0 ? spread.sd : 1;
-  if (values.size() < fewest_local_rows) return;
+  if (values.size() >= fewest_local_rows) try_local_models(points, values);
+  find_best(points, values);
+  double squares = 0;
+  for (const Size row : rows) {
+    Vector slopes(points.width);
+    const double factor = model().slope(model().latent_mean(points[row], slopes)) / unit_;
+    squares += square(factor) * dot(slopes, slopes) / rows.size();
+  }
+  reach_ = std::fmin(std::fmax(1 / std::sqrt(squares), 1e-4), 1);
+}
 
+void SourceModel::find_best(Rows points, View values) {
+  std::pair least(HUGE_VAL, Size{0});
+  for (const Size row : choose_rows(values, local_rows)) {
+    least = std::min(least, {model().latent_mean(points[row]), row});
+  }
+  best_.assign(points[least.second].begin(), points[least.second].end());
+}
+
+void SourceModel::try_local_models(Rows points, View values) {
   Window window;
   Vector measured, expected;
   for (const Size row : choose_rows(values, local_rows)) {
@@ -122,22 +139,25 @@ SourceModel::SourceModel(const Geometry& campaign, Indices shared, const std::ve
   for (const Forecast& each : global_->forecasts()) {
     measured.push_back(each.measured), expected.push_back(each.expected);
   }
-  double least = typical_error(measured, expected);
+  double least = TUNE(localbias, 1) * typical_error(measured, expected);
   measured = values_of(window, 0);
   for (const std::optional<Link>& link : {std::optional(Link()), floor_of(measured)}) {
-    if (!link) continue;
-    Window own = window;
-    LocalModel local = fit_locally(options.geometry, own, best_, *link);
-    expected.clear();
-    for (const Moments& rest : local.leave_one_out()) expected.push_back(local.to_value(rest.mean));
-    const double error = typical_error(measured, expected);
-    if (getenv("DBG"))
-      fprintf(stderr, "source: link %d error %g against %g, unit %g\n", link->kind, error, least,
-              unit_);
-    if (error < least * TUNE(localbias, 1)) least = error, local_ = std::move(local);
+    // Rows spread far where the reading is flat, which hides how steep it is in other directions.
+    for (Size tries = 0; link && tries < narrowings; ++tries) {
+      Window own = window;
+      LocalModel local = fit_locally(global_->options().geometry, own, best_, *link,
+                                     std::pow(narrowing_step, tries));
+      expected.clear();
+      for (const Moments& rest : local.leave_one_out())
+        expected.push_back(local.to_value(rest.mean));
+      const double error = typical_error(measured, expected);
+      if (getenv("DBG"))
+        fprintf(stderr, "source: link %d error %g against %g, unit %g\n", link->kind, error, least,
+                unit_);
+      if (error < least) least = error, local_ = std::move(local);
+    }
   }
   if (local_) global_.reset();
-  find_best();
 }
 
 const Surrogate& SourceModel::model() const {

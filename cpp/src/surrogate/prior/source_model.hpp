@@ -19,17 +19,21 @@ class SourceModel {
   // space the values are warped first, as the campaign's own are.
   double at(View x, Span gradient = {}) const;
   double unit() const { return unit_; }  // that sd
+  // The distance over which it changes by that sd, at its rows.
+  double reach() const { return reach_; }
   const Indices& shared() const { return shared_; }
   // The source's best point, with the knobs that it lacks as in `other`.
   Vector best(View other) const;
 
  private:
   const Surrogate& model() const;
+  void find_best(Rows points, View values);
+  void try_local_models(Rows points, View values);
 
   Indices shared_;
   bool is_warped_;
   Vector best_;
-  double mean_ = 0, unit_ = 1;
+  double mean_ = 0, unit_ = 1, reach_ = 1;
   // One of them is kept: whichever foresees rows that it has not seen better.
   std::optional<AdditiveModel> global_;
   std::optional<LocalModel> local_;

@@ -11,12 +11,6 @@
 namespace quadrabo {
 namespace {
 
-struct Normal {
-  double mean, sd;
-
-  double penalty(double value) const { return square((value - mean) / sd) / 2; }
-};
-
 constexpr Size young_rows = 12;  // up to these, one row may change everything
 constexpr double hyper_step = 0.7, farthest_sds = 4;
 // The values are on the source's scale, give or take the first, or else on any other.
@@ -45,13 +39,20 @@ TransferModel::TransferModel(const ModelOptions& options, std::shared_ptr<const 
 }
 
 class TransferModel::Fitter {
+  struct Normal {
+    double mean, sd;
+
+    double penalty(double value) const { return square((value - mean) / sd) / 2; }
+  };
+
  public:
   Fitter(TransferModel& model, const Data& data)
       : model_(model), data_(data), count_(data.size()), features_(model.weights_.size(), count_) {
     const bool is_discrete = model.usual_.geometry->is_discrete();
     gain_ = is_discrete ? Normal{TUNE(dg, 0.7), TUNE(dgs, 0.55)} : Normal{1, TUNE(cgs, 0.3)};
     priors_[unit] = {0, is_discrete ? TUNE(dus, 0.5) : 5};
-    priors_[shift_sd] = {std::log(TUNE(shift, 0.05)), TUNE(shifts, 1)};
+    priors_[shift_sd] = {std::log(TUNE(shift, 0.7) * (model.source_ ? model.source_->reach() : 1)),
+                         TUNE(shifts, 1)};
     priors_[residual_sd] = !model.source_ ? Normal{0, 0.7}
                            : is_discrete  ? Normal{std::log(TUNE(dres, 0.7)), TUNE(dress, 0.5)}
                                           : Normal{std::log(TUNE(cres, 0.1)), TUNE(cress, 1.2)};
