@@ -14,6 +14,7 @@ namespace quadrabo {
 namespace {
 
 constexpr double farthest_position = 1;  // in ranges beyond a bound; further counts as there
+constexpr double read_back = 0.01;  // of a range: a knob this near to its setting has reached it
 
 }  // namespace
 
@@ -147,6 +148,15 @@ struct Tuner::State {
     return asked;
   }
 
+  // Whether `told` stands for the setting that was asked for.
+  bool is_read_back() const {
+    for (Size knob = 0; knob < dim; ++knob) {
+      const double gap = (told[knob] - asked[knob]) / width(knob);
+      if (std::abs(gap - options.periodic[knob] * std::round(gap)) > read_back) return false;
+    }
+    return pending;
+  }
+
   void tell(View x, double value, View readings) {
     const NoTraps no_traps;
     const double failed = !std::isfinite(value);
@@ -167,7 +177,7 @@ struct Tuner::State {
       near &= std::abs(point[knob] - 0.5) <= 0.5 + model_margin(options.features != nullptr);
     }
     values[0] = failed ? NAN : value;
-    const bool is_listed = !region.candidates || pending || region.candidates->find(point);
+    const bool is_listed = !region.candidates || is_read_back() || region.candidates->find(point);
     bool eligible = inside && is_listed && (!options.rule || options.rule(told));
     for (Size i = 0; i < machine.limits.size(); ++i) {
       values[i + 1] = readings.empty() ? NAN : readings[i];

@@ -73,6 +73,7 @@ struct Case {
   Hyper hyper;
 
   Case() {
+    options.geometry = std::make_shared<Geometry>(std::vector<Knob>{{}, {}, {}, {.choices = 3}});
     for (Size row = 0; row < rows; ++row) {
       const Span x = points[row];
       x[3] = std::floor(3 * x[3]) / 2;
@@ -87,7 +88,7 @@ struct Case {
   Sample sample() const {
     Indices kept(rows);
     std::iota(kept.begin(), kept.end(), 0);
-    return Sample({.table = points, .values = values}, kept);
+    return Sample(options, {.table = points, .values = values}, kept);
   }
 
   void scatter() {
