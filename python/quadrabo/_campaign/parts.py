@@ -28,11 +28,17 @@ from ..policies._names import make_policy
 from .options import Options
 
 
+def _is_empty(option: Any) -> bool:
+    return isinstance(option, list | tuple | dict) and not option
+
+
 class Parts:
     """All that follows from a space and options. A change of either makes them anew."""
 
     def __init__(self, space: Space, options: Options, threads: int, owner: str = "") -> None:
-        self.space, self.options = space, options.updated({"seed": checks.seed(options.seed)})
+        empty = {n: None for n in ("rules", "when") if _is_empty(getattr(options, n))}
+        options = options.updated(empty | {"seed": checks.seed(options.seed)})
+        self.space, self.options = space, options
         goals = Goals(options)
         self.moves = Moves(
             space, options.x0, options.move_cost, options.move_charge, options.max_step

@@ -23,7 +23,7 @@ from .tour import short_tour
 from .untried import SpaceExhausted, Tried, Unused, count_new
 
 APART = 1e-4  # points in flight differ by this much of some knob's range
-ATTEMPTS, SAFE_ATTEMPTS, SHARED_ATTEMPTS = 200, 8, 6
+ATTEMPTS, FEW_ATTEMPTS, SHARED_ATTEMPTS = 200, 8, 6
 
 
 @dataclass
@@ -178,6 +178,8 @@ class Proposer:
                     raise
                 message = f"asked for {count} trials, but the untried settings are only {ahead}"
                 raise SpaceExhausted(message) from None
+            if same and ahead:  # a turn there and back may have rounded them
+                setting[[*same]] = taken[flying, same]
             taken[flying + ahead] = setting
             pivots.append(step.pivot)
             reasons.append(reason)
@@ -219,7 +221,8 @@ class Proposer:
             if (again := step.setting(point)) in unused:
                 return again, other
             return unused.near(setting, reason != "opening"), "untried"
-        for attempt in range(1, (SAFE_ATTEMPTS if safe else ATTEMPTS) if len(taken) else 0):
+        is_narrow = bool(safe or step.region.restrictions)  # there may be no other setting
+        for attempt in range(1, (FEW_ATTEMPTS if is_narrow else ATTEMPTS) if len(taken) else 0):
             gaps = np.abs(
                 self.cache.points(step.space.turned(taken, setting)) - self.cache.points(setting)
             )
@@ -227,4 +230,6 @@ class Proposer:
                 break
             point, reason = self._choose(replace(step, attempt=attempt), first)
             setting = step.setting(point)
+        if is_narrow and not safe and setting not in (unused := Unused(step, taken, None, False)):
+            return unused.near(setting, True), "untried"
         return setting, reason

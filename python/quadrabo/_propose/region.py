@@ -14,6 +14,7 @@ from .._util.checks import Array
 from .prices import cost_term, linear_price
 
 NUDGES = 40  # of a point whose setting rounding has taken over the edge of a rule
+NO_CHANGE = 2e-12  # of a range: more than the core passes over when it counts changes
 FAR = 1.0  # in ranges outside the bounds: a position further out counts as being there
 
 
@@ -117,13 +118,15 @@ class StepRegion:
             still = point == self.here
             still[space.grids] = False
             setting = np.where(still, self.position, setting)
-        if self.moves.x0 is not None:  # and one that is back at x0 has that value
-            back = np.abs(point - self._start) < 1e-13
-            back[space.grids] = False
-            setting = np.where(back & (point != self.here), self.moves.x0, setting)
         if space.periodic:
             setting = space.turned(setting, (self.low + self.high) / 2)
-        return space.wrapped(np.minimum(np.maximum(setting, self.low), self.high))
+        setting = space.wrapped(np.minimum(np.maximum(setting, self.low), self.high))
+        if (x0 := self.moves.x0) is not None:  # and one that is back at x0 has that value
+            gaps = self.cache.points(space.turned(setting, x0)) - self._start
+            back = (np.abs(gaps) < NO_CHANGE) & (self.moves.max_step > 0)
+            back[space.grids] = False
+            setting = np.where(back & (space.low <= x0) & (x0 <= space.high), x0, setting)
+        return setting
 
     def _point(self, setting: Setting) -> Point:
         return np.where(

@@ -49,5 +49,7 @@ def _cost_table(moves: Moves, history: History, start: Setting | None, settings:
             costs[row] += [moves.call(stop, origin) for stop in stops]
     if start is None:
         costs[0], too_far[0] = 0, False
+    # The given order keeps the limits, though a candidate may pass one by rounding.
+    np.fill_diagonal(too_far[:, 1:], False)
     costs[too_far] += (1 + costs.max()) * len(stops)
     return costs

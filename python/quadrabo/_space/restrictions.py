@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._util import checks
+from . import candidates
 from .linear import READ_BACK, LinearConstraints
 from .moves import Moves
 from .rules import Rules
-from .space import Point, Setting, Settings, Space
+from .space import Point, Setting, Settings
 
 Mask = NDArray[np.bool_]
 
@@ -41,7 +42,7 @@ class Restrictions:
         self.columns: Any = None
         self.candidates: _core.Candidates | None = None
         if options.candidates is not None:
-            self._list(_read(space, options.candidates), linear)
+            self._list(candidates.read(space, options.candidates), linear)
         elif self.rules:
             low, high = space.to_points(np.array(moves.reach(None)))
             for knob, levels in space.unit_levels.items():  # to the last bit, whatever log() does
@@ -117,7 +118,7 @@ class Restrictions:
 
     def _list(self, settings: Settings, linear: LinearConstraints) -> None:
         space = self._space
-        self.columns = _columns(space, settings)
+        self.columns = candidates.columns(space, settings)
         if linear.involves[space.contexts].any():
             raise ValueError("with candidates, write a constraint on a Context in rules")
         snapped = space.wrapped(space.snap(settings))
@@ -159,73 +160,3 @@ def _knob(moves: Moves, index: int) -> _core.Knob:
     few = levels.tolist() if axis.count <= _core.few_values else []
     kind = space.choices[index], is_context, is_free, gaps.min(), gaps.max(), axis.period > 0
     return _core.Knob(axis.label, *kind, few, axis.descriptors)
-
-
-def _read(space: Space, given: Any) -> Settings:
-    """A list has no contexts, which are given the lower ends of their ranges."""
-    by_name = isinstance(given, dict) or (space.named and hasattr(given, "keys"))
-    if isinstance(given, str) or not hasattr(given, "__len__"):
-        raise checks.refuse("candidates", given, "a list of settings, an array or a data frame")
-    columns = dict(given.items()) if by_name else {}
-    lengths = (len(column) for column in columns.values() if hasattr(column, "__len__"))
-    count = max(lengths, default=0) if by_name else len(given)
-    if not 1 <= count <= _core.most_candidates:
-        raise ValueError(f"got {count:,} candidates; expected 1 to {_core.most_candidates:,}")
-    if not by_name and hasattr(given, "to_numpy"):
-        given = given.to_numpy()
-    keys = [
-        key for key, is_context in zip(space.keys, space.is_context, strict=True) if not is_context
-    ]
-    if not by_name and not hasattr(next(iter(given)), "keys") and (space.named or space.contexts):
-        rows = (
-            given
-            if isinstance(given, np.ndarray)
-            else [*map(tuple, given)]
-            if len(keys) > 1
-            else given
-        )
-        if len(keys) == 1 and np.ndim(rows) == 1:
-            rows = [(value,) for value in rows]
-        if widths := {len(row) for row in rows} - {len(keys)}:
-            raise ValueError(
-                f"a row of candidates has {min(widths)} values; expected one for each of {keys}"
-            )
-        given, by_name = (
-            dict(
-                zip(
-                    keys,
-                    rows.T if isinstance(rows, np.ndarray) else zip(*rows, strict=True),
-                    strict=True,
-                )
-            ),
-            True,
-        )
-    if not by_name:
-        held = (
-            [space.completed(x, space.low, space.contexts) for x in given]
-            if space.contexts
-            else given
-        )
-        return space.to_settings(held, "candidates")
-    columns = dict(given.items())
-    columns |= {space.keys[knob]: np.full(count, space.low[knob]) for knob in space.contexts}
-    for key in columns:
-        space.position(key)
-    columns = {key: [value] * count for key, value in space.removed.items()} | columns
-    if missing := [key for key in space.keys if key not in columns]:
-        raise ValueError(f"candidates lacks the knobs {missing}")
-    if any(np.isscalar(column) or len(column) != count for column in columns.values()):
-        raise ValueError("the columns of candidates differ in length")
-    numbers = [
-        axis.to_numbers(columns[key], "candidates")
-        for key, axis in zip(space.keys, space.axes, strict=True)
-    ]
-    return space.wrapped(np.column_stack(numbers))
-
-
-def _columns(space: Space, settings: Settings) -> Any:
-    columns = {}
-    for knob in np.flatnonzero(~space.is_context).tolist():
-        columns[space.keys[knob]] = space.axes[knob].to_values(settings[:, knob])
-        columns[space.keys[knob]].flags.writeable = False
-    return columns
