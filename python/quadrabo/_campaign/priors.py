@@ -16,6 +16,7 @@ from .._util import checks
 from .parts import Parts
 from .simulator import Simulator, sample
 
+_GROUPS = ("knobs", "readings", "constraints")
 _FORMS = "a campaign's file, an Optimizer, a Simulator, a function of x, or columns by name"
 
 
@@ -71,24 +72,33 @@ def _name(source: Any) -> str:
 
 
 def _is_taken(source: Any) -> bool:
-    return isinstance(source, dict) and isinstance(source.get("knobs"), dict)
+    return isinstance(source, dict) and all(isinstance(source.get(g), dict) for g in _GROUPS)
+
+
+def taken_rows(name: str, source: Any) -> SourceRows:
+    """What a campaign keeps of a campaign's file, or of such rows in any number."""
+    if _is_taken(source):
+        return _rows(name, *(source[group] for group in _GROUPS))
+    store = Store(source, read_only=True)
+    if not store.path.exists():
+        raise FileNotFoundError(f"the prior {name} does not exist")
+    if store.path.suffix.lower() in (".csv", ".xlsx"):
+        raise ValueError(f"the prior {name} is a table; give it as a data frame")
+    if (found := store.contents()) is None:
+        raise ValueError(f"the prior {name} is empty; it holds no campaign")
+    space, whole = found
+    return _of_trials(name, space, whole.rows[np.argsort(whole.ids)], whole.keys)
 
 
 def _read(source: Any, name: str, parts: Parts, own: Store | None) -> SourceRows:
     if _is_taken(source):
         return dict(source)
     if isinstance(source, str | os.PathLike):
-        store = Store(source)
-        if not store.path.exists():
-            raise FileNotFoundError(f"the prior {name} does not exist")
-        if own and own.path.exists() and own.path.samefile(store.path):
+        if own and own.path.exists() and Path(source).exists() and own.path.samefile(source):
             raise ValueError(
                 f"the prior {name} is this campaign's own file; give the new one another"
             )
-        if (stored := store.description()) is None:
-            raise ValueError(f"the prior {name} is empty; it holds no campaign")
-        whole = store.whole()
-        return _of_trials(name, store.space(stored), whole.rows[np.argsort(whole.ids)], whole.keys)
+        return taken_rows(name, source)
     if hasattr(source, "_campaign"):
         if source._campaign.history.owner == parts.history.owner:
             raise ValueError("a campaign cannot be its own prior")
@@ -158,4 +168,4 @@ def _rows(name: str, *groups: dict[Any, Any]) -> SourceRows:
             )
         )
     columns = ({key: column[kept] for key, column in group.items()} for group in groups)
-    return {"name": name} | dict(zip(("knobs", "readings", "constraints"), columns, strict=True))
+    return {"name": name} | dict(zip(_GROUPS, columns, strict=True))

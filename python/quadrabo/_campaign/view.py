@@ -57,6 +57,7 @@ class View:
             self._cache, self.options = campaign.cache, campaign.options
             self.space, self.moves, self.goals = campaign.space, campaign.moves, history.goals
             self.sign, self.direction = self.goals.sign, self.goals.direction
+            self.path = campaign.store.path if campaign.store else None
             self.budget = campaign.proposer.budget
             self.asks, self.pending = history.asks, list(history.pending.values())
             self.position_trial = campaign.position()[1]  # negative if it is no trial's

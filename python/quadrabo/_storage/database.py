@@ -75,10 +75,11 @@ def telling_waits(tell: Callable[[str], None]) -> Iterator[None]:
 class Database:
     """Connects anew for each transaction, so that threads, forks and pickles share no handle."""
 
-    def __init__(self, path: Any) -> None:
+    def __init__(self, path: Any, read_only: bool = False) -> None:
         if not isinstance(path, str | os.PathLike) or os.fspath(path) in ("", ":memory:"):
             raise checks.refuse("storage", path, "the path of a file")
         self.path = Path(path).absolute()
+        self._mode = "ro" if read_only else "rw"
 
     def damaged(self, cause: object) -> ValueError:
         return ValueError(f"{self.path} is damaged ({cause}); it has been left as it is")
@@ -96,7 +97,7 @@ class Database:
             raise IsADirectoryError(f"{self.path} is a directory; expected a campaign's file")
         if not (needed := self.path.parent if create else self.path).exists():
             raise FileNotFoundError(f"{needed} does not exist")
-        address = f"{self.path.as_uri()}?mode={'rwc' if create else 'rw'}"
+        address = f"{self.path.as_uri()}?mode={'rwc' if create else self._mode}"
         if self.path in _inherited:
             raise RuntimeError(
                 f"this process was forked while another thread was using {self.path}"
@@ -119,6 +120,11 @@ class Database:
                 raise self._foreign() from error
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT):
                 raise self.damaged(error) from error
+            if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_ROLLBACK:
+                raise ValueError(
+                    f"a crash has cut short a write to {self.path}; loading that campaign once, "
+                    "with the right to write to it, puts that right"
+                ) from error
             doing = "write to" if writing else "read"
             raise OSError(f"could not {doing} {self.path}: {error}; nothing changed") from error
         finally:

@@ -20,8 +20,8 @@ Read = TypeVar("Read")
 class Store(Database):
     closed = False
 
-    def __init__(self, path: Any) -> None:
-        super().__init__(path)
+    def __init__(self, path: Any, read_only: bool = False) -> None:
+        super().__init__(path, read_only)
         self._arrays: arrays.Known = {}
 
     def entries(self, link: "Connection") -> dict[str, Any]:
@@ -49,6 +49,14 @@ class Store(Database):
         """All trials and events."""
         with self.transaction(writing=False) as link:
             return self.checked(reading.news, link, self.entries(link), 0, 0, 0)
+
+    def contents(self) -> tuple[Space, Change] | None:
+        """The space and the trials as of one moment, or None if the file holds nothing yet."""
+        with self.transaction(writing=False) as link:
+            if self.is_empty():
+                return None
+            stored = self.entries(link)
+            return self.space(stored), self.checked(reading.news, link, stored, 0, 0, 0)
 
     def create(self, described: dict[str, Any]) -> dict[str, Any]:
         """The new description, or that of another process which got there first."""

@@ -67,6 +67,7 @@ def _sections(optimizer: Optimizer, view: View, advice: Advice | None) -> Iterat
             f"Where each knob has been sent.{marked}{_part(view)}",
             traces(optimizer, at=advice.answer.x if advice else None),
         )
+    yield from _tables.sources(optimizer, view)
     yield from _journal.notes(view)
     yield from _journal.failures(view)
     yield from _journal.corrections(optimizer, view)

@@ -76,7 +76,8 @@ def _tolerance(view: View, knob: int, value: float, tolerance: float) -> str:
         return "context"
     if space.is_fixed[knob] or view.moves.max_step[knob] == 0:
         return "held"
-    if tolerance >= max(value - axis.low, axis.high - value) * (1 - 1e-9):
+    furthest = axis.period / 2 or max(value - axis.low, axis.high - value)
+    if tolerance >= furthest * (1 - 1e-9):
         return "any value"
     gap = min(abs(each - value) for each in axis.neighbours(value)) if axis.step else 0
     return "exact" if axis.choices or tolerance < gap else f"± {number(tolerance, 2)}"
@@ -91,7 +92,8 @@ def range_of(axis: Axis, most: int = MAX_CHOICES) -> str:
     if axis.low == axis.high:
         return number(axis.low, 15)
     step = f" in steps of {number(axis.step, 15)}" * bool(axis.step)
-    return f"{number(axis.low, 15)} to {number(axis.high, 15)}{step}" + ", log scale" * axis.log
+    scale = ", log scale" * axis.log + ", periodic" * bool(axis.period)
+    return f"{number(axis.low, 15)} to {number(axis.high, 15)}{step}" + scale
 
 
 def readings(view: View, every: list[Quantity], advice: Advice | None) -> str:
@@ -156,6 +158,24 @@ def _aim(view: View, quantity: Quantity) -> str:
         side, end = ("at least", low) if math.isfinite(low) else ("at most", high)
         aims.append(f"{side} {_stated(quantity, end)}")
     return ", ".join(aims) or "only recorded"
+
+
+def sources(optimizer: Optimizer, view: View) -> Iterator[str]:
+    if not (prior := view.options.prior):
+        return
+    counts = [len(next(iter(rows["knobs"].values()))) for rows in prior]
+    yield heading("Priors")
+    yield table(
+        [
+            Column("Source", [rows["name"] for rows in prior], "words"),
+            Column("Rows", [f"{count:,}" for count in counts]),
+            Column("Trust", [f"{trust:.2f}" for trust in optimizer.summary().trust], "key"),
+        ]
+    )
+    yield paragraph(
+        "Trust is how far this campaign's measurements bear a source out, from 0 to 1. "
+        "It is 0.5 until there are three of them."
+    )
 
 
 def front(optimizer: Optimizer, view: View, every: list[Quantity]) -> Iterator[str]:
