@@ -88,6 +88,7 @@ def _campaign_commands(grammar: _Grammar) -> None:
     toml = {"nargs": "?", "default": "campaign.toml", "help": "TOML (default: campaign.toml)"}
     add = grammar.command("init", _commands.init, "create a campaign from its description")
     add("description", **toml)
+    _pairs(add, "--prior", "an earlier campaign or a table to learn from", "FILE")
 
     grammar.command("describe", _changing.describe, "print the present description, as TOML")
 
@@ -108,6 +109,7 @@ def _campaign_commands(grammar: _Grammar) -> None:
 
 def _change_options(add: Add) -> None:
     add("-n", "--dry-run", action="store_true", help="say what would differ, and change nothing")
+    _pairs(add, "--prior", "an earlier campaign or a table to learn from as well", "FILE")
     _pairs(add, "--fill", "the value that an added knob has had so far")
 
 
@@ -148,6 +150,8 @@ def _trial_commands(grammar: _Grammar) -> None:
     purpose = "print the next trial: its id, then NAME=VALUE per knob"
     add = grammar.command("ask", _commands.ask, purpose)
     add("-n", "--count", type=int, help="ask for a batch of this many")
+    purpose = "knobs that have one value in the whole batch"
+    add("--same", action="extend", nargs="+", default=[], metavar="KNOB", help=purpose)
     purpose = "a setting of your own; a knob that it leaves out stays where it stands"
     add("--at", action="extend", nargs="+", default=[], metavar="NAME=VALUE", help=purpose)
     _pairs(add, "--context", "a context's present value")

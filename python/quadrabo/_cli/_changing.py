@@ -7,6 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .._campaign.optimizer import Optimizer
 from .._campaign.options import GOALS
 from .._campaign.view import View
@@ -16,6 +18,9 @@ from .._util import checks
 from . import _description, _editing, _inputs, _toml
 from ._description import OPTIONS, Description
 from ._output import Answer
+from ._sources import STORED, Sources
+
+RENEWED = "(a new table)"
 
 
 def describe(arguments: Namespace) -> Answer:
@@ -50,16 +55,18 @@ def _described(view: View) -> tuple[dict[str, Any], dict[str, Any]]:
 def change(arguments: Namespace) -> Answer:
     optimizer = _inputs.load(arguments.campaign)
     try:
-        return _applied(optimizer, _description.read(arguments.description), arguments)
+        new = _description.read(arguments.description, arguments.prior, View(optimizer))
+        return _applied(optimizer, new, arguments)
     except ValueError as error:
         raise ValueError(f"{arguments.description}: {error}") from None
 
 
 def set_keys(arguments: Namespace) -> Answer:
     optimizer = _inputs.load(arguments.campaign)
-    options, knobs = _described(View(optimizer))
+    options, knobs = _described(view := View(optimizer))
     data = _editing.edited(options | {"knobs": knobs}, arguments.words)
-    return _applied(optimizer, _description.built(data), arguments)
+    new = _description.built({"prior": []} | data, Sources(view=view, priors=arguments.prior))
+    return _applied(optimizer, new, arguments)
 
 
 def _applied(optimizer: Optimizer, new: Description, arguments: Namespace) -> Answer:
@@ -107,6 +114,11 @@ def _compared(view: View, new: Description, words: list[str]) -> tuple[dict[str,
     fill = {key: value for key, value in _inputs.by_key(space, new.fill).items() if key in added}
     fill |= _inputs.knob_values(space, "--fill", words)
     before, after = _toml.knobs_data(old_space), _toml.knobs_data(space)
+    for name, key in zip(knob_names(space), space.keys, strict=True):
+        if "descriptors" in after[name] and key in old_space.keys:
+            tables = (each.axes[each.position(key)].knob for each in (old_space, space))
+            if not _same_table(*(getattr(knob, "descriptors", None) for knob in tables)):
+                after[name]["descriptors"] = RENEWED
     differences = [
         {"knob": name, "old": before.get(name), "new": after.get(name)}
         for name in before | after
@@ -119,6 +131,10 @@ def _compared(view: View, new: Description, words: list[str]) -> tuple[dict[str,
     if not options.keys() & set(GOALS):
         options.setdefault("direction", "minimize")
     before, after = _options_data(view.options.given()), _options_data(options)
+    for name in ("candidates", "prior"):
+        is_new = not _same_table(getattr(view.options, name), options.get(name))
+        if is_new and after.get(name) in (STORED, before.get(name, STORED)):
+            after[name] = RENEWED
     gone = set(old_space.keys) - set(space.keys)
     for name in OPTIONS:
         old, now = (_without(gone, name, each.get(name)) for each in (before, after))
@@ -147,6 +163,19 @@ def _same(first: Any, second: Any) -> bool:
         pairs = zip(first["values"], second["values"], strict=True)
         return all(isinstance(one, bool) == isinstance(other, bool) for one, other in pairs)
     return bool(first == second)
+
+
+def _same_table(first: Any, second: Any) -> bool:
+    """For columns, and for lists and dicts of them."""
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(_same_table, first, second))
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(
+            _same_table(first[k], second[k]) for k in first
+        )
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return np.array_equal(first, second, equal_nan=object not in (first.dtype, second.dtype))
+    return type(first) is type(second) and bool(first == second)
 
 
 def _sentence(difference: dict[str, Any]) -> str:

@@ -20,7 +20,7 @@ def init(arguments: Namespace) -> Answer:
             f"{path} exists already; alter it with quadrabo change, or name a new file with -c"
         )
     try:
-        knobs, options, fill = _description.read(arguments.description)
+        knobs, options, fill = _description.read(arguments.description, arguments.prior)
         with Optimizer(knobs, storage=path, **options) as optimizer:
             view = View(optimizer)
     except ValueError as error:
@@ -45,12 +45,15 @@ def ask(arguments: Namespace) -> Answer:
     context = _inputs.context(space, arguments.context, given)
     if at and batch:
         raise ValueError("--at asks for one trial, so leave out --count")
+    if arguments.same and not batch:
+        raise ValueError("--same is for a batch, so give --count too")
     if at and arguments.time is not None:
         raise ValueError("--time is for a suggested setting, so leave it out with --at")
     if at:
         trials = [optimizer.ask(context, at=_inputs.whole_x(space, at, optimizer.position))]
     else:
-        trials = optimizer.ask_batch(count, context, time=_inputs.moment(arguments.time))
+        same = list(_inputs.by_key(space, dict.fromkeys(arguments.same)))
+        trials = optimizer.ask_batch(count, context, time=_inputs.moment(arguments.time), same=same)
     data = [trial_data(space, trial) for trial in trials]
     return Answer(data if batch else data[0], [f"{t.id} {x_words(space, t.x)}" for t in trials])
 
@@ -126,6 +129,7 @@ def _purpose(view: View) -> str:
     return (
         f"{aim} over {many(view.space.dim - len(view.space.removed), 'knob')}"
         + f", within {many(len(goals.limits), 'limit')}" * bool(goals.limits)
+        + f", from {many(len(options.prior or ()), 'prior')}" * bool(options.prior)
         + ", in safe steps" * bool(options.safe)
         + f", following drift by {options.drift}" * bool(options.drift)
     )

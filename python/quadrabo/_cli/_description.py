@@ -7,15 +7,18 @@ import tomllib
 import unicodedata
 from collections.abc import Callable
 from dataclasses import MISSING, fields, is_dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._campaign.optimizer import Optimizer
 from .._campaign.options import NAMES
+from .._campaign.view import View
 from .._numerics.kernels import Matern, SquaredExponential
 from .._space.knobs import Choice, Context, Integer, Levels, Real
 from .._util.checks import did_you_mean, refuse
 from ..policies import Schedule
 from ..policies._names import POLICIES
+from ._sources import Sources
 
 MAX_TEXT = 2**22  # characters
 MAX_DOTS = 16  # in one key; tomllib's time and memory grow with their square
@@ -23,10 +26,10 @@ KNOBS = {"real": Real, "integer": Integer, "levels": Levels, "choice": Choice, "
 KERNELS = {"squared_exponential": SquaredExponential, "matern": Matern}
 OPTIONS = [name for name in NAMES if name not in ("features", "formula", "readings")]  # code
 RUN_FLAGS = ("repeats", "time_limit", "timeout", "confirm", "move", "max_failures")
-SWITCHES = ["log"] + [
+SWITCHES = ["log", "periodic"] + [
     name
     for name, parameter in inspect.signature(Optimizer.__init__).parameters.items()
-    if re.search(r"\bbool\b", str(parameter.annotation))
+    if parameter.annotation == bool | None
 ]
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 _MANY_DOTS = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_DOTS + 1}}}")
@@ -38,16 +41,16 @@ class Description(NamedTuple):
     fill: dict[str, Any]  # for knobs that a change adds, the values that they have had so far
 
 
-def read(path: str) -> Description:
+def read(path: str, priors: list[str], view: View | None = None) -> Description:
     with open(path, encoding="utf-8-sig") as stream:
         try:
             text = stream.read(MAX_TEXT + 1)
         except UnicodeError:
             raise ValueError("it is not UTF-8 text, which TOML must be; save it as UTF-8") from None
-    return built(parsed(text))
+    return built(parsed(text), Sources(Path(path).parent, view, priors))
 
 
-def built(data: dict[str, Any]) -> Description:
+def built(data: dict[str, Any], sources: Sources) -> Description:
     options = dict(data)
     if options.keys() & {"formula", "readings"}:
         raise ValueError(
@@ -72,7 +75,8 @@ def built(data: dict[str, Any]) -> Description:
         "targets": _targets,
     }
     options |= {name: build(options[name]) for name, build in builders.items() if name in options}
-    return Description({name: _knob(name, entry) for name, entry in knobs.items()}, options, fill)
+    knobs = {name: _knob(name, entry, sources) for name, entry in knobs.items()}
+    return Description(knobs, sources.options(options, knobs), fill)
 
 
 def parsed(text: str) -> dict[str, Any]:
@@ -126,10 +130,10 @@ def _is_pair(entry: Any) -> bool:
     )
 
 
-def _knob(name: str, entry: Any) -> Any:
+def _knob(name: str, entry: Any, sources: Sources) -> Any:
     label = f"knob {name!r}"
     is_knob = isinstance(entry, dict) and bool(
-        entry.keys() & {"type", "low", "high", "values", "levels"}
+        entry.keys() & {"type", "low", "high", "values", "levels", "descriptors"}
     )
     if name in (*OPTIONS, "fill") and not (is_knob or _is_pair(entry)):
         raise ValueError(f"the option {name} stands under [knobs]; move it above that line")
@@ -144,13 +148,18 @@ def _knob(name: str, entry: Any) -> Any:
         )
     if "levels" in entry and "values" not in entry:
         entry = {"type": "levels"} | {"values" if k == "levels" else k: v for k, v in entry.items()}
+    if isinstance(table := entry.get("descriptors"), str):
+        entry = {"values": None} | entry  # which the table then gives
     knob = _build(label, KNOBS, "type", {"type": "choice" if "values" in entry else "real"} | entry)
     if isinstance(knob, Choice):
         values = knob.values
-        if not isinstance(values, list) or not all(
+        is_plain = isinstance(values, list) and all(
             isinstance(v, str | int | float) for v in values
-        ):
+        )
+        if not (is_plain or values is None):
             raise refuse(f"values of {label}", values, "a list of strings, numbers or booleans")
+        if isinstance(table, str):
+            return sources.choice(name, values, table)
     return knob
 
 

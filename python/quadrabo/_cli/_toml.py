@@ -15,6 +15,7 @@ from .._space.labels import knob_names
 from .._space.space import Space
 from ..policies._names import POLICIES
 from ._description import KERNELS
+from ._sources import STORED
 
 _NAMES = {kind: name for name, kind in (POLICIES | KERNELS).items()}
 
@@ -28,7 +29,9 @@ def knobs_data(space: Space) -> dict[str, Any]:
 def _knob_data(axis: Axis) -> Any:
     log, bounds = {"log": True} if axis.log else {}, {"low": axis.low, "high": axis.high}
     if isinstance(axis.knob, Choice):
-        return {"values": plain(axis.knob.values)}
+        return {"values": plain(axis.knob.values)} | (
+            {} if axis.knob.descriptors is None else {"descriptors": STORED}
+        )
     if isinstance(axis.knob, Levels):
         return {"levels": list(axis.levels)} | log
     if isinstance(axis.knob, Context):
@@ -37,10 +40,17 @@ def _knob_data(axis: Axis) -> Any:
         numbers = bounds | ({"step": axis.step} if axis.step != 1 else {})
         return {"type": "integer"} | {key: int(n) for key, n in numbers.items()} | log
     others = log | ({"step": axis.step} if axis.step else {})
+    others |= {"periodic": True} if axis.period else {}
     return bounds | others if others else [axis.low, axis.high]
 
 
 def option_data(name: str, option: Any) -> Any:
+    if name == "rules" and isinstance(option, str):
+        return [option]
+    if name == "candidates" and isinstance(option, dict | list):
+        return STORED
+    if name == "prior" and isinstance(option, list):
+        return [rows["name"] for rows in option]
     if name == "targets" and option is not None:
         return {reading: _target_data(aim) for reading, aim in plain(option).items()}
     if name != "limits" or option is None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from .._space.axis import Axis
+from .._space.axis import MOST_SHOWN, Axis
 from .._space.labels import choice_labels, fold
 from .._util.checks import did_you_mean, refuse
 from .._util.wording import the_option
@@ -215,7 +215,8 @@ class Choices:
 
     def refusal(self, cell: str) -> ValueError:
         legal = self._labels[: int(self._axis.high) + 1]
-        return refuse(self._name, str(cell), f"one of {legal}{did_you_mean(cell, legal)}")
+        shown = legal if len(legal) <= MOST_SHOWN else f"its {len(legal)} choices"
+        return refuse(self._name, str(cell), f"one of {shown}{did_you_mean(cell, legal)}")
 
     def _matches(self, cell: str) -> list[int]:
         choices, text = self._axis.choices, fold(unguard(cell))

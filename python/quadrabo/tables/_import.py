@@ -105,12 +105,12 @@ def import_csv(
     view = View(optimizer)
     wanted = _wanted(view, value, columns, readings, constraints, fill, ignore)
     meanings = checked_words(words)
-    _check(path, decimal, encoding, header, sheet)
+    check_source(path, decimal, encoding, header, sheet)
     names = [*wanted.knobs, *wanted.readings.values(), *view.goals.named, "trial"]
     score = partial(count_named, keys=set(map(key, names)))
 
     try:
-        with _opened(path, encoding, score, header, sheet) as opened:
+        with opened_sheet(path, encoding, score, header, sheet) as opened:
             found = Columns(opened.header, view, wanted)
             if by_id and found.id is None:
                 raise ValueError(f"there is no column 'trial', which {the_option('by_id')} needs")
@@ -177,7 +177,7 @@ def _column_names(option: str, given: Any) -> Mapping[Any, str]:
     return given
 
 
-def _check(path: PathLike, decimal: Any, encoding: str, header: Any, sheet: Any) -> None:
+def check_source(path: PathLike, decimal: Any, encoding: str, header: Any, sheet: Any) -> None:
     if decimal not in (None, *MARKS):
         raise refuse("decimal", decimal, "'.' or ','")
     try:
@@ -205,7 +205,7 @@ def _is_text(path: PathLike, encoding: str) -> bool:
 
 
 @contextmanager
-def _opened(
+def opened_sheet(
     path: PathLike, encoding: str, score: Score, header: Sequence[str] | None, sheet: str | None
 ) -> Iterator[Sheet]:
     if is_workbook(path):
