@@ -16,6 +16,7 @@ from .._record.goals import MAX_OBJECTIVES
 from .._record.trial import Trial
 from .._util import checks
 from .._util.extras import require
+from ._conditions import Conditions
 from ._constraints import Constraints
 from ._parameters import Parameters, Slot, number_in
 from ._quiet import quietly
@@ -29,11 +30,17 @@ def _is_complete(trial: Any) -> bool:
     return bool(trial.state == optuna.trial.TrialState.COMPLETE)
 
 
+def _used(slots: dict[str, Slot], trial: Any) -> dict[str, float]:
+    """What the trial really ran with, which `enqueue_trial` or a new range may have decided."""
+    numbers = {key: slot.to_number(trial) for key, slot in slots.items()}
+    return {key: number for key, number in numbers.items() if number is not None}
+
+
 class StudyModel:
     """A parameter that a trial did not use could have had any value.
 
-    It keeps the one that was suggested, or else gets a random one, so the model learns where it has
-    no effect.
+    Where another parameter decides that, the optimiser is told so. Elsewhere it keeps the value
+    that was suggested, or else gets a random one, so the model learns where it has no effect.
     """
 
     def __init__(
@@ -56,6 +63,7 @@ class StudyModel:
         self._next = 0
         self._slots: dict[str, Slot] = {}  # of the optimiser; empty until there is one
         self._layout = self._constraints.layout()
+        self._conditions, self._when = Conditions({}), dict[str, str]()
         self._asked: dict[int, Trial] = {}  # by Optuna's number
 
     def follows(self, study: Any) -> bool:
@@ -90,7 +98,9 @@ class StudyModel:
         slots = self._parameters.slots()
         if not slots or (self._constraints.is_blind and not (self._options["safe"] or at_x0)):
             return {}
-        if (slots, self._constraints.layout()) != (self._slots, self._layout):
+        when = {} if self._options["safe"] else self._conditions_of(slots)
+        if (slots, self._constraints.layout(), when) != (self._slots, self._layout, self._when):
+            self._when = when
             self._start(number)
         self._feed()
         if number not in self._asked:
@@ -114,6 +124,13 @@ class StudyModel:
         if chosen or not (is_first or self._options["safe"]):
             return chosen
         return [distribution.to_external_repr(self._start_of(name, distribution))]
+
+    def _conditions_of(self, slots: dict[str, Slot]) -> dict[str, str]:
+        if slots != self._conditions.slots:
+            self._conditions = Conditions(slots)
+        for trial in self._finished[self._conditions.count :]:
+            self._conditions.note(_used(slots, trial), _is_complete(trial))
+        return self._conditions.when()
 
     def _start_of(self, name: str, distribution: Any) -> float:
         if name not in self._x0:
@@ -150,9 +167,8 @@ class StudyModel:
         self._slots, self._layout = self._parameters.slots(), self._constraints.layout()
         knobs = {key: slot.knob() for key, slot in self._slots.items()}
         self._origin = self._start_point() if self._x0 else None
-        self._optimizer = Optimizer(
-            knobs, objectives=self._objectives, seed=seed, x0=self._origin, **self._options
-        )
+        options = self._options | {"seed": seed, "x0": self._origin, "when": self._when}
+        self._optimizer = Optimizer(knobs, objectives=self._objectives, **options)
         self._random = optuna.samplers.RandomSampler(seed)
         self._asked = {}
         self._recent: deque[float] = deque(maxlen=RECENT)
@@ -161,7 +177,7 @@ class StudyModel:
     def _feed(self) -> None:
         others = []
         for trial in self._finished[self._fed :]:
-            asked, used = self._asked.pop(trial.number, None), self._used(trial)
+            asked, used = self._asked.pop(trial.number, None), _used(self._slots, trial)
             told = {
                 "value": dict(zip(self._objectives, self._values(trial), strict=True)),
                 "constraints": self._constraints.levels(trial, _is_complete(trial)),
@@ -210,11 +226,6 @@ class StudyModel:
             return list(values)
         worse = max if "minimize" in self._objectives.values() else min
         return [worse(values[0], statistics.median(self._recent or values))]
-
-    def _used(self, trial: Any) -> dict[str, float]:
-        """What the trial really ran with, which `enqueue_trial` or a new range may have decided."""
-        numbers = {key: slot.to_number(trial) for key, slot in self._slots.items()}
-        return {key: number for key, number in numbers.items() if number is not None}
 
     def _filled(self, trial: Any, used: dict[str, float]) -> dict[str, float]:
         if self._origin and self._options["safe"]:  # random values would pass for safe ground

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._campaign.optimizer import Optimizer
 from .._campaign.options import NAMES
+from .._propose.untried import SpaceExhausted
 from .._record import reports
 from .._util import checks
 from .._util.checks import Array
@@ -89,7 +90,13 @@ def method(
 
     best, rank, status = {}, None, 0
     for count in range(1, budget + 1):
-        trial = optimizer.ask()
+        try:
+            trial = optimizer.ask()
+        except SpaceExhausted:
+            if not best:
+                raise
+            count -= 1
+            break
         value = reports.value(fun(trial.x.copy(), *args))  # first, since it may set the knobs
         levels = [level for each in inequalities for level in each(trial.x).tolist()]
         optimizer.tell(trial, value, constraints={str(i): c for i, c in enumerate(levels)})

@@ -24,6 +24,7 @@ __all__ = ["QuadraboGenerator"]
 _pandas, _pydantic, _yaml = (require(name, "xopt") for name in ("pandas", "pydantic", "yaml"))
 _Generator: Any = _xopt.Generator
 _PER_VARIABLE = ("max_step", "move_cost", "move_charge", "x0")
+_LISTS = ("rules", "candidates", "prior")
 
 
 def _option(description: str, default: Any = None) -> Any:
@@ -55,6 +56,11 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         noise: The standard deviation of a measurement of the objective. By default it is learned.
         move_cost: The cost of moving by one unit, in units of the objective: a number or a dict.
         move_charge: The cost of moving a variable at all: a number or a dict.
+        rules: What every point must keep to, as a list of texts such as "q1 * q2 <= 4".
+        when: By variable, a rule that says when it counts.
+        candidates: The only points allowed, as a list of dicts.
+        max_changes: No point differs from the start in more than this many variables.
+        prior: The files of earlier campaigns to learn from.
         seed: Fixes the run. By default a fresh one is drawn.
         threads: How many threads the core may use. The default is one per core.
     """
@@ -77,6 +83,11 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     noise: float | None = _option("the sd of a measurement of the objective, if you know it")
     move_cost: float | dict[str, float] | None = _option("the cost of moving by one unit")
     move_charge: float | dict[str, float] | None = _option("the cost of moving a variable at all")
+    rules: list[str] | None = _option("what every point must keep to: [q1 * q2 <= 4]")
+    when: dict[str, str] | None = _option("when a variable counts: {q2: q1 > 0}")
+    candidates: list[dict[str, Any]] | None = _option("the only points allowed")
+    max_changes: int | None = _option("the most variables that may differ from the start")
+    prior: list[str] | None = _option("the files of earlier campaigns to learn from")
     seed: int | None = _option("fixes the run")
     threads: int | None = _option("the most threads to use")
 
@@ -91,7 +102,7 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     _begun = False  # it has generated a point, so `_origin` no longer follows the rows
     _origin: dict[str, Any] | None = None  # where the search started
 
-    @_pydantic.field_validator(*_PER_VARIABLE, mode="before")  # type: ignore[untyped-decorator]
+    @_pydantic.field_validator(*_PER_VARIABLE, *_LISTS, "when", mode="before")  # type: ignore[untyped-decorator]
     @classmethod
     def _from_text(cls, given: Any) -> Any:
         if not isinstance(given, str):
@@ -166,6 +177,8 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
         count, optimizer = checks.integer("n_candidates", n_candidates), self.optimizer
         if self.safe and self._origin is None:
             raise ValueError(_start.NO_SAFE_START)
+        if self.max_changes is not None and self._origin is None:
+            raise ValueError("max_changes needs a start: evaluate the present setting, or give x0")
         is_careful = count and ((view := View(optimizer)).moves.limited or self.safe)
         if is_careful and self._stands_at_loaded_row():
             raise ValueError(
@@ -243,7 +256,7 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
                 kept = x0
             elif before["safe"] or not self.safe:  # `safe` cannot rely on an unchecked start
                 kept = self._origin
-            if kept is None and not self.safe:
+            if kept is None and not self.safe and self.max_changes is None:
                 return None  # it began with no start, by searching the whole box
         others = _start.candidates(self.vocs, results, x0, self.safe)
         return _start.first_legal(self.vocs, chain([kept], others), self.safe)
@@ -251,6 +264,8 @@ class QuadraboGenerator(_Generator):  # type: ignore[misc]
     def _new_optimizer(self, results: list[Result], x0: Any) -> Optimizer:
         options = {name: self._current(getattr(self, name)) for name in _OPTIONS}
         options |= {"x0": x0, "safe": self.safe and x0 is not None}
+        if x0 is None and self.max_changes is not None:  # it waits for a start, as `safe` does
+            checks.integer("max_changes", options.pop("max_changes"), 1)
         if self.seed is not None and results:  # so that a resumed run repeats no point
             mixed = np.random.default_rng([checks.seed(self.seed), len(results)])
             options["seed"] = int(mixed.integers(2**32))
