@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(quadrabo VERSION 0.2.1 LANGUAGES CXX)
+project(quadrabo VERSION 0.3.0 LANGUAGES CXX)
 
 option(QUADRABO_PYTHON "Build the Python modules in place of the shared library" OFF)
 option(QUADRABO_TESTS "Build the native tests" OFF)

@@ -18,7 +18,11 @@ nav:
   - Guides:
       - A live machine: live.md
       - Knobs and spaces: spaces.md
+      - What is legal: rules.md
+      - Start from what you know: priors.md
       - Discrete screens: screens.md
+      - A screen on plates: plates.md
+      - A program's flags: flags.md
       - A campaign, start to finish: campaigns.md
       - A lab's spreadsheet: tables.md
       - A server from the shell: server.md

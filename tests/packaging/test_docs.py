@@ -49,12 +49,27 @@ def test_the_first_run(run, tmp_path):
     assert names["answer"].x == pytest.approx({"tilt": 1.2, "pan": -0.7}, abs=0.08)
     assert not names["answer"].warnings
     stray = [trial.readings["stray"] for trial in names["optimizer"].trials]
-    assert len(stray) == 61 and max(stray) <= 5
+    assert len(stray) == 60 and max(stray) <= 5
+    assert names["tomorrow"].recommend().x == pytest.approx(names["answer"].x, abs=0.2)
     assert (tmp_path / "laser.html").stat().st_size > 1000
 
 
+def test_the_guide_to_priors(run):
+    names = run("docs/priors.md")
+    for answer in names["answer"], names["simulated"]:
+        assert names["beam_size"](answer, [1.0, -0.3, 0.1, 1.2]) < 1.05
+    assert names["tuesday"].summary().trust[0] > 0.5
+
+
+def test_the_screen_on_plates(run):
+    names = run("docs/plates.md")
+    trials = names["optimizer"].trials
+    assert len({(trial.id // 12, trial.x["temp"]) for trial in trials}) == 4
+    assert names["react"](names["optimizer"].recommend().x) > 75
+
+
 @pytest.mark.parametrize(
-    "page", ["answer", "moves", "numerics", "report", "runs", "spaces", "speed"]
+    "page", ["answer", "moves", "numerics", "report", "rules", "runs", "spaces", "speed"]
 )
 def test_examples_run_as_written(run, page):
     run(f"docs/{page}.md")

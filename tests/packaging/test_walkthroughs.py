@@ -47,3 +47,18 @@ def test_the_server(tmp_path):
     moved = json.loads((tmp_path / "moved.json").read_text())
     assert moved["moved"] and moved["position"]["workers"] == 8  # 16 would break the limit
     assert 3000 < moved["position"]["cache_mb"] < 5500
+
+
+def test_the_flags(tmp_path):
+    for heading in ("Tune them", "Add a rule later"):
+        follow("docs/flags.md", heading, tmp_path)
+    trials = qb.Optimizer.load(tmp_path / "campaign.db").trials
+    assert [trial.state for trial in trials] == ["complete"] * 40
+    assert json.loads((tmp_path / "best.json").read_text())["value"] < 50  # from 289; 33 at best
+    assert json.loads((tmp_path / "allowed.json").read_text())["recommended"]["x"]["threads"] <= 8
+
+
+def test_the_plate_from_the_shell(tmp_path):
+    follow("docs/plates.md", "From the shell", tmp_path)
+    wells = [trial.x for trial in qb.Optimizer.load(tmp_path / "campaign.db").trials]
+    assert len({x["temp"] for x in wells}) == 1 and len({str(x) for x in wells}) == 12
