@@ -103,6 +103,7 @@ def test_paths_count_from_the_description(cli, files):
         ("ligands", "name,size\nA,1\n", "one column named 'ligand'"),
         ("ligands", "ligand,size\nA,1\nB,\nC,2\n", "row 3, column 'size'"),
         ("ligands", "ligand,size\nA,1\nA,2\n", "rows 2 and 3 both describe 'A'"),
+        ("ligands", "ligand,size\nA,1\nB,2\nTotal,3\n", "row 4 is a 'Total'"),
         ("old", "speed,value\n1,2\n", "for none of the knobs"),
         ("old", "temp,value\n20,failed\n", "no finished row"),
     ],

@@ -85,5 +85,6 @@ class Sources(NamedTuple):
                 sources.append(taken_rows(name, path))
             else:
                 rows = _lists.read_prior(path, knobs, goals)
-                sources.append(taken_rows(name, rows | {"knobs": self._keyed(rows["knobs"])}))
+                rows |= {"name": name, "knobs": self._keyed(rows["knobs"])}
+                sources.append(taken_rows(name, rows))
         return sources

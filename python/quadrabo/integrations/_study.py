@@ -167,8 +167,8 @@ class StudyModel:
         self._slots, self._layout = self._parameters.slots(), self._constraints.layout()
         knobs = {key: slot.knob() for key, slot in self._slots.items()}
         self._origin = self._start_point() if self._x0 else None
-        options = self._options | {"seed": seed, "x0": self._origin, "when": self._when}
-        self._optimizer = Optimizer(knobs, objectives=self._objectives, **options)
+        options: dict[str, Any] = {"seed": seed, "x0": self._origin, "when": self._when}
+        self._optimizer = Optimizer(knobs, objectives=self._objectives, **options, **self._options)
         self._random = optuna.samplers.RandomSampler(seed)
         self._asked = {}
         self._recent: deque[float] = deque(maxlen=RECENT)

@@ -88,7 +88,7 @@ def method(
     optimizer = Optimizer(box, x0=start, budget=budget, **known)
     report = _reporter(callback)
 
-    best, rank, status = {}, None, 0
+    best, rank, status = dict[str, Any](), None, 0
     for count in range(1, budget + 1):
         try:
             trial = optimizer.ask()

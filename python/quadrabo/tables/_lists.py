@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -14,7 +15,7 @@ from .._campaign.view import View
 from .._record.rows import CONSTRAINT, READING
 from .._space.axis import MAX_DESCRIBED
 from .._space.knobs import Choice
-from .._space.labels import knob_names
+from .._space.labels import fold, knob_names
 from .._space.space import Space
 from .._util.checks import Array, warn
 from .._util.files import PathLike
@@ -22,7 +23,7 @@ from ._cells import Choices, Numbers, unguard
 from ._columns import Columns, Wanted
 from ._import import check_source, opened_sheet
 from ._names import count_named, is_bookkeeping, key
-from ._sheet import Sheet
+from ._sheet import SUMMARIES, Cells, Sheet
 from ._table import Table
 from ._words import checked_words
 
@@ -42,11 +43,14 @@ def _sheet(path: PathLike, names: list[str]) -> Iterator[Sheet]:
             f"{path} is not UTF-8 text; save it as CSV in UTF-8, or as .xlsx"
         ) from None
     except ValueError as error:
-        # A description has none of import's options.
-        cause, advice, _ = str(error).partition("; give the decimal mark")
-        cause = cause.partition("; name the right one")[0].partition(" (if the file has no")[0]
-        cause += "; save the table as .xlsx, or with commas between its cells" * bool(advice)
-        raise ValueError(f"{path}: {cause}") from None
+        raise ValueError(f"{path}: {_without_options(str(error))}") from None
+
+
+def _without_options(message: str) -> str:
+    """A description has none of the options that import's messages advise."""
+    other_way = "; save the table as .xlsx, or with commas between its cells"
+    message = re.sub(r"; give the decimal mark.*", other_way, message)
+    return re.sub(r"(; name the right one| \(if the file has no|, or a word that).*", "", message)
 
 
 def _table(sheet: Sheet, view: View, optional: list[int], readings: list[str]) -> Table:
@@ -106,7 +110,8 @@ def read_prior(
     faults = dict(table.faults)
     faults |= {table.lines[row]: f"row {table.lines[row]} lacks a knob's value" for row in blank}
     if faults:
-        warn(f"{path}: rows that cannot be read are left out: {len(faults)}; {faults[min(faults)]}")
+        first = _without_options(faults[min(faults)])
+        warn(f"{path}: rows that cannot be read are left out: {len(faults)}; {first}")
     if absent := [name for knob, name in enumerate(space.keys) if knob not in shared]:
         warn(f"{path} has no column for the knobs {absent}, so it says nothing of them")
     if table.found.guessed:
@@ -130,7 +135,7 @@ def read_descriptors(path: PathLike, knob: str, values: list[Any] | None) -> Cho
             != 1
         ):
             raise ValueError(f"it needs one column named {knob!r}, which holds the knob's values")
-        rows = {}
+        rows: dict[int, Cells] = {}
         for line, cells, fault in sheet.rows(set(own)):
             if fault or len(rows) == MAX_DESCRIBED:
                 raise ValueError(f"row {line} {fault or f'is past the limit of {MAX_DESCRIBED:,}'}")
@@ -155,8 +160,11 @@ def _lines_of(
 ) -> tuple[list[Any], list[int]]:
     """The values, and the row of each. Rows of other values are passed over."""
     if values is None:
-        for line in (line for line, label in labels.items() if not label.strip()):
-            raise ValueError(f"row {line} has no value for knob {knob!r}")
+        for line, label in labels.items():
+            if not label.strip():
+                raise ValueError(f"row {line} has no value for knob {knob!r}")
+            if fold(label).rstrip(":") in SUMMARIES and line == max(labels):
+                raise ValueError(f"row {line} is a {label!r}; delete it, or list the knob's values")
         if not (values := list(dict.fromkeys(unguard(text).strip() for text in labels.values()))):
             raise ValueError("it has no row below its header")
     axis = Space({knob: Choice(values, descriptors=np.zeros(len(values)))}).axes[0]
