@@ -166,3 +166,9 @@ def test_the_report_shows_the_trust(old, tmp_path):
     plots.report(optimizer, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8").split(">Priors<")[1]
     assert "old.db" in page and ">0.50<" in page
+
+
+def test_a_simulator_is_called_once_at_each_of_a_few_candidates():
+    listed, calls = [{"a": a, "b": 0.3, "c": 0.6} for a in (0.1, 0.2, 0.7, 1)], []
+    simulator = qb.Simulator(lambda x: calls.append(x) or bowl(x), calls=10)
+    assert run(simulator, 1, candidates=listed).best().value == 0 and calls == listed

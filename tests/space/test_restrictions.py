@@ -112,6 +112,28 @@ def test_candidates_come_in_any_form():
     assert qb.Optimizer([(0, 1)] * 2, candidates=[[0.1, 0.7]]).ask().x.tolist() == [0.1, 0.7]
 
 
+def test_candidates_of_single_precision_find_their_grid():
+    listed = np.float32([0.3])
+    assert qb.Optimizer({"a": qb.Real(0, 1, step=0.1)}, candidates=listed).ask().x == {"a": 0.3}
+
+
+def test_a_long_list_of_described_values_may_shrink():
+    def space(count):
+        return {"m": qb.Choice(range(count), descriptors=range(count))}
+
+    optimizer = qb.Optimizer(space(2000), seed=0)
+    optimizer.observe({"m": [5, 1500]}, [2, 1])
+    optimizer.change(space(300))
+    assert optimizer.trials[1].x == {"m": 1500} and optimizer.best().x == {"m": 5}
+    assert optimizer.ask().x["m"] < 300
+
+
+def test_a_knob_at_rest_is_not_said_to_sit_on_a_bound():
+    optimizer = qb.Optimizer({"p": (0, 1), "a": (0, 1)}, when={"a": "p < 0.5"}, seed=0)
+    steps(optimizer, lambda x: 5 * (x["p"] - 0.7) ** 2 + x["a"], 14)
+    assert not any("bound" in warning for warning in optimizer.recommend().warnings)
+
+
 def test_candidates_follow_a_change_of_the_space():
     optimizer = qb.Optimizer(SMALL, candidates=[(1, "on"), (2, "off"), (4, "on")], seed=0)
     steps(optimizer, lambda x: x["n"], 2)

@@ -59,7 +59,7 @@ def make_recommendation(step: Step, setting: Setting, weights: Sequence[float]) 
         *_about_limits(cache, answer),
         *_about_gain(cache, answer, weights, start_name, moved),
         *_about_model(cache, answer),
-        *_about_bounds(space, setting, answer),
+        *_about_bounds(space, setting, _pressed(step, setting, answer)),
         *about_distrusted(distrusted),
     ]
     return Recommendation(
@@ -203,14 +203,20 @@ def _about_model(cache: ModelCache, answer: _core.Answer) -> Iterator[str]:
         )
 
 
-def _about_bounds(space: Space, setting: Setting, answer: _core.Answer) -> Iterator[str]:
+def _pressed(step: Step, setting: Setting, answer: _core.Answer) -> list[int]:
+    """The knobs that a bound holds back. One that does not count only rests there."""
+    rules = step.region.restrictions.rules
+    return [knob for knob in answer.pressed if not (rules and rules.resting(setting)[knob])]
+
+
+def _about_bounds(space: Space, setting: Setting, pressed: list[int]) -> Iterator[str]:
     places = []
-    for knob in answer.pressed[:MOST_NAMED]:
+    for knob in pressed[:MOST_NAMED]:
         axis = space.axes[knob]
         is_low = setting[knob] - axis.low < axis.high - setting[knob]
         side, bound = ("lower", axis.low) if is_low else ("upper", axis.high)
         places.append(f"{axis.label} is at its {side} bound of {bound:g}")
-    if more := len(answer.pressed) - len(places):
+    if more := len(pressed) - len(places):
         places.append(f"{more} more are at theirs")
     if places:
         yield (

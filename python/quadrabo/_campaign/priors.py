@@ -72,7 +72,7 @@ def _name(source: Any) -> str:
 
 
 def _is_taken(source: Any) -> bool:
-    return isinstance(source, dict) and all(isinstance(source.get(g), dict) for g in _GROUPS)
+    return isinstance(source, dict) and source.keys() == {"name", *_GROUPS}
 
 
 def taken_rows(name: str, source: Any) -> SourceRows:
@@ -140,7 +140,7 @@ def _of_columns(name: str, columns: dict[Any, Any], parts: Parts) -> SourceRows:
         len({column.shape for column in [*knobs.values(), *readings.values()]}) > 1
         or readings[names[0]].ndim != 1
     ):
-        raise ValueError(f"the columns of the prior {name} differ in length")
+        raise ValueError(f"the columns of the prior {name} differ in length, or are no lists")
     return _rows(name, knobs, readings, {})
 
 

@@ -3,7 +3,7 @@
 import math
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,34 +47,22 @@ class Simulator:
 def sample(simulator: Simulator, name: str, parts: Parts) -> tuple[Settings, dict[str, Array]]:
     """Legal settings, whatever the step limits, and the readings there with NaN for none."""
     space, goals = parts.space, parts.history.goals
-    contexts = np.array([space.low, space.high])[:, space.contexts]
-    region = StepRegion(parts.cache, parts.moves, None, contexts)
     settings, results, seen = list[Array](), list[dict[str, float]](), set[bytes]()
     progress, errors = _Progress(name, simulator.calls), list[Exception]()
-    for size in np.diff(
-        np.linspace(0, simulator.calls, ROUNDS + 1).astype(int)[[0, *range(2, ROUNDS + 1)]]
-    ):
-        points = parts.cache.points(np.reshape(settings, (-1, space.dim)))
-        design = _core.simulator_design(
-            parts.cache.plan.native,
-            region.free,
-            points,
-            _ranks(goals, results),
-            size,
-            parts.options.seed,
-        )
-        for setting in map(region.setting, design):
-            if setting.tobytes() in seen or len(errors) == len(results) >= HOPELESS_CALLS:
-                continue
-            seen.add(setting.tobytes())
-            settings.append(setting)
-            try:
-                reply = simulator.model(space.to_x(setting))
-            except Exception as error:
-                reply = None
-                errors.append(errors[0] if errors else error)
-            results.append(_readings(name, goals, reply))
-            progress.show(len(results))
+    for setting in _design(simulator.calls, parts, settings, results):
+        if len(errors) == len(results) >= HOPELESS_CALLS:
+            break
+        if setting.tobytes() in seen:
+            continue
+        seen.add(setting.tobytes())
+        settings.append(setting)
+        try:
+            reply = simulator.model(space.to_x(setting))
+        except Exception as error:
+            reply = None
+            errors.append(errors[0] if errors else error)
+        results.append(_readings(name, goals, reply))
+        progress.show(len(results))
     progress.end()
     names = dict.fromkeys(key for result in results for key in result)
     columns = {key: np.array([result.get(key, math.nan) for result in results]) for key in names}
@@ -84,6 +72,24 @@ def sample(simulator: Simulator, name: str, parts: Parts) -> tuple[Settings, dic
             errors[0] if errors else None
         )
     return np.array(settings), columns
+
+
+def _design(
+    calls: int, parts: Parts, settings: list[Array], results: list[dict[str, float]]
+) -> Iterator[Array]:
+    """Each round goes by the rows so far, to which the caller adds. A short list is taken whole."""
+    space, listed = parts.space, parts.history.restrictions.settings
+    if 0 < len(listed) <= calls and not space.contexts:
+        yield from listed
+        return
+    contexts = np.array([space.low, space.high])[:, space.contexts]
+    region = StepRegion(parts.cache, parts.moves, None, contexts)
+    ends = np.delete(np.linspace(0, calls, ROUNDS + 1).astype(int), 1)  # the first is twice as long
+    for size in np.diff(ends):
+        points = parts.cache.points(np.reshape(settings, (-1, space.dim)))
+        ranks, plan = _ranks(parts.history.goals, results), parts.cache.plan.native
+        design = _core.simulator_design(plan, region.free, points, ranks, size, parts.options.seed)
+        yield from map(region.setting, design)
 
 
 def _readings(name: str, goals: Goals, reply: Any) -> dict[str, float]:

@@ -123,6 +123,12 @@ class Axis:
         kind = isinstance(value, bool | np.bool_)
         with suppress(TypeError, KeyError):
             return self._indices[kind, _frozen(value)]
+        if (
+            type(value) in (str, int, float)
+            and self._plain_indices
+            and value not in self._plain_indices
+        ):
+            return None
         matches = [i for i, choice in enumerate(self.choices) if _same(choice, value)]
         alike = [i for i in matches if isinstance(self.choices[i], bool | np.bool_) == kind]
         return next(iter(alike if same_kind else alike or matches), None)

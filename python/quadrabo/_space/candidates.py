@@ -1,6 +1,6 @@
 """The option `candidates`: from any of its forms to settings, and from those to plain columns."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,10 @@ from .space import Settings, Space
 
 def read(space: Space, given: Any) -> Settings:
     """A list has no contexts, which are given the lower ends of their ranges."""
-    if isinstance(given, str) or not isinstance(given, Collection) or not getattr(given, "ndim", 1):
+    if not _is_list(given) or not getattr(given, "ndim", 1):
         raise checks.refuse("candidates", given, "a list of settings, an array or a data frame")
     if isinstance(given, Mapping) or (space.named and hasattr(given, "keys")):
-        return _of_columns(space, dict(given.items()))  # type: ignore[union-attr]
+        return _of_columns(space, dict(given.items()))
     _check_count(len(given))
     rows = given.to_numpy() if hasattr(given, "to_numpy") else given
     if not hasattr(next(iter(rows)), "keys") and (space.named or space.contexts):

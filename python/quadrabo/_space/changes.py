@@ -107,8 +107,10 @@ def _held(axis: Axis, position: Setting | None, knob: int, settings: Settings) -
 
 def _past(old: Axis, new: Axis, before: Past, had: Any, removed: bool, trials: int) -> Past:
     if new.choices:
-        values = old.choices or [old.to_value(number) for number in had.tolist()]
-        if len(values) <= 2 * MAX_RETIRED:
+        values = [old.to_value(number) for number in had.tolist()]
+        if old.choices and old.high < MAX_CHOICES:  # of a longer list, only those that trials had
+            values = list(old.choices)
+        if len(values) <= 2 * MAX_RETIRED or old.choices:
             values = [value for value in values if new.find(value, True) is None]
         if len(values) > MAX_RETIRED:
             raise ValueError(

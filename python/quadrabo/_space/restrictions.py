@@ -22,6 +22,7 @@ class Restrictions:
 
     Attributes:
         columns: The option `candidates` as plain data that any later space can read; or None.
+        settings: The candidates that are legal. It is empty without that option.
         knobs: As the core sees them.
         warnings: What the user may not expect of these options.
     """
@@ -40,6 +41,7 @@ class Restrictions:
             if moves.x0 is None:
                 raise ValueError("max_changes needs x0, from which the changes are counted")
         self.columns: Any = None
+        self.settings: Settings = np.empty((0, space.dim))
         self.candidates: _core.Candidates | None = None
         if options.candidates is not None:
             self._list(candidates.read(space, options.candidates), linear)
@@ -76,7 +78,7 @@ class Restrictions:
     def listed(self, point: Point) -> Setting | None:
         """The candidate at a point, or None. Its contexts mean nothing."""
         row = -1 if self.candidates is None else int(self.candidates.find(point[None])[0])
-        return None if row < 0 else self._settings[row].copy()
+        return None if row < 0 else self.settings[row].copy()
 
     def fault(self, setting: Setting) -> str | None:
         """Why a setting may not be suggested, as in "breaks the rule 'a < b'"."""
@@ -110,7 +112,7 @@ class Restrictions:
             yield unlisted, "is not among the candidates"
 
     def _is_near_candidate(self, setting: Setting) -> bool:
-        space, near = self._space, self._settings
+        space, near = self._space, self.settings
         slack = READ_BACK * space.slopes(setting) * (space.steps == 0)
         for knob in np.flatnonzero(~space.is_context & ~space.is_fixed):
             near = near[np.abs(near[:, knob] - setting[knob]) <= slack[knob]]
@@ -122,7 +124,9 @@ class Restrictions:
         if linear.involves[space.contexts].any():
             raise ValueError("with candidates, write a constraint on a Context in rules")
         snapped = space.wrapped(space.snap(settings))
-        on_grid = np.abs(space.turned(snapped, settings) - settings) <= 1e-9 * space.steps
+        rounding = np.finfo(np.float32).eps * np.abs(settings)
+        slack = np.clip(rounding, 1e-9 * space.steps, 1e-3 * space.steps)
+        on_grid = np.abs(space.turned(snapped, settings) - settings) <= slack
         tests = {
             "lie outside the bounds": ((space.low <= settings) & (settings <= space.high)).all(
                 axis=1
@@ -147,8 +151,8 @@ class Restrictions:
                 f"{np.count_nonzero(~k)} {cause}" for cause, k in tests.items() if not k.all()
             ]
             raise ValueError(f"none of the {len(legal)} candidates is legal: {', '.join(causes)}")
-        self._settings = settings if legal.all() else settings[legal]
-        self.candidates = _core.Candidates(self.knobs, space.to_points(self._settings))
+        self.settings = settings if legal.all() else settings[legal]
+        self.candidates = _core.Candidates(self.knobs, space.to_points(self.settings))
 
 
 def _knob(moves: Moves, index: int) -> _core.Knob:
