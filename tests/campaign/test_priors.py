@@ -80,6 +80,7 @@ def test_a_simulator_may_fail_in_places():
         (lambda: qb.Optimizer(SPACE), "no complete trial"),
         (lambda: {"a": [0, 1], "value": [1]}, "differ in length"),
         (lambda: {"a": 0.5, "value": 1}, "differ in length"),
+        (lambda: {"a": [0.5], "value": [1]}, "only one usable row"),
         (lambda: [bowl] * 33, "the most is 32"),
         (lambda: 3, "a campaign's file"),
     ],

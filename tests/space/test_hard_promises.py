@@ -53,7 +53,7 @@ def combination(rng):
     offered = {
         "rules": some(0.7) and (RULES if some(0.7) else [is_legal]),
         "when": some() and {"level": "codec == 'zstd'"},
-        "candidates": some() and [X0, *(random_x(rng) for _ in range(1500))],
+        "candidates": some() and [X0, X0 | {"a": 0.3}, *(random_x(rng) for _ in range(1500))],
         "max_changes": some() and int(rng.integers(1, 5)),
         "prior": some(0.25) and qb.Simulator(measure, calls=20),
         "max_step": some(0.5) and STEPS,

@@ -50,7 +50,7 @@ QUADRABO_API quadrabo_status quadrabo_set_noise(quadrabo_tuner* tuner, double sd
 QUADRABO_API quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengthscale,
                                                  const double* variance);
 
-/* An entry other than 0 makes that knob's two bounds one point. Set it before any kernel. */
+/* An entry other than 0 makes that knob's two bounds one point. */
 QUADRABO_API quadrabo_status quadrabo_set_periodic(quadrabo_tuner* tuner, const int* periodic);
 /* The only settings allowed, one after another, so there are `count` times the knobs' numbers. */
 QUADRABO_API quadrabo_status quadrabo_set_candidates(quadrabo_tuner* tuner, size_t count,

@@ -130,15 +130,13 @@ quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengths
     for (Size knob = 0; knob < options.bounds.size(); ++knob) {
       groups.push_back({{knob}, {lengthscale[knob]}, variance[knob]});
     }
-    options.features = std::make_shared<FourierFeatures>(
-        groups.size(), groups, FeatureOptions{.periodic = options.periodic});
+    options.features = std::make_shared<FourierFeatures>(groups.size(), groups);
   });
 }
 
 quadrabo_status quadrabo_set_periodic(quadrabo_tuner* tuner, const int* periodic) {
   return set_option(tuner, [&](TunerOptions& options) {
     given("periodic", periodic);
-    if (options.features) refuse("set the periodic knobs before the kernel");
     options.periodic.assign(periodic, periodic + options.bounds.size());
   });
 }

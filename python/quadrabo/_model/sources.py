@@ -45,6 +45,8 @@ class Source:
                 f"the prior {self.name} has no row near the bounds and among the choices"
             )
         self._shared = [knob for knob in named if np.ptp(points[self._usable, knob]) > 0]
+        if named and not self._shared and self._usable.sum() == 1:
+            raise ValueError(f"the prior {self.name} has only one usable row, which shows no trend")
         if not self._shared:
             varied = [key for key in columns if len(set(map(repr, columns[key]))) > 1]
             raise ValueError(

@@ -109,9 +109,8 @@ class Unused:
         if (found := first(step, is_fresh)) is not None:
             return step.setting(found)
         if not self._strict:
-            return (
-                wish if (found := first(step, self.__contains__)) is None else step.setting(found)
-            )
+            found = first(step, self.__contains__) if self._tried else None
+            return wish if found is None else step.setting(found)
         if step.position is not None and step.moves.limited:
             box = tuple(self._without_step_limits())
             region = StepRegion(
