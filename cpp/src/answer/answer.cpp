@@ -19,6 +19,10 @@ constexpr double drift_part = 0.01;  // of the gain: a smaller shift does not ma
 // gain that no measured point is expected to reach counts as an error, up to so many sds of the
 // value.
 constexpr double unmeasured_sds = 2;
+// Where next to no row is near the point, as in a table that was only observed, the interval rests
+// on the kernel alone. It is then so much wider.
+constexpr double neighbour_distance = 0.15, unvisited_widening = 1.6;
+constexpr Size least_neighbours = 3;
 // So does the difference between a local model's gain and the global one's, up to so many of its
 // sds.
 constexpr double disagreement_sds = 2;
@@ -70,7 +74,8 @@ Rows latest_of(Rows rows) {
 }
 
 // `expected` is the objective's curve at the latest rows.
-Estimate gain_of(const ObjectiveSlice& objective, const Query& query, View expected) {
+Estimate gain_of(const Geometry& geometry, const ObjectiveSlice& objective, const Query& query,
+                 View expected) {
   Estimate gain = objective.rise(query.start);
   if (!(gain.sd > 0) || objective.is_given()) return gain;
   double lowest = HUGE_VAL;
@@ -79,6 +84,12 @@ Estimate gain_of(const ObjectiveSlice& objective, const Query& query, View expec
   const double disagreement = std::abs(objective.disagreement(query.start));
   gain.sd = std::hypot(gain.sd, std::min(unmeasured, unmeasured_sds * objective.centre_sd()),
                        std::min(disagreement, disagreement_sds * gain.sd));
+  Size neighbours = 0;
+  for (Size row = 0; row < query.points.count; ++row) {
+    neighbours += geometry.separation(query.points[row], query.point) < neighbour_distance;
+  }
+  if (neighbours < least_neighbours && lowest > objective.curve(one_row(query.point))[0])
+    gain.sd *= unvisited_widening;
   return gain;
 }
 
@@ -247,7 +258,8 @@ Answer assess(const Models& models, const Query& query) {
   for (Size j = 0; j < std::max<Size>(options.references.size(), 1); ++j) {
     const ObjectiveSlice& objective = objectives.emplace_back(models, j, query.point);
     expected.push_back(objective.curve(latest_of(query.points)));
-    Estimate& gain = answer.gains.emplace_back(gain_of(objective, query, expected.back()));
+    Estimate& gain =
+        answer.gains.emplace_back(gain_of(models.geometry(), objective, query, expected.back()));
     if (const auto measured = forgotten_start(models, query, j)) {
       const double here = objective.curve(one_row(query.point))[0];
       gain = {measured->mean - here, std::hypot(measured->sd, objective.centre_sd())};

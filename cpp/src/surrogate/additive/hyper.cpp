@@ -78,8 +78,6 @@ Prior prior_of(Family family, Size dim, bool is_discrete = false) {
   return {.centre = 5, .doubt = 2.5, .lowest = 1e-15, .highest = highest_knee};
 }
 
-bool warps(const ModelOptions& options) { return options.warp && fixed_scale(options) == 0; }
-
 // Calls each(value) for the numbers in `hyper` that a parameter stands for.
 void for_members(const Parameter& parameter, auto& hyper, const auto& each) {
   auto& kernel = hyper.kernel;
@@ -192,7 +190,7 @@ std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& o
   }
   if (options.remainder) parameters.push_back({Family::trend});
   if (!options.noise) parameters.push_back({Family::noise});
-  if (warps(options) && !bends_at_median(options))
+  if (warps(options) && !hyper.warp.holds_knee)
     parameters.push_back({.family = Family::knee, .least = hyper.warp.least_knee});
   if (tied) {
     const Size knobs =
@@ -216,9 +214,7 @@ bool is_tied(const Hyper& hyper, const ModelOptions& options) {
   return any && equal;
 }
 
-bool bends_at_median(const ModelOptions& options) {
-  return warps(options) && options.geometry->is_discrete() && TUNE(knee, 1) > 0;
-}
+bool warps(const ModelOptions& options) { return options.warp && fixed_scale(options) == 0; }
 
 Hyper starting_point(const ModelOptions& options, double additive) {
   // Smooth additive parts are the tails of waves with large amplitudes, and take no warp.

@@ -57,8 +57,8 @@ std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& o
 // Whether these are the values of tied parameters.
 bool is_tied(const Hyper& hyper, const ModelOptions& options);
 
-// Whether the warp's knee follows the values' median, and is not fitted.
-bool bends_at_median(const ModelOptions& options);
+// Whether the options leave the warp free to bend.
+bool warps(const ModelOptions& options);
 
 // Where a fit starts from nothing. `additive` is the groups' share of the variance.
 Hyper starting_point(const ModelOptions& options, double additive);

@@ -14,7 +14,8 @@ struct Warp {
   double origin = 0, spread = 1;
   double knee = HUGE_VAL;
   double mean = 0, sd = 1;
-  double least_knee = 0;  // for a fit
+  double least_knee = 0;    // for a fit
+  bool holds_knee = false;  // against a fit
 
   double to_latent(double value) const;
   double to_value(double latent) const;

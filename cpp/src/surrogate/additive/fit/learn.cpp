@@ -31,6 +31,8 @@ constexpr double promising_error = 0.1, settled_error = 1e-3;
 constexpr double outlier_error = 0.5;
 constexpr double roughness_step = 3, roughness_doubt = 1.5;  // the second is the sd of its log
 constexpr Size roughness_moves = 3;
+// Real discrete systems are skewed, and with no more rows than these, a fit would not see that.
+constexpr Size rows_for_knee = 120;
 constexpr Size grace_rows = 8;  // a low value gets this long to be confirmed by a neighbour
 
 Indices outlying_rows(const Likelihood& likelihood, const Indices& rows, View values) {
@@ -65,7 +67,7 @@ double standing(const Fit& fitted, const ModelOptions& options) {
 
 Hyper fresh_start(const ModelOptions& options, double additive, const Warp& warp) {
   Hyper start = starting_point(options, additive);
-  const double knee = bends_at_median(options) ? warp.knee : start.warp.knee;
+  const double knee = warp.holds_knee ? warp.knee : start.warp.knee;
   start.warp = warp;
   start.warp.knee = knee;
   return start;
@@ -232,7 +234,10 @@ const char* learn(const ModelOptions& options, Limit limit, const Data& data, Si
     state.hyper.warp.keep_apart(end, values.subspan(state.first));
   }
 
-  if (bends_at_median(options)) state.hyper.warp.bend_at_median(values.subspan(state.first));
+  Warp& warp = state.hyper.warp;
+  warp.holds_knee = warps(options) && options.geometry->is_discrete() &&
+                    state.built - state.first <= rows_for_knee;
+  if (warp.holds_knee) warp.bend_at_median(values.subspan(state.first));
 
   Indices rows = sample_rows(state, values, options);
   Sample sample(options, data, rows);
