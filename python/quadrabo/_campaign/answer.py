@@ -12,6 +12,7 @@ from .._model.cache import ModelCache
 from .._propose.region import StepRegion
 from .._propose.step import Step
 from .._record.rows import Ids
+from .._space.moves import Moves
 from .._space.space import Setting, Space
 from .._util.checks import Array
 from .results import Recommendation
@@ -75,7 +76,7 @@ def make_recommendation(step: Step, setting: Setting, weights: Sequence[float]) 
         ),
         warnings=warnings,
         distrusted=distrusted,
-        changed=_changed(step, setting),
+        changed=[space.keys[knob] for knob in changed_knobs(step.moves, setting)],
         alternatives={
             space.keys[knob]: _alternatives(step, setting, knob, answer.alternatives[knob])
             for knob in np.flatnonzero(space.is_choice).tolist()
@@ -92,11 +93,11 @@ def potential(step: Step, setting: Setting) -> float:
     return step.searcher().potential(step.cache.points(setting))
 
 
-def _changed(step: Step, setting: Setting) -> list[Any]:
-    if (x0 := step.moves.x0) is None:
-        return []
-    moved = step.moves.distances(setting, x0) > 1e-9 * step.space.steps
-    return [step.space.keys[knob] for knob in np.flatnonzero(moved)]
+def changed_knobs(moves: Moves, setting: Setting) -> Ids:
+    """Those that differ from x0; none if there is no x0."""
+    if moves.x0 is None:
+        return np.empty(0, np.int64)
+    return np.flatnonzero(moves.distances(setting, moves.x0) > 1e-9 * moves.space.steps)
 
 
 def _alternatives(step: Step, setting: Setting, knob: int, levels: list[float]) -> list[Any]:

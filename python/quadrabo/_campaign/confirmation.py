@@ -134,11 +134,11 @@ def difference(first: list[float], second: list[float]) -> Gain:
     if not 0 < (sd := math.hypot(*sds)) < math.inf:
         return Gain(mean, sd, mean - sd, mean + sd)
     freedom = 1 / ((sds[0] / sd) ** 4 / (len(first) - 1) + (sds[1] / sd) ** 4 / (len(second) - 1))
-    margin = _student(freedom) * sd
+    margin = student(freedom) * sd
     return Gain(mean, sd, mean - margin, mean + margin)
 
 
-def _student(freedom: float) -> float:
+def student(freedom: float) -> float:
     """With t = sqrt(freedom) tan(a), the angle's density goes as cos(a) ** (freedom - 1)."""
     angles = np.linspace(0, math.pi / 2, GRID)
     density = np.cos((angles[1:] + angles[:-1]) / 2) ** max(freedom - 1, 0)

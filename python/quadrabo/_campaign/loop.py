@@ -2,18 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from .._propose.untried import SpaceExhausted
 from .._record.trial import Trial
+from .endgame import Finished
 from .optimizer import Optimizer
 from .ramp import Ask
 from .run_plan import RunOptions, RunPlan
 from .stale_trials import resumes
 
-
-class _BudgetSpent(Exception):
-    pass
+CAUSES = {
+    "budget": "The budget is spent.",
+    "time": "The time limit is reached.",
+    "exhausted": "Every setting has been tried.",
+    "simplified": "No further change can be taken back.",
+}
 
 
 class RunLoop(ABC):
@@ -22,7 +27,7 @@ class RunLoop(ABC):
     Attributes:
         context: The contexts' latest values, or None.
         on_trial: Is called with each trial that has ended, to show progress.
-        stopped: Why the search stopped: "budget", "time" or "exhausted". Until then it is empty.
+        stopped: Why the search stopped: one of CAUSES, or the endgame's. Until then it is empty.
         exhaustion: For "exhausted", the optimiser's explanation.
     """
 
@@ -38,8 +43,18 @@ class RunLoop(ABC):
             self._evaluate(trial)
             self._end(trial)
 
+    def skip_search(self) -> None:
+        """For a budget that is spent. The answer still goes by a stop that the record has met."""
+        with self.optimizer._campaign.current(), suppress(Finished):
+            self.plan.endgame.look(self.context)
+        self.stopped = self.plan.endgame.cause or "budget"
+
     def finish(self, weights: Any = None) -> None:
         self.plan.finish(self.take, self.context, weights)
+
+    def account(self) -> str:
+        """Why the search stopped, in a sentence. Until then it is empty."""
+        return self.plan.endgame.account or CAUSES.get(self.stopped, "")
 
     def take(self, ask: Ask) -> Trial:
         """One trial, while no other is being measured."""
@@ -63,18 +78,24 @@ class RunLoop(ABC):
             while self.plan.has_time():
                 yield self._begin(self._next)
             self.stopped = "budget" if self.plan.is_spent() else "time"
-        except _BudgetSpent:
-            self.stopped = "budget"
+        except Finished as cause:
+            self.stopped = str(cause)
         except SpaceExhausted as error:
             self.stopped, self.exhaustion = "exhausted", str(error)
+        self.stopped = self.plan.endgame.cause or self.stopped
 
     def _next(self, context: Any) -> Trial:
         for trial in self._resumable():
             if resumes(self.optimizer, trial):
                 return trial
-        if self.optimizer._campaign.history.asks >= self.plan.budget:
-            raise _BudgetSpent
-        return self.optimizer.ask(context)
+        plan, campaign = self.plan, self.optimizer._campaign
+        if not plan.endgame.is_idle:
+            with campaign.current():
+                plan.endgame.look(context)
+        if campaign.history.asks >= plan.budget:
+            raise Finished("budget")
+        own = None if plan.endgame.is_idle else plan.endgame.ask(context, plan.is_late())
+        return own or self.optimizer.ask(context)
 
     def _begin(self, ask: Ask) -> Trial:
         began, trial = self.plan.clock.elapsed, self._claim(ask)

@@ -26,7 +26,7 @@ class _OtherPolicy(Policy):
 
 
 # For another optimiser's code, in options that are only checked.
-_STAND_INS = {
+STAND_INS = {
     "policy": _OtherPolicy(),
     "move_cost": lambda new, old: 0.0,
     "formula": lambda readings: sum(readings.values()),
@@ -68,7 +68,7 @@ def for_file(
     store: Store, stored: dict[str, Any], own: Parts, events: Sequence[Event]
 ) -> dict[str, Any]:
     """The entries of the file once it has taken the edits in `events`, which `own` has taken."""
-    base = Options().updated(store.options(stored, _STAND_INS))
+    base = Options().updated(store.options(stored, STAND_INS))
     edit = {name: getattr(own.options, name) for name in edited(events)}
     options = merged(base, edit, own.space, events, own.history.rows["setting"])
     try:

@@ -9,12 +9,15 @@ from .._model import summary
 from .._model.summary import Effect, Summary
 from .._propose.detour import legal_route
 from .._record import reports
+from .._record.rows import Ids
 from .._record.trial import Trial
 from .._util import checks
 from .._util.checks import Array
+from . import display
 from .answer import make_recommendation
 from .campaign import Campaign
 from .results import Recommendation, Result, make_result, why_no_best
+from .standing import near_context
 
 
 class Queries:
@@ -57,11 +60,12 @@ class Queries:
             )
             return [space.to_x(setting) for setting in steps]
 
-    def best(self, name: str | None = None) -> Trial:
+    def best(self, name: str | None = None, *, context: Any = None) -> Trial:
         """The trial with the best measured value, among those that are legal and keep every limit.
 
         Args:
             name: The objective to go by, which must be given if there are several.
+            context: Values of the space's `Context` variables. Only trials at or near them count.
 
         Raises:
             ValueError: There is no such trial. The message says why.
@@ -73,19 +77,30 @@ class Queries:
                     f"with several objectives no one trial is the best; name one of "
                     f"{list(goals.objectives)}, or call front()"
                 )
-            ids = campaign.cache.best_in(goals.first if name is None else name)
+            among = _among(campaign, context)
+            ids = campaign.cache.best_in(goals.first if name is None else name, among)
+            if not len(ids) and among is not None and len(campaign.cache.best()):
+                causes = campaign.cache.eligibility.explain(among)[1]
+                raise ValueError(
+                    f"no trial at or near the context {context} is complete and feasible"
+                    + f": {causes}" * bool(causes)
+                )
             if not len(ids):
                 raise ValueError(why_no_best(campaign.cache))
             return campaign.history.trial(int(ids[0]))
 
-    def front(self) -> list[Trial]:
+    def front(self, *, context: Any = None) -> list[Trial]:
         """The legal trials that keep every limit, and that no other such trial dominates.
 
         A trial dominates another if it measured no worse in any objective, and better in one. The
         list starts with the best in the first objective, and is empty if no trial qualifies.
+
+        Args:
+            context: As for `best`.
         """
         with self._campaign.current() as campaign:
-            return [campaign.history.trial(each) for each in campaign.cache.front().tolist()]
+            ids = campaign.cache.front(_among(campaign, context))
+            return [campaign.history.trial(each) for each in ids.tolist()]
 
     def result(self) -> Result:
         """The best trial, and the objective and movement cost of every step so far."""
@@ -131,8 +146,7 @@ class Queries:
                     checks.integer("changes", changes),
                     campaign.history.restrictions.max_changes or campaign.space.dim,
                 )
-            if keep is not None and not 0 < (keep := checks.number("keep", keep)) <= 1:
-                raise checks.refuse("keep", keep, "a share above 0 and up to 1, such as 0.95")
+            keep = None if keep is None else checks.share("keep", keep)
             step = campaign.proposer.destination(campaign.position()[0], measured, time, changes)
             if not step.model.size:
                 raise ValueError("there is no measurement to recommend from yet")
@@ -180,3 +194,13 @@ class Queries:
             at = self.best(campaign.history.goals.first).x if at is None else at
             setting = campaign.space.to_setting(at, "at")
             return summary.effect(campaign.cache, position, np.array(setting))
+
+    def _repr_html_(self) -> str:
+        with self._campaign.current() as campaign:
+            return display.of_optimizer(campaign)
+
+
+def _among(campaign: Campaign, context: Any) -> Ids | None:
+    if context is None:
+        return None
+    return near_context(campaign.history, reports.context(campaign.space, context))

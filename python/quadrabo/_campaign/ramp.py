@@ -1,6 +1,7 @@
 """Taking the knobs to a setting, in measured steps that keep to `max_step` and to `safe`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -13,7 +14,9 @@ from .._record import reports
 from .._record.draft import Draft
 from .._record.rows import COMPLETE, FAILED
 from .._record.trial import Trial
+from .._space.linear import READ_BACK
 from .._space.space import Setting
+from .._util.checks import Array
 from .campaign import Campaign
 from .optimizer import Optimizer
 
@@ -54,7 +57,7 @@ class Ramp:
         self._reached = None
         for _ in range(allowed + SAFE_STEPS * careful):
             before = self._optimizer.position
-            trial = self._take(partial(self._ask, goal, reason, careful))
+            trial = self._take(partial(ask_toward, self._optimizer, goal, reason, careful))
             self._check(trial, before)
             if campaign.history.rows["reason"][trial.id] == reason:
                 if origin is not None:
@@ -88,30 +91,58 @@ class Ramp:
                 )
         self._take(lambda context: trial)
 
-    def _ask(self, goal: Setting, reason: str, careful: bool, context: Any) -> Trial:
-        campaign = self._campaign
-
-        def propose(draft: Draft) -> None:
-            (here, origin), end = campaign.position(), goal.copy()
-            end[campaign.space.contexts] = reports.context(campaign.space, context)
-            step = (steps_to(campaign, here, end) or [end])[0]
-            if careful and here is not None:
-                step = _safe_step(campaign, np.where(campaign.space.is_context, end, here), step)
-            draft.ask([step], [reason if (step == end).all() else "route"], [-1], here, origin)
-
-        return self._optimizer._asked(propose)[0]
-
     def _check(self, trial: Trial, before: Any) -> None:
         campaign, space = self._campaign, self._campaign.space
         fault = violation(campaign, trial.id)
         if fault and campaign.cache.plan.safe:
             if before is not None:
                 back = space.snap(space.to_setting(before).clip(space.low, space.high))
-                self._take(partial(self._ask, back, "fallback", False))
+                self._take(partial(ask_toward, self._optimizer, back, "fallback", False))
             raise Blocked(f"trial {trial.id} {fault}, so the knobs were taken one step back")
         self._failures = self._failures + 1 if trial.state == "failed" else 0
         if self._failures >= PATIENCE:
             raise Blocked(f"{PATIENCE} trials in a row failed")
+
+
+def ask_toward(
+    optimizer: Optimizer, goal: Setting, reason: str, careful: bool, context: Any
+) -> Trial:
+    """Asks for the next step. If `careful`, it is one that the models of a safe run allow."""
+    campaign = optimizer._campaign
+
+    def propose(draft: Draft) -> None:
+        (here, origin), end = campaign.position(), goal.copy()
+        end[campaign.space.contexts] = reports.context(campaign.space, context)
+        step = (steps_to(campaign, here, end) or [end])[0]
+        if careful and here is not None:
+            step = _safe_step(campaign, np.where(campaign.space.is_context, end, here), step)
+        draft.ask([step], [reason if (step == end).all() else "route"], [-1], here, origin)
+
+    return optimizer._asked(propose)[0]
+
+
+def legal_setting(campaign: Campaign, setting: Setting, name: str, other: Setting) -> Setting:
+    """The setting that a read-back stands for. A knob that cannot move is as in `other`."""
+    space = campaign.space
+    slack = READ_BACK * (space.high - space.low) * ~space.is_choice
+    near = (space.low - slack <= setting) & (setting <= space.high + slack)
+    legal = np.where(near, space.snap(setting.clip(space.low, space.high)), setting)
+    legal = np.where(campaign.moves.max_step == 0, other, legal)
+    legal = np.where(space.is_context, other, np.where(space.is_fixed, space.low, legal))
+    try:
+        campaign.proposer.check_legal(name, legal)
+    except ValueError as error:
+        raise Blocked(str(error)) from None
+    return legal
+
+
+def if_legal(campaign: Campaign, setting: Setting, context: Array) -> Iterator[Setting]:
+    """The same in this context, or nothing if it is not legal."""
+    here = campaign.position()[0]
+    other = np.array(setting if here is None else here)
+    other[campaign.space.contexts] = context
+    with suppress(Blocked):
+        yield legal_setting(campaign, setting, "it", other)
 
 
 def violation(campaign: Campaign, trial_id: int) -> str | None:

@@ -11,6 +11,7 @@ from .._model.cache import ModelCache
 from .._record.rows import COMPLETE, FAILED
 from .._record.trial import Trial, Trials
 from .._util.checks import Array
+from . import display
 from .confirmation import Confirmation
 
 
@@ -63,6 +64,9 @@ class Recommendation:
         """The first release's had only `x`, `mean` and `sd`."""
         vars(self).update(vars(Recommendation(None, math.nan, math.nan)) | state)
 
+    def _repr_html_(self) -> str:
+        return display.of_recommendation(self)
+
 
 @dataclass(frozen=True)
 class Result:
@@ -80,6 +84,9 @@ class Result:
         front: The feasible trials that no other dominates. With several objectives, this is the
             answer.
         confirmation: The outcome of the option `confirm` of `minimize`, or else None.
+        recommendation: The answer of a whole run, which `confirm` and `move` go by. With noise,
+            trust it over `x`. It is None if no trial is feasible, and from `Optimizer.result`.
+        stopped: Why a whole run ended, in a sentence. It is empty from `Optimizer.result`.
     """
 
     x: Any
@@ -90,6 +97,11 @@ class Result:
     _sign: float = field(repr=False)
     front: Sequence[Trial] = field(default=(), repr=False)
     confirmation: Confirmation | None = field(default=None, repr=False)
+    recommendation: Recommendation | None = field(default=None, repr=False)
+    stopped: str = field(default="", repr=False)
+
+    def _repr_html_(self) -> str:
+        return display.of_result(self)
 
     @property
     def totals(self) -> Array:

@@ -35,9 +35,12 @@ def minimize(
     time_limit: float | timedelta | None = None,
     confirm: int | bool = False,
     move: bool = False,
+    simplify: float | bool | None = None,
+    stop_at: float | None = None,
+    stop_within: float | None = None,
     **options: Any,
 ) -> Result:
-    """Searches for the `x` at which `f(x)` is lowest, and returns the best trial and all others.
+    """Searches for the `x` at which `f(x)` is lowest, and returns the answer and all trials.
 
     Args:
         f: Sets the knobs to `x`, measures, and returns what `Optimizer.tell` takes: a number, or a
@@ -65,6 +68,13 @@ def minimize(
             and each step on it is a trial. These come on top of the budget, and end at the start.
         move: Ends the run by taking the knobs to the recommendation in the same way, so that the
             last trial is there. With `confirm`, it does so only if the gain is confirmed.
+        simplify: A share of the gain, or True for 0.95. The last fifth of the run then goes on
+            taking changes back, and the recommendation is the measured setting that keeps that
+            share with the fewest changes from `x0`.
+        stop_at: Ends the search at a feasible setting whose value is this good or better. To rule
+            out luck, that setting is first measured again, at least twice.
+        stop_within: Ends the search once the recommendation's `potential` is below this, at two
+            looks in a row. After either stop, `simplify`, `confirm` and `move` still follow.
         **options: Those of `Optimizer`, except `direction`.
     """
     return _run("minimize", **locals())
@@ -83,6 +93,9 @@ def maximize(
     time_limit: float | timedelta | None = None,
     confirm: int | bool = False,
     move: bool = False,
+    simplify: float | bool | None = None,
+    stop_at: float | None = None,
+    stop_within: float | None = None,
     **options: Any,
 ) -> Result:
     """Searches for the `x` at which `f(x)` is highest.
@@ -134,9 +147,19 @@ def _run(direction: str, f: Any, space: SpaceLike, options: dict[str, Any], **ru
             loop.finish()
         except BaseException as error:
             result = make_result(optimizer._campaign.cache)  # the file may be the cause
-            vars(error)["result"] = replace(result, confirmation=plan.confirmation())
+            stopped = f"The run was ended by {type(error).__name__}."
+            vars(error)["result"] = replace(
+                result,
+                confirmation=plan.confirmation(),
+                recommendation=plan.advice,
+                stopped=stopped,
+            )
             raise
-    result = replace(optimizer.result(), confirmation=plan.confirmation())
+    result = replace(optimizer.result(), confirmation=plan.confirmation(), stopped=loop.account())
+    try:
+        result = replace(result, recommendation=plan.recommendation())
+    except ValueError as error:  # which must not cost the user the trials
+        checks.warn(f"there is no recommendation: {error}")
     if plan.obstacle:
         checks.warn(plan.obstacle_message())
     if result.value is None and not np.isnan(result.objectives).all():

@@ -9,14 +9,14 @@ import numpy as np
 
 from .. import _core
 from .._record.trial import Trial
-from .._space.linear import READ_BACK
 from .._space.space import Setting
 from .._util import checks
 from .answer import start_of
 from .clock import Clock
 from .confirmation import Confirmation, judge
+from .endgame import SIMPLIFYING_PART, Endgame, EndOptions
 from .optimizer import Optimizer
-from .ramp import Blocked, Ramp, Take, Unsure, is_safe_route, steps_to, violation
+from .ramp import Blocked, Ramp, Take, Unsure, is_safe_route, legal_setting, steps_to, violation
 from .repeats import Repeats, Reply
 from .results import Recommendation, why_no_best
 
@@ -39,6 +39,7 @@ class RunOptions:
         self.turns = checked_turns(spell("confirm"), given.get("confirm", False))
         if not isinstance(self.moves, bool | np.bool_):
             raise checks.refuse(spell("move"), self.moves, "True or False")
+        self.end = EndOptions(given, spell)
 
 
 def checked_turns(name: str, confirm: Any) -> int:
@@ -62,6 +63,7 @@ class RunPlan:
         self._optimizer, self._campaign, self.clock = optimizer, optimizer._campaign, options.clock
         self.budget, self._count = options.budget or sys.maxsize, options.repeats
         self.turns, self.moves = options.turns, bool(options.moves)
+        self.endgame = Endgame(optimizer, options.end)
         self.advice: Recommendation | None = None
         self.moved, self.obstacle = False, ""
         self._ends: tuple[Setting, Setting] | None = None  # the recommendation, and the start
@@ -92,12 +94,26 @@ class RunPlan:
         with self._campaign.current() as campaign:
             return campaign.history.asks >= self.budget and not campaign.history.pending
 
-    def has_time(self) -> bool:
-        """For one more trial of the search, and for all that is to follow it."""
-        if self.clock.limit == math.inf or not (self.turns or self.moves):
-            return self.clock.has_time(1)
-        spare = min(SPARE_PART * self.clock.limit, SPARE_SECONDS)
-        return self.clock.has_time(1 + self._closing_trials(), spare)
+    def has_time(self, part: float = 0.0) -> bool:
+        """For one more trial of the search, all that follows it, and this part of the limit."""
+        if (limit := self.clock.limit) == math.inf:
+            return True
+        if not (self.turns or self.moves):
+            return self.clock.has_time(1, part * limit)
+        spare = min(SPARE_PART * limit, SPARE_SECONDS)
+        return self.clock.has_time(1 + self._closing_trials(), spare + part * limit)
+
+    def is_late(self) -> bool:
+        """Whether only the part for simplifying is left, of the budget or of the time."""
+        left = self.budget - self._campaign.history.asks
+        return left <= SIMPLIFYING_PART * self.budget or not self.has_time(SIMPLIFYING_PART)
+
+    def recommendation(self, context: Any = None, weights: Any = None) -> Recommendation | None:
+        """The run's answer, or None if no trial is feasible."""
+        with self._campaign.current() as campaign:
+            if self.advice or not len(campaign.cache.best()):
+                return self.advice
+            return self.endgame.recommend(context, weights)
 
     def finish(self, take: Take, context: Any = None, weights: Any = None) -> None:
         if not (self.turns or self.moves):
@@ -122,7 +138,8 @@ class RunPlan:
             here = campaign.position()[0]
             here = campaign.space.low if here is None else here
             if trial:
-                return self._legal(campaign.space.to_setting(trial.x), f"trial {trial.id}", here)
+                setting = campaign.space.to_setting(trial.x)
+                return legal_setting(campaign, setting, f"trial {trial.id}", here)
             if campaign.moves.x0 is None and not len(campaign.cache.best()):
                 raise Blocked("there is no start, since the campaign has no x0 and no result")
             return self._start(here)
@@ -174,7 +191,7 @@ class RunPlan:
                 raise Blocked(why_no_best(campaign.cache))
         attempts = ATTEMPTS
         while True:
-            self.advice = self._optimizer.recommend(context, weights=weights)
+            self.advice = self.endgame.recommend(context, weights)
             goal = campaign.space.to_setting(self.advice.x)
             if self.turns:
                 self._ends = goal, self._start(goal)
@@ -208,23 +225,9 @@ class RunPlan:
         with self._campaign.current() as campaign:
             start, name = start_of(campaign.cache, other)
             try:
-                return self._legal(start, f"the start, {name},", other)
+                return legal_setting(campaign, start, f"the start, {name},", other)
             except Blocked as error:
                 raise Blocked(f"{error}; give the campaign a legal x0") from None
-
-    def _legal(self, setting: Setting, name: str, other: Setting) -> Setting:
-        """The setting that a read-back stands for. A knob that cannot move is as in `other`."""
-        campaign, space = self._campaign, self._campaign.space
-        slack = READ_BACK * (space.high - space.low) * ~space.is_choice
-        near = (space.low - slack <= setting) & (setting <= space.high + slack)
-        legal = np.where(near, space.snap(setting.clip(space.low, space.high)), setting)
-        legal = np.where(campaign.moves.max_step == 0, other, legal)
-        legal = np.where(space.is_context, other, np.where(space.is_fixed, space.low, legal))
-        try:
-            campaign.proposer.check_legal(name, legal)
-        except ValueError as error:
-            raise Blocked(str(error)) from None
-        return legal
 
     def _closing_trials(self) -> float:
         """How many the confirmation and the move should take, if the best trial is recommended."""

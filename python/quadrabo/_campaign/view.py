@@ -7,9 +7,10 @@ import numpy as np
 
 from .._record.draft import Draft
 from .._record.rows import CONSTRAINT, DISCARDED, READING, SD, STATES, Ids
+from .._record.trial import Trial
 from .._space.space import Setting, Settings
 from .._util.checks import Array
-from . import corrections
+from . import corrections, standing
 from .answer import about_distrusted, start_of
 from .optimizer import Optimizer
 from .ramp import is_safe_route, violation
@@ -126,10 +127,26 @@ class View:
         with self._optimizer._campaign.lock:
             return self._cache.objective().size > 0
 
-    def latest_context(self) -> dict[Any, float]:
-        """The contexts' values in the last trial; empty if there is no trial or no context."""
-        knobs = self.space.contexts if len(self.rows) else []
-        return {self.space.keys[knob]: float(self.rows["setting"][-1, knob]) for knob in knobs}
+    def ended(self, count: int, asked: bool = False) -> Ids:
+        """The latest trials that are complete or have failed; if `asked`, no observed ones."""
+        ids = standing.ended(self._cache.history, count)
+        ids = ids[ids < len(self.rows)]
+        return ids[self.rows["asked"][ids]] if asked else ids
+
+    def latest(self) -> Trial | None:
+        """The trial that ended last."""
+        return next(map(self._cache.history.trial, self.ended(1).tolist()), None)
+
+    def margins(self) -> list[standing.Margin]:
+        """Of each limit and constraint in its latest measurement, the tightest first."""
+        with self._optimizer._campaign.lock:
+            return standing.margins(self._cache.history)
+
+    def latest_context(self, measured: bool = False) -> dict[Any, float]:
+        """The contexts' values in the last trial, or the last `measured` one; empty for none."""
+        last = self.rows["setting"][self.ended(1)] if measured else self.rows["setting"][-1:]
+        knobs = self.space.contexts if len(last) else []
+        return {self.space.keys[knob]: float(last[0, knob]) for knob in knobs}
 
     def start(self, setting: Setting) -> tuple[Setting, str]:
         """What a gain counts from, in the contexts of `setting`, and its name. It needs a model."""

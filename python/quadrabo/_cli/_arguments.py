@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any, NoReturn
 
 from .. import __version__
+from .._campaign.endgame import SHARE
 from .._campaign.run_plan import TURNS
 from .._record.rows import STATES
 from .._util.checks import did_you_mean
-from . import _answer, _changing, _commands, _files, _listing, _telling
+from . import _answer, _changing, _commands, _files, _listing, _telling, _watch
 from ._inputs import default_campaign
 from ._output import Answer
 
@@ -64,6 +65,10 @@ def parse(words: list[str]) -> argparse.Namespace:
     if words[:1] in (["tell"], ["amend"]):
         # argparse takes -1e-3 for an option, but not with a space before it, which float() skips.
         words = [f" {word}" if _NEGATIVE.match(word) else word for word in words]
+    if words[:1] == ["run"] and "--stop-at" in words[: [*words, "--"].index("--")]:
+        place = words.index("--stop-at")
+        if _NEGATIVE.match("".join(words[place + 1 : place + 2])):
+            words = [*words[:place], "=".join(words[place : place + 2]), *words[place + 2 :]]
     arguments, others = grammar.parser.parse_known_args(words)
     command = commands.get(words[0], grammar.parser)
     for word in others:
@@ -102,6 +107,11 @@ def _campaign_commands(grammar: _Grammar) -> None:
 
     grammar.command("status", _commands.status, "print the campaign's state and its pending trials")
 
+    add = grammar.command("watch", _watch.watch, "follow a campaign while another process runs it")
+    add("--html", metavar="FILE", help="also keep this page of plots up to date, for a browser")
+    add("--every", default="2", metavar="TIME", help="look for news this often (default: 2s)")
+    add("--once", action="store_true", help="show how it stands now, and end")
+
     add = grammar.command("position", _commands.position, "print or set where the knobs stand")
     add("words", nargs="*", default=[], metavar="NAME=VALUE", help="a knob that was moved by hand")
 
@@ -115,17 +125,28 @@ def _answer_commands(grammar: _Grammar) -> None:
     add = grammar.command("best", _answer.best, "print the best trial and the recommended setting")
     add("objective", nargs="?", help="one of several objectives (default: each of them)")
     _recommending(add)
+    _few_changes(add)
 
     purpose = "print the recommended setting, with its gain, its tolerances and any doubts"
-    _recommending(grammar.command("recommend", _answer.recommend, purpose))
+    _recommending(add := grammar.command("recommend", _answer.recommend, purpose))
+    _few_changes(add)
 
-    grammar.command("front", _answer.front, "print the trials that no other beats in all respects")
+    purpose = "print the trials that no other beats in all respects"
+    add = grammar.command("front", _answer.front, purpose)
+    _pairs(add, "--context", "count only the trials at or near this value of a context")
 
     add = grammar.command("route", _answer.route, "print the steps that lead to a setting")
     purpose = "where a knob is to go (default: the recommended setting)"
     add("words", nargs="*", default=[], metavar="NAME=VALUE", help=purpose)
     _destination(add)
     _recommending(add)
+    _few_changes(add)
+
+
+def _few_changes(add: Add) -> None:
+    add("--changes", type=int, metavar="K", help="change at most this many knobs from x0")
+    purpose = "make the fewest changes from x0 that keep this share of the gain, such as 0.95"
+    add("--keep", type=float, metavar="SHARE", help=purpose)
 
 
 def _destination(add: Add) -> None:
@@ -222,19 +243,34 @@ def _run_commands(grammar: _Grammar) -> None:
     purpose = f"then measure the recommendation and the start in turns, N times each (N: {TURNS})"
     add("--confirm", type=int, nargs="?", const=TURNS, default=0, metavar="N", help=purpose)
     add("--refit", choices=["inline", "background"], help="whether a trial waits for a model's fit")
+    add(
+        "--stop-at", type=float, metavar="VALUE", help="end once a setting is known to be this good"
+    )
+    purpose = "end once the model expects less than this much more to gain"
+    add("--stop-within", type=float, metavar="GAIN", help=purpose)
+    _simplify(add, "spend the last fifth on taking changes back, and keep this share of the gain")
     _closing(add)
     _program(add)
 
     purpose = "measure the recommendation and the start in turns, and say if the gain is real"
     add = grammar.command("confirm", partial(_with_program, "confirm"), purpose)
     add("--turns", type=int, default=TURNS, metavar="N", help=f"at each (default: {TURNS})")
+    _simplify(add)
     _closing(add)
     _program(add)
 
     purpose = "take the knobs to the recommendation, in measured steps that keep to the limits"
     add = grammar.command("move", partial(_with_program, "move"), purpose)
     _destination(add)
+    _simplify(add)
     _program(add)
+
+
+def _simplify(
+    add: Add, purpose: str = "go by the simple setting that run --simplify found"
+) -> None:
+    purpose += f" (SHARE: {SHARE})"
+    add("--simplify", type=float, nargs="?", const=SHARE, metavar="SHARE", help=purpose)
 
 
 def _closing(add: Add) -> None:

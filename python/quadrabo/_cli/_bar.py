@@ -1,15 +1,17 @@
 """A run's progress bar."""
 
 import math
+import os
 import sys
-from datetime import timedelta
 
 from .._campaign.clock import Clock
 from .._campaign.optimizer import Optimizer
 from .._campaign.view import View
+from .._space.labels import printable
 from ._output import write_status
+from ._standing import duration, measured_context, outcome
 
-WIDTH = 20  # characters
+WIDTH, LEAST_WIDTH, COLUMNS = 20, 5, 80  # characters: of the bar, and of an unknown terminal
 
 
 class Bar:
@@ -32,16 +34,31 @@ class Bar:
         if self._quiet:
             return
         remarks, view = [], View(self._optimizer)
+        context = measured_context(self._optimizer, view)
         if view.goals.is_tradeoff:
-            remarks.append(f"front of {len(self._optimizer.front())}")
+            remarks.append(f"front of {len(self._optimizer.front(context=context))}")
         elif view.has_best():
-            remarks.append(f"best {self._optimizer.best().value:.6g}")
+            remarks.append(f"best {self._optimizer.best(context=context).value:.6g}")
+        if latest := view.latest():
+            remarks.append(f"latest {outcome(view, latest)}")
+        remarks += map(str, view.margins()[:1])
         done, budget, now = view.ended_asks, self._budget or math.inf, self._clock.elapsed
         if self._first < done < budget:
             pace = (now - self._start) / (done - self._first)
-            seconds = min(self._clock.limit - now, pace * (budget - done), 10**9)
-            remarks.append(f"{timedelta(seconds=max(round(seconds), 0))} left")
-        filled = "#" * int(WIDTH * min(max(done / budget, now / self._clock.limit), 1))
+            remarks.append(f"{duration(min(self._clock.limit - now, pace * (budget - done)))} left")
+        part = min(max(done / budget, now / self._clock.limit), 1)
         count = f"{done}/{self._budget}" if self._budget else f"{done} trials"
-        line = f"[{filled:-<{WIDTH}}] {count} {', '.join(remarks)}".rstrip()
+        words = printable(f"{count} {', '.join(remarks)}".rstrip())
+        # A line that wraps cannot be redrawn, so the bar gives way first, and then the words.
+        room = _columns() - 2 if sys.stderr.isatty() else len(words) + WIDTH + 3
+        width = min(WIDTH, room - len(words) - 3)
+        bar = f"[{'#' * int(width * part):-<{width}}] " if width >= LEAST_WIDTH else ""
+        line = (bar + words)[:room]
         write_status(f"\r\x1b[K{line} " if sys.stderr.isatty() else f"{line}\n")
+
+
+def _columns() -> int:
+    try:
+        return os.get_terminal_size(sys.stderr.fileno()).columns or COLUMNS
+    except (OSError, ValueError):
+        return COLUMNS

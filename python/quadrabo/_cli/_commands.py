@@ -9,8 +9,10 @@ from .._record.goals import Goals
 from .._space.labels import knob_names
 from .._util import checks
 from . import _description, _inputs
-from ._answer import best_line, best_trials
 from ._output import Answer, many, trial_data, x_data, x_words
+from ._standing import best_line, best_trials, latest_lines, measured_context
+
+MARGIN_FIELDS = ("name", "value", "limit", "margin", "trial")
 
 
 def init(arguments: Namespace) -> Answer:
@@ -69,10 +71,14 @@ def status(arguments: Namespace) -> Answer:
     return state_of(_inputs.snapshot(arguments.campaign))
 
 
-def state_of(optimizer: Optimizer) -> Answer:
+def state_of(
+    optimizer: Optimizer, every_limit: bool = False, most_pending: int | None = None
+) -> Answer:
     view, result, x = View(optimizer), optimizer.result(), optimizer.position
     space, goals, counts, pending = view.space, view.goals, view.counts, view.pending
-    bests, budget, asked = best_trials(optimizer, view), view.budget, view.asks
+    context, latest, margins = measured_context(optimizer, view), view.latest(), view.margins()
+    front = optimizer.front(context=context) if goals.is_tradeoff else []
+    bests, budget, asked = best_trials(optimizer, view, context), view.budget, view.asks
     why_none = view.why_no_best() if not bests and counts["complete"] else None
     distrusted, remarks = view.distrusted()
     data = {
@@ -86,8 +92,10 @@ def state_of(optimizer: Optimizer) -> Answer:
         "cost": result.cost_sum if view.moves.costed else None,
         "best": trial_data(space, bests[goals.first]) if bests else None,
         "why_no_best": why_none,
+        "latest": latest and trial_data(space, latest),
+        "limits": [{field: getattr(each, field) for field in MARGIN_FIELDS} for each in margins],
         "distrusted": distrusted,
-        "front": [trial.id for trial in result.front] if goals.is_tradeoff else None,
+        "front": [trial.id for trial in front] if goals.is_tradeoff else None,
         "position": None if x is None else x_data(space, x),
         "pending_trials": [trial_data(space, each) for each in pending],
     }
@@ -97,11 +105,14 @@ def state_of(optimizer: Optimizer) -> Answer:
         + f", {counts['discarded']} discarded" * bool(counts["discarded"]),
         *([_spending(asked, budget)] if budget else []),
         *([f"movement cost: {result.cost_sum:.6g}"] if view.moves.costed else []),
-        *(best_line(view, *each) for each in bests.items()),
+        *(best_line(view, *each, context) for each in bests.items()),
         *([] if bests else [f"best measured: {why_none or 'none yet'}"]),
-        *([f"front: {many(len(result.front), 'trial')}"] if data["front"] else []),
+        *([f"front: {many(len(front), 'trial')}"] if data["front"] else []),
+        *latest_lines(view),
+        *(f"limit: {each}" for each in margins if every_limit),
+        *(f"tightest limit: {each}" for each in margins[:1] if not every_limit),
         *(f"warning: {remark}" for remark in remarks),
-        *(f"pending: {each.id} {x_words(space, each.x)}" for each in pending),
+        *(f"pending: {each.id} {x_words(space, each.x)}" for each in pending[:most_pending]),
     ]
     return Answer(data, lines)
 

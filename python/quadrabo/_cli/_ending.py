@@ -15,11 +15,6 @@ from ._output import Answer, many, x_data, x_words
 from ._program_run import ProgramRun
 
 STEPS_SHOWN = 20
-CAUSES = {
-    "time": "the time limit is reached",
-    "budget": "the budget is spent",
-    "exhausted": "every setting has been tried",
-}
 
 
 def ending(run: ProgramRun, cause: str) -> Answer:
@@ -27,11 +22,12 @@ def ending(run: ProgramRun, cause: str) -> Answer:
     optimizer, plan = run.optimizer, run.plan
     view = View(optimizer)
     optimizer.close()  # so that what other runs write from here on does not show in parts of it
-    state = state_of(optimizer)
+    state, account = state_of(optimizer), run.account() if cause == run.stopped else ""
     latest = run.latest and optimizer.trials[run.latest.id]
     space, here = view.space, latest.x if latest else optimizer.position
     data = state.data | {
         "ended": cause,
+        "stopped": account or None,
         "position": None if here is None else x_data(space, here),
         "position_doubt": _doubt(view, latest),
         "moved": plan.moved,
@@ -40,13 +36,12 @@ def ending(run: ProgramRun, cause: str) -> Answer:
         "route": None,
         "route_is_safe": None,
     }
-    lines = [f"ended: {CAUSES[cause]}"] if cause in CAUSES else []
+    lines = [f"ended: {account[0].lower()}{account[1:-1]}"] if account else []
     lines += state.lines
 
     advice, why_none = plan.advice, " yet"
     try:
-        if advice is None and view.has_best():
-            advice = optimizer.recommend(run.context, weights=run.weights)
+        advice = plan.recommendation(run.context, run.weights)
     except ValueError as error:  # as when the latest context leaves no legal setting
         why_none = f" ({error})"
     if advice:
@@ -76,15 +71,20 @@ def ending(run: ProgramRun, cause: str) -> Answer:
         data["route_is_safe"] = safe if view.options.safe else None
         lines += _route_lines(space, steps, safe)
         if steps:
-            command = _move_command(run.arguments.campaign, confirmation, run.weights)
+            command = _move_command(run, confirmation)
             lines.append(f"they were not moved there; {command} -- PROGRAM does that")
     return Answer(data, lines)
 
 
-def _move_command(campaign: str, confirmation: Confirmation | None, weights: Any) -> str:
+def _move_command(run: ProgramRun, confirmation: Confirmation | None) -> str:
+    campaign, weights, endgame = run.arguments.campaign, run.weights, run.plan.endgame
     words = ["quadrabo", "move", *["-c", campaign] * (campaign != default_campaign())]
     if confirmation and confirmation.confirmed:  # a later recommendation would differ a little
         words += ["--to", str(confirmation.at_x[-1].id)]
+    elif endgame.share:
+        words += ["--simplify", str(endgame.share)]
+    elif endgame.reached is not None:
+        words += ["--to", str(endgame.reached)]
     elif weights:
         words += ["--weights", *(f"{name}={weight}" for name, weight in weights.items())]
     return shlex.join(words)

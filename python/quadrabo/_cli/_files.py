@@ -67,14 +67,14 @@ def _words(given: list[str]) -> dict[str, float | str]:
 
 
 def export_table(arguments: Namespace) -> Answer:
-    file = _target(arguments.file)
+    file = target(arguments.file)
     count = tables.export_csv(_inputs.load(arguments.campaign), file)
     line = f"wrote {many(count, 'trial')} to {file}"
     return Answer({"file": file, "trials": count}, [line], descriptor(file) == STDOUT)
 
 
 def report(arguments: Namespace) -> Answer:
-    optimizer, context, file = _inputs.snapshot(arguments.campaign), None, _target(arguments.file)
+    optimizer, context, file = _inputs.snapshot(arguments.campaign), None, target(arguments.file)
     if arguments.context:
         latest = View(optimizer).latest_context()
         context = _inputs.context(View(optimizer).space, arguments.context, latest)
@@ -85,7 +85,7 @@ def report(arguments: Namespace) -> Answer:
     return Answer({"file": file}, [f"wrote {file}"], descriptor(file) == STDOUT)
 
 
-def _target(file: str) -> str:
+def target(file: str) -> str:
     """A shell's completion makes it easy to name the description by mistake."""
     if Path(file).suffix.lower() == ".toml" and Path(file).exists():
         raise ValueError(f"{file} is a description and is not overwritten; give another name")

@@ -23,13 +23,17 @@ def default_campaign() -> str:
 
 
 def load(path: str) -> Optimizer:
+    return Optimizer.load(existing(path))
+
+
+def existing(path: str) -> str:
     if not Path(path).exists():
         raise FileNotFoundError(
             f"there is no campaign {path}; create it with quadrabo init, or name another with -c"
         )
     if Path(path).suffix.lower() == ".toml":
         raise ValueError(f"{path} is a description; -c takes the file that quadrabo init made")
-    return Optimizer.load(path)
+    return path
 
 
 def snapshot(path: str) -> Optimizer:

@@ -43,9 +43,12 @@ class Answer:
     data: Any
     lines: list[str]
     aside: bool = False  # stdout has taken a file, so this goes to stderr
+    is_shown: bool = False  # the command has printed all that it had to
 
 
 def show(answer: Answer, as_json: bool) -> None:
+    if answer.is_shown:
+        return
     lines = [to_json(answer.data)] if as_json else map(printable, answer.lines)
     stream = sys.stderr if answer.aside else sys.stdout
     print("".join(f"{line}\n" for line in lines), end="", file=stream, flush=True)

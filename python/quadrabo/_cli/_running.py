@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> Answer:
     if job.plan.is_spent():
         advice = f"to go on, give a --budget above {view.asks}"
         note(f"the budget of {many(job.plan.budget, 'trial')} is spent; {advice}")
-        job.stopped = "budget"
+        job.skip_search()
         return _carry_out(job)
 
     def search() -> None:
@@ -54,6 +54,8 @@ def confirm(arguments: Namespace) -> Answer:
 
 def move(arguments: Namespace) -> Answer:
     optimizer, to = _inputs.load(arguments.campaign), arguments.to
+    if to is not None and arguments.simplify is not None:
+        raise ValueError("--to names the whole setting, so leave out --simplify")
     trial = None if to is None else destination(optimizer, to)
     job = ProgramRun(arguments, optimizer, _options(arguments, move=to is None))
     return _carry_out(job, lambda: None if to is None else job.plan.go_back(job.take, trial))

@@ -11,7 +11,7 @@ from .._record.eligibility import Eligibility
 from .._record.formula import Formula
 from .._record.history import History
 from .._record.rows import COMPLETE, CONSTRAINT, FAILED, READING, SD, Ids
-from .._space.space import Points, Settings
+from .._space.space import Points, Setting, Settings
 from .._util.checks import Array
 from .cached_models import CachedModels, Measurements, Source
 from .plan import Plan
@@ -130,6 +130,15 @@ class ModelCache:
                 found[name] = sign * mean, sd
         return {name: found[name] for name in self.history.goals.named if name in found}
 
+    def expects_feasible(self, setting: Setting) -> bool:
+        """Whether the mean of each limited reading and constraint is within its limit there."""
+        models, points, time = self.models(), self.seen(setting[None]), self._when(None)
+        return all(
+            low <= models.predict(column, points, time, self.threads)[0][0] <= high
+            for column, (low, high) in enumerate(self._limits(), 1)
+            if models.has_values(column)
+        )
+
     def distrusted(self) -> list[int]:
         """The trials with a measurement that the models do not believe."""
         rows = self.models().distrusted()
@@ -151,11 +160,13 @@ class ModelCache:
             waiting += [*latest[np.isnan(scores).any(axis=1)]]
         self.models().set_pending(self.seen(np.vstack([history.rows["setting"][waiting], ahead])))
 
-    def front(self) -> Ids:
+    def front(self, among: Ids | None = None) -> Ids:
         """The eligible trials that no other dominates, the best in the first objective first."""
-        history, goals, ids = self.history, self.history.goals, self.history.told
+        history, goals = self.history, self.history.goals
+        ids = history.told if among is None else among
         if not goals.is_tradeoff:
-            tied = np.isin(history.rows["value"][ids], history.rows["value"][self.best()])
+            best = self.best_in(goals.first, among)
+            tied = np.isin(history.rows["value"][ids], history.rows["value"][best])
             return np.sort(self.eligibility.eligible(ids[tied]))
         ids = self.eligibility.eligible(ids)
         scores = history.table([(READING, name) for name in goals.sources], ids)
@@ -163,12 +174,12 @@ class ModelCache:
         kept = _core.nondominated(scores)
         return np.asarray(ids[kept][np.lexsort((ids[kept], *scores[kept].T[::-1]))])
 
-    def best_in(self, name: str) -> Ids:
+    def best_in(self, name: str, among: Ids | None = None) -> Ids:
         """The trial of the front that is best in one objective; or none."""
         sign = self.history.goals.sign_of(name)
         if not self.history.goals.is_tradeoff:
-            return self.best()
-        ids = self.front()
+            return self.best() if among is None else self._best_of(among)
+        ids = self.front(among)
         return ids[np.argsort(sign * self.history.numbers(READING, name, ids), kind="stable")[:1]]
 
     def points(self, settings: Settings) -> Points:
@@ -230,10 +241,13 @@ class ModelCache:
         """Whether the models need only a trial's value, and its point as it is."""
         return self._is_plain and not (self.history.constraints or self.history.has_sds)
 
+    def _limits(self) -> list[tuple[float, float]]:
+        history = self.history
+        return [*history.goals.limits.values(), *[(-math.inf, 0.0)] * len(history.constraints)]
+
     def _build(self) -> _core.Models:
         history, goals, sign = self.history, self.history.goals, self.sign
-        limits = [*goals.limits.values(), *[(-math.inf, 0.0)] * len(history.constraints)]
-        formula = goals.formula
+        limits, formula = self._limits(), goals.formula
         if isinstance(formula, Formula):
             # The collector cannot see a cycle that leads through the core.
             own = weakref.proxy(formula)

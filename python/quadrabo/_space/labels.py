@@ -20,6 +20,16 @@ def choice_labels(axis: Axis) -> list[str]:
     return labels if len(set(labels)) == len(labels) else [repr(c) for c in axis.choices]
 
 
+def other_choices(space: Space, x: Any, key: Any, values: list[Any], most: int = 8) -> list[str]:
+    """The labels of these values of a `Choice`, without the one that it has in `x`."""
+    knob = space.position(key)
+    axis, own = space.axes[knob], int(space.to_setting(x)[knob])
+    places = [int(place) for place in axis.to_numbers(values, "a choice") if place != own]
+    labels = choice_labels(axis)
+    rest = [f"and {len(places) - most:,} more"] * (len(places) > most)
+    return [labels[place] or "''" for place in places[:most]] + rest
+
+
 def value_texts(space: Space, x: Any, digits: int | None = None) -> dict[str, str]:
     """Each knob's value in `x`, by name. Without `digits`, numbers read back exactly."""
     texts = []

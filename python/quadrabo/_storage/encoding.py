@@ -146,6 +146,11 @@ def is_code(option: Any) -> bool:
     return type(option) not in TYPES.values() and (isinstance(option, Policy) or callable(option))
 
 
+def was_code(name: str, data: Any) -> bool:
+    """Of an option as a file holds it."""
+    return bool(data == CODE or (name == "rules" and CODE in data))
+
+
 def code_among(options: dict[str, Any]) -> dict[str, Any]:
     return {name: option for name, option in options.items() if is_code(option)}
 

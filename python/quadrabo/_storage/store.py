@@ -1,6 +1,8 @@
 """One campaign's file: what it describes, and whether it still holds the history that is known."""
 
 from collections.abc import Callable, Collection, Mapping
+from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -50,6 +52,21 @@ class Store(Database):
         with self.transaction(writing=False) as link:
             return self.checked(reading.news, link, self.entries(link), 0, 0, 0)
 
+    def copy_unless(self, known: Any, copy: Path) -> Any:
+        """Returns a mark of what the file holds, and copies it unless that is the `known` one."""
+        import sqlite3
+
+        with closing(sqlite3.connect(copy)) as other:
+            other.execute("PRAGMA journal_mode = OFF")
+            other.execute("PRAGMA synchronous = OFF")
+            with self.transaction(writing=False) as link:
+                if self.is_empty():
+                    return []
+                mark = link.execute("SELECT key, checksum FROM campaign ORDER BY key").fetchall()
+                if mark != known:
+                    link.backup(other)
+                return mark
+
     def create(self, described: dict[str, Any]) -> dict[str, Any]:
         """The new description, or that of another process which got there first."""
         with self.transaction(writing=True, create=True) as link:
@@ -68,7 +85,7 @@ class Store(Database):
         for name, data in stored["options"].items():
             if names is not None and name not in names:
                 continue
-            is_code = data == encoding.CODE or (name == "rules" and encoding.CODE in data)
+            is_code = encoding.was_code(name, data)
             if is_code and name not in code:
                 raise ValueError(
                     f"the {name} of {self.path} was code, which a file cannot hold; "

@@ -60,6 +60,12 @@ def positive(name: str, value: Any) -> float:
     return result
 
 
+def share(name: str, value: Any) -> float:
+    if not 0 < (part := number(name, value)) <= 1:
+        raise refuse(name, value, "a share above 0 and up to 1, such as 0.95")
+    return part
+
+
 def array(name: str, value: Any) -> Array:
     try:
         if not np.iscomplexobj(value):

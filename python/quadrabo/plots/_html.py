@@ -22,7 +22,7 @@ PAGE = """<!doctype html>
 <meta http-equiv="Content-Security-Policy"
   content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{title}</title>
+{refresh}<title>{title}</title>
 <style>
 body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c2430; background: white;
   max-width: 64rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }}
@@ -33,6 +33,8 @@ p.verdict {{ margin-top: 1.2rem; font-size: 1.25rem; font-weight: 600; color: #1
 p.answer {{ font-size: 1.05rem; color: #1c2430 }}
 p.warning {{ margin: .4rem 0; padding: .4rem .8rem; color: #1c2430; background: #fdf3e4;
   border-left: 4px solid #d9822b }}
+p.now {{ padding: .6rem .8rem; color: #1c2430; background: #f2f5f9; white-space: pre-wrap;
+  font: 13px/1.5 ui-monospace, monospace }}
 img {{ width: 100% }}
 .table {{ overflow-x: auto; margin: .8rem 0 }}
 table {{ border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }}
@@ -62,8 +64,10 @@ class Column(NamedTuple):
     )
 
 
-def page(title: str, parts: Iterable[str]) -> str:
-    return PAGE.format(title=escape(printable(title)), body="\n".join(parts))
+def page(title: str, parts: Iterable[str], refresh: int = 0) -> str:
+    """With `refresh`, a browser loads it again after so many seconds."""
+    tag = f'<meta http-equiv="refresh" content="{refresh:d}">\n' * bool(refresh)
+    return PAGE.format(title=escape(printable(title)), body="\n".join(parts), refresh=tag)
 
 
 def heading(words: str) -> str:
@@ -73,6 +77,11 @@ def heading(words: str) -> str:
 def paragraph(words: str, kind: str = "") -> str:
     """`kind` is one of the page's classes."""
     return _element("p", words, kind)
+
+
+def lines(texts: Iterable[str]) -> str:
+    """As a terminal would show them."""
+    return '<p class="now">' + "\n".join(map(_text, texts)) + "</p>"
 
 
 def table(columns: Sequence[Column]) -> str:

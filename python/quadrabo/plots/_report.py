@@ -13,7 +13,7 @@ from .._util.extras import require
 from .._util.files import PathLike, replacing
 from . import _journal, _tables
 from ._canvas import MAX_PANELS
-from ._html import figure, heading, moment, number, page, paragraph
+from ._html import figure, heading, lines, moment, number, page, paragraph
 from ._measured import OPEN, quantities
 from ._model import effects, interactions, predictions
 from ._progress import convergence, traces
@@ -54,11 +54,36 @@ def report(
         stream.write(page(title, _sections(optimizer, view, advice)))
 
 
-def _sections(optimizer: Optimizer, view: View, advice: Advice | None) -> Iterator[str]:
+def live_page(
+    optimizer: Optimizer,
+    path: PathLike,
+    title: str,
+    state: list[str],
+    advice: Advice | None,
+    refresh: int,
+) -> None:
+    """The report under the lines of `state`. A browser reloads it every `refresh` seconds."""
+    view = View(optimizer)
+    sections = _sections(optimizer, view, advice, is_live=True)
+    text = page(title, [lines(state), *sections], refresh)
+    with replacing(path, "utf-8") as stream:
+        stream.write(text)
+
+
+def _sections(
+    optimizer: Optimizer, view: View, advice: Advice | None, is_live: bool = False
+) -> Iterator[str]:
+    """Someone who watches a run wants its measurements first."""
     yield paragraph(_tally(optimizer, view))
-    yield from opening(optimizer, view, advice)
+    if is_live:
+        yield from _measurements(optimizer, view, advice)
+        yield from [heading("The answer so far")] * bool(advice)
+    if advice or not is_live:
+        yield from opening(optimizer, view, advice)
+    yield from _tables.changes(view, advice)
     yield from _tables.knobs(optimizer, view, advice)
-    yield from _measurements(optimizer, view, advice)
+    if not is_live:
+        yield from _measurements(optimizer, view, advice)
     if len(view.rows):
         marked = " The dashed line is the recommended value." * bool(advice)
         yield heading("Knobs over time")
@@ -113,7 +138,11 @@ def _measurements(optimizer: Optimizer, view: View, advice: Advice | None) -> It
             f"These are {MAX_PANELS} of the {len(every)} readings." * (len(every) > MAX_PANELS),
         ]
         yield figure("Each reading by trial", " ".join(filter(None, caption)), readings(optimizer))
-    if not goals.is_tradeoff and is_measured:
+    if (
+        not goals.is_tradeoff
+        and is_measured
+        and not (goals.formula and np.isnan(view.rows["value"]).all())
+    ):
         yield heading("Convergence")
         yield figure(
             "The value by trial", "Each trial's value, and the best so far.", convergence(optimizer)

@@ -9,15 +9,38 @@ from .._campaign.optimizer import Optimizer
 from .._campaign.view import View
 from .._record.rows import READING
 from .._space.axis import Axis
-from .._space.labels import choice_labels, knob_names
+from .._space.labels import choice_labels, knob_names, other_choices
 from .._space.space import Setting
 from ._canvas import drawable
-from ._html import NONE, Column, beside, heading, number, paragraph, table
+from ._html import NONE, Column, beside, counted, heading, number, paragraph, table
 from ._measured import OPEN, Quantity
 from ._verdict import Advice
 
 MAX_FRONT_ROWS, MAX_FRONT_KNOBS, MAX_CHOICES = 30, 6, 8
 TYPED_DIGITS = 8
+
+
+def changes(view: View, advice: Advice | None) -> Iterator[str]:
+    if advice is None or view.moves.x0 is None or not advice.answer.changed:
+        return
+    space, answer, names = view.space, advice.answer, knob_names(view.space)
+    changed = [space.position(key) for key in answer.changed]
+
+    def cells(setting: Setting) -> list[str]:
+        return [
+            _value(space.axes[k], setting[k], answer.tolerances[space.keys[k]]) for k in changed
+        ]
+
+    count = int((~(space.is_context | space.is_fixed)).sum())
+    yield heading("What to change")
+    yield paragraph(f"The recommendation changes {len(changed):,} of {counted(count, 'knob')}.")
+    yield table(
+        [
+            Column("Change", [names[knob] for knob in changed], "words"),
+            Column("From", cells(advice.start)),
+            Column("To", cells(advice.setting), "key"),
+        ]
+    )
 
 
 def knobs(optimizer: Optimizer, view: View, advice: Advice | None) -> Iterator[str]:
@@ -32,7 +55,7 @@ def knobs(optimizer: Optimizer, view: View, advice: Advice | None) -> Iterator[s
     columns = [Column("Knob", knob_names(space), "words")]
     notes = []
     if advice:
-        held = [_tolerance(view, k, advice.setting[k], each) for k, each in enumerate(tolerances)]
+        held = [_tolerance(view, advice, k, each) for k, each in enumerate(tolerances)]
         columns += [
             Column("Start", cells(advice.start)),
             Column("Recommended", cells(advice.setting), "key"),
@@ -70,16 +93,22 @@ def _value(axis: Axis, value: float, tolerance: float = 0) -> str:
     return beside(value, min(width / 100, tolerance or math.inf))
 
 
-def _tolerance(view: View, knob: int, value: float, tolerance: float) -> str:
-    space, axis = view.space, view.space.axes[knob]
+def _tolerance(view: View, advice: Advice, knob: int, tolerance: float) -> str:
+    space, axis, value = view.space, view.space.axes[knob], advice.setting[knob]
     if space.is_context[knob]:
         return "context"
     if space.is_fixed[knob] or view.moves.max_step[knob] == 0:
         return "held"
+    if axis.choices:
+        key, answer = space.keys[knob], advice.answer
+        if len(answer.alternatives[key]) > axis.high:
+            return "any value"
+        others = other_choices(space, answer.x, key, answer.alternatives[key], MAX_CHOICES)
+        return f"or {', '.join(others)}" if others else "no other"
     if tolerance >= max(value - axis.low, axis.high - value) * (1 - 1e-9):
         return "any value"
     gap = min(abs(each - value) for each in axis.neighbours(value)) if axis.step else 0
-    return "exact" if axis.choices or tolerance < gap else f"± {number(tolerance, 2)}"
+    return "exact" if tolerance < gap else f"± {number(tolerance, 2)}"
 
 
 def range_of(axis: Axis, most: int = MAX_CHOICES) -> str:

@@ -50,6 +50,7 @@ def opening(optimizer: Optimizer, view: View, advice: Advice | None) -> Iterator
     yield paragraph(_verdict(optimizer, view, advice), "verdict")
     sentences = [
         *(_of_tradeoff(view, advice) if view.goals.is_tradeoff else _of_gain(view, advice)),
+        *_of_potential(advice.answer),
         *_of_limits(view, advice.answer),
         *_of_route(optimizer, view, advice.answer),
     ]
@@ -133,6 +134,14 @@ def _gain(answer: Recommendation) -> str:
     margin, scale = INTERVAL_SDS * answer.gain_sd, _resolution(answer)
     gain, low, high = (beside(answer.gain + side * margin, scale) for side in (0, -1, 1))
     return f"{gain}, with a 95% interval of {low} to {high}"
+
+
+def _of_potential(answer: Recommendation) -> Iterator[str]:
+    if math.isfinite(answer.potential):
+        yield (
+            f"The potential is {number(answer.potential, 2)}: the model is 90% sure that there is "
+            "no more than that left to gain, unless at an optimum that it has no sign of."
+        )
 
 
 def _of_limits(view: View, answer: Recommendation) -> Iterator[str]:
