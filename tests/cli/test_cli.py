@@ -47,8 +47,10 @@ def test_the_documented_description_is_the_same_campaign_as_in_python(cli):
         twin.tell(trial, trial.x["quad"])
         cli(f"tell {step} {trial.x['quad']}")
     best = cli("best --json")
-    assert best.pop("recommended") == vars(twin.recommend({"room": 33}))
-    assert best | {"time": None} == vars(twin.best()) | {"time": None}
+    answer = twin.recommend({"room": 33})
+    assert answer.potential == float("inf")  # which JSON cannot hold
+    assert best.pop("recommended") == vars(answer) | {"potential": None}
+    assert best | {"time": None} == vars(twin.best(context={"room": 33})) | {"time": None}
 
 
 @pytest.mark.parametrize(

@@ -42,18 +42,22 @@ def test_the_report_leads_with_the_changes_and_names_a_distrusted_trial(cli):
 
 def test_a_simplified_run_tells_how_to_move_to_its_answer(cli, create):
     create(KNOBS, x0=X0, budget=25)
-    assert "quadrabo move --simplify 0.95 --" in cli(f"run --simplify -- {BOWL}") + _away(cli)
     answer = cli(f"run --simplify --json -- {BOWL}")["recommended"]
     assert answer["changed"] == ["a"]
+    cli("position b=0.9")
+    assert "quadrabo move --simplify 0.95 --" in cli(f"run --simplify -- {BOWL}")
     moved = cli(f"move --simplify --json -- {BOWL}")
     assert moved["moved"] and moved["position"] == answer["x"]
     assert "--simplify" in cli(f"move --simplify --to 3 -- {BOWL}", 2)
     assert "--simplify" in cli(f"run --simplify 2 -- {BOWL}", 2)
 
 
-def _away(cli):
-    cli("position b=0.9")
-    return cli(f"run --simplify -- {BOWL}")
+def test_a_run_simplifies_in_its_context(cli, create):
+    create(KNOBS | {"room": qb.Context(0, 100)}, x0=X0, budget=25)
+    answer = cli(f"run --simplify --context room=20 --json -- {BOWL}")["recommended"]
+    assert answer["changed"] == ["a"] and answer["x"]["room"] == 20
+    elsewhere = cli(f"run --simplify --context room=90 --json -- {BOWL}")["recommended"]
+    assert elsewhere["x"]["room"] == 90
 
 
 @pytest.mark.parametrize(
@@ -69,8 +73,10 @@ def test_a_run_stops_early(cli, create, flag, cause):
 def test_status_and_progress_show_the_latest_value_and_the_tightest_limit(cli, create):
     create(KNOBS, x0=X0, budget=1, limits={"far": (None, 50), "heat": (0.25, 2)})
     cli(f"run -- {BOWL}")
-    assert "1/1 latest -0.75, heat=0.2 (0.05 beyond 0.25)\n" in cli.err
-    assert "latest: -0.75 in trial 0\ntightest limit: heat=0.2 (0.05 beyond 0.25)" in cli("status")
+    assert "1/1 latest -0.75, heat=0.2 (0.05 beyond limit 0.25)\n" in cli.err
+    assert "latest: -0.75 in trial 0\ntightest limit: heat=0.2 (0.05 beyond limit 0.25)" in cli(
+        "status"
+    )
     data = cli("status --json")
     assert data["latest"]["id"] == 0 and [each["name"] for each in data["limits"]] == [
         "heat",

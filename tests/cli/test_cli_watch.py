@@ -42,7 +42,7 @@ def test_it_shows_how_the_run_stands_and_changes_nothing(cli, create):
     before = Path("campaign.db").read_bytes()
     text = cli("watch --once")
     for words in (
-        "best measured: ", " in trial 19\nlimit: heat=", "limit: cold=1 (1 inside 0)",
+        "best measured: ", " in trial 19\nlimit: heat=", "limit: cold=1 (1 inside limit 0)",
         "gain over the start: ", "potential: at most", "distrust trial 16", "left: about 0:10:00",
     ):  # fmt: skip
         assert words in text

@@ -9,6 +9,8 @@ from support.rates import always, holds
 
 import quadrabo as qb
 from quadrabo._campaign import clock
+from quadrabo._campaign.loop import RunLoop
+from quadrabo._campaign.run_plan import RunOptions
 
 BOX, START = [(0, 1)] * 4, np.full(4, 0.4)
 
@@ -99,6 +101,31 @@ def test_a_spent_budget_leaves_an_unchecked_answer_that_says_so(tmp_path):
     simplified(simplify=None, storage=tmp_path / "run.db")
     answer = simplified(pytest.fail, storage=tmp_path / "run.db").recommendation
     assert answer.changed == [0, 1] and "No trial was left to check" in answer.warnings[-1]
+
+
+def test_read_backs_are_no_changes():
+    optimizer, rng = qb.Optimizer(BOX, x0=START, seed=0), np.random.default_rng(0)
+
+    class Wavering(RunLoop):
+        def _resumable(self):
+            return iter(())
+
+        def _evaluate(self, trial):
+            optimizer.tell(trial, bowl(trial.x), x=trial.x + rng.normal(0, 1e-3, 4))
+
+    loop = Wavering(optimizer, RunOptions({"budget": 40, "repeats": 1, "simplify": 0.95}))
+    loop.search()
+    assert loop.plan.recommendation().changed == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"drift": "steps"}, {"targets": {"value": -1}}, {"move_cost": 0.01}, {"max_changes": 3}],
+)
+def test_it_works_with_other_options(options):
+    f = noisy(bowl, 0.005)
+    answer = simplified(lambda x: {"value": f(x)}, 50, **options).recommendation
+    assert answer.changed == [0, 1] and bowl(answer.x) < 0.1
 
 
 def test_workers_share_the_checks():

@@ -86,8 +86,12 @@ def test_it_opens_with_the_answer_in_the_users_units(page):
     run(optimizer, measure, 40).set_position({"phase": -60})
     shown = page(optimizer)
     verdict, answer, next_heading = shown.blocks[2:5]
-    assert (verdict, next_heading) == ("The recommended setting is better than the start.", "Knobs")
-    before, after, gain, low, high = map(float, re.findall(r"\d\.\d+", answer))
+    assert verdict == "The recommended setting is better than the start."
+    assert next_heading == "What to change"
+    assert shown.column(next_heading, "From") == ["6000.125", "-40"]
+    assert shown.column(next_heading, "To") == shown.column("Knobs", "Recommended")
+    before, after, gain, low, high, potential = map(float, re.findall(r"\d\.\d+(?:e-\d+)?", answer))
+    assert potential < 0.1
     assert (before, after, gain) == pytest.approx((3, 5, 2), abs=0.02) and low <= gain <= high
     assert "limit is above 99%" in answer and "it is 3 steps from" in answer
     assert shown.column("Knobs", "Start") == ["6000.125", "-40"]
@@ -115,7 +119,7 @@ def test_a_tolerance_is_a_word_where_a_number_would_mislead(page, rng):
     x = {"mode": rng.integers(2, size=50), "taps": np.arange(50) % 5, "idle": rng.random(50)}
     optimizer.observe(x | {"fixed": [3] * 50, "room": x["idle"][::-1]}, (x["taps"] - 2) ** 2)
     words = page(optimizer).column("Knobs", "Tolerance")
-    assert words == ["exact", "exact", "any value", "held", "context"]
+    assert words == ["any value", "exact", "any value", "held", "context"]
 
 
 def test_users_text_stays_text(drawn):

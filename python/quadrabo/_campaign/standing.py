@@ -26,7 +26,7 @@ class Margin(NamedTuple):
     trial: int
 
     def __str__(self) -> str:
-        side = "inside" if self.margin >= 0 else "beyond"
+        side = "inside limit" if self.margin >= 0 else "beyond limit"
         return f"{self.name}={self.value:.6g} ({abs(self.margin):.3g} {side} {self.limit:.6g})"
 
 

@@ -71,7 +71,8 @@ def knobs(optimizer: Optimizer, view: View, advice: Advice | None) -> Iterator[s
     if position is not None:
         columns.append(Column("Now", cells(space.to_setting(position))))
     if view.has_best() and not view.goals.is_tradeoff:
-        best = optimizer.best()
+        context = view.latest_context(measured=True) or None
+        best = next(iter(optimizer.front(context=context)), None) or optimizer.best()
         columns.append(Column("Best trial", cells(space.to_setting(best.x))))
         notes.append(
             f"The best trial is number {best.id}, which measured {number(best.value or 0, 6)}. "
