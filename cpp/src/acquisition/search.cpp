@@ -161,7 +161,7 @@ View Search::run(const Region::Method& method, const Function& function, double 
                  Rows starts) {
   const double features = models_.objective().feature_count();
   const double affordable = scoring_work / (features * (features + 8 * models_.dim()) + 1);
-  const Size evaluations = std::clamp<double>(affordable, fewest_scored, TUNE(scored, most_scored));
+  const Size evaluations = std::clamp<double>(affordable, fewest_scored, most_scored);
   return keep(region_.minimize(method, {function, seed_, evaluations},
                                cost_weight / models_.objective().unit(), starts));
 }

@@ -188,6 +188,21 @@ bool presses(const std::vector<Stake>& stakes, const Query& query, Size knob) {
   });
 }
 
+// The measured points, with each knob that may have any value as in the recommendation.
+Matrix without_idle_knobs(const Query& query, const Answer& answer) {
+  Matrix points(0, query.point.size());
+  points.append(query.points);
+  for (Size knob = 0; knob < points.cols(); ++knob) {
+    const Size alternatives = answer.alternatives[knob].size();
+    const bool is_idle =
+        alternatives
+            ? alternatives > 1 && alternatives == query.domain[knob].legal_levels().size()
+            : std::isinf(std::min(answer.tolerances[2 * knob], answer.tolerances[2 * knob + 1]));
+    for (Size row = 0; is_idle && row < points.rows(); ++row) points[row][knob] = query.point[knob];
+  }
+  return points;
+}
+
 Vector measured_values(const Query& query, Size column) {
   Vector values;
   for (Size row = 0; row < query.values.count; ++row) {
@@ -290,7 +305,7 @@ Answer assess(const Models& models, const Query& query) {
   }
   answer.skill = skill_of(stakes, query);
   answer.failure = models.failure_chance(query.point);
-  answer.remote = is_remote(models.geometry(), query.point, query.points);
+  answer.remote = is_remote(models.geometry(), query.point, without_idle_knobs(query, answer));
   for (const Stake& stake : stakes) {
     if (answer.drift == 0) answer.drift = drift_of(stake, models, query, expected[stake.index]);
   }

@@ -13,6 +13,7 @@ namespace {
 constexpr double least_sds = 1.3, local_growth = 0.9, global_growth = 0.35;
 constexpr double steepest_growth = 20;  // of a link's slope, which on a peak has no limit
 constexpr Size potential_rows_per_knob = 2, potential_rows = 10, nudged_starts = 4;
+constexpr double local_rows_per_knob = 10;
 constexpr double start_nudge = 0.02;
 constexpr double reach_of_rows = 1.5, edge_stiffness = 30;
 
@@ -29,6 +30,9 @@ double potential(Step& step, View point) {
   const LocalModels* local = models.local();
   const bool is_local = local && local->leads() && step.trust_region().model() &&
                         (local->options().judges() || !models.transferred(0));
+  // Until its curvature is well known, a local model may take a shoulder for the top.
+  const double needed = std::min((knobs + 1) * (knobs + 2), local_rows_per_knob * (knobs + 1));
+  if (is_local && !local->options().drifts() && models.count(0) < needed) return HUGE_VAL;
   const Surrogate* transferred = models.transferred(0);
   const Surrogate& model = is_local      ? *step.trust_region().model()
                            : transferred ? *transferred

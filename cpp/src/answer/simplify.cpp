@@ -10,6 +10,7 @@ namespace {
 // if that stands out from its doubt by so many sds. All that go back lose at most the third.
 constexpr double sure_part = 0.01, paying_part = 3e-4, paying_sds = 1, greatest_loss = 0.03;
 constexpr double local_sure_part = 0.001;  // a local model's weak directions add up
+constexpr double greatest_doubt = 0.05;    // by which one sd more may pass the loss that is allowed
 constexpr double added_penalty = 0.05;     // that a simpler point may have
 
 }  // namespace
@@ -43,7 +44,11 @@ Vector simple_recommendation(Step& step, View weights, std::optional<double> kee
     Vector simpler = x;
     if (!region.take_back(loss, region.domain, count, simpler)) break;
     const double lost = value(simpler) - lowest;
-    bool is_kept = keeps_limits(simpler) && lost <= (keep ? 1 - *keep : greatest_loss) * gain;
+    // Under a steep warp, the median may be near the best value and the mean far above it.
+    const Estimate rise = whole.rise(simpler);
+    const double allowed = keep ? 1 - *keep : greatest_loss;
+    bool is_kept = keeps_limits(simpler) && lost <= allowed * gain &&
+                   rise.mean + rise.sd <= (allowed + greatest_doubt) * gain;
     if (is_kept && !keep) {
       const double own = value(simpler) - value(x),
                    sd = ObjectiveSlice(models, 0, x).rise(simpler).sd;

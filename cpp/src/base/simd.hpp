@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <numbers>
 
-#include "base/tune.hpp"
 #include "quadrabo/array.hpp"
 
 namespace quadrabo {

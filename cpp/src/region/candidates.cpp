@@ -176,7 +176,7 @@ std::optional<Vector> Candidates::lowest(const Domain& box, const Filter& filter
     if (!best || value < least || std::isnan(least)) least = value, best = x;
   };
   Random random(seed);
-  if (rows.size() <= budget) {
+  if (rows.size() <= 2 * budget) {
     const Size first = random.next() % std::max<Size>(rows.size(), 1);
     for (Size i = 0; i < rows.size(); ++i) score(rows[(first + i) % rows.size()]);
     return best;

@@ -29,8 +29,8 @@ class Candidates {
   // rows are looked at, unless none of those will do.
   std::optional<Vector> nearest(const Domain& box, const Filter& filter, View x,
                                 Size among = most_candidates) const;
-  // The lowest row of a function. If there are over `budget` rows, it scores a random sample, and
-  // the neighbours of the starts and then of the best so far.
+  // The lowest row of a function. If there are over twice `budget` rows, it scores that many: a
+  // random sample, and the neighbours of the starts and then of the best so far.
   std::optional<Vector> lowest(const Domain& box, const Filter& filter, const Function& function,
                                Rows starts, std::uint64_t seed, Size budget) const;
 

@@ -96,8 +96,7 @@ void Region::spread(const Geometry& geometry, Span x) const {
   if (!is_restricted()) return;
   // The nearest of all rows would mostly lie on the rim of the list.
   const auto filter = [&](Span row) { return admits(domain, row); };
-  const auto row =
-      candidates ? candidates->nearest(domain, filter, x, TUNE(among, spread_rows)) : std::nullopt;
+  const auto row = candidates ? candidates->nearest(domain, filter, x, spread_rows) : std::nullopt;
   std::ranges::copy(row ? *row : legal(x), x.begin());
 }
 

@@ -57,7 +57,7 @@ std::optional<Proposal> users_policy(Step& step) {
 // toward the middle of the successes.
 Proposal avoid_failures(Step& step, Proposal proposal) {
   const View outcomes = step.models.outcomes();
-  if (step.geometry().is_discrete() && !TUNE(pull, 0)) return proposal;
+  if (step.geometry().is_discrete()) return proposal;
   if (!step.models.failures() || outcomes.size() != step.models.size()) return proposal;
   const Rows points = step.models.points();
   const View latest = outcomes.last(std::min(outcomes.size(), recent_trials));

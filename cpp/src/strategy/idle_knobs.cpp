@@ -35,7 +35,7 @@ Proposal hold_idle_knobs(Step& step, Proposal proposal) {
   const Reason reason = proposal.reason;
   const bool is_local = reason == summit || reason == probe;
   const bool is_global = reason == mean || reason == draw || reason == improvement;
-  if (!(is_global || (is_local && models.local() && models.local()->leads())) || !TUNE(idle, 1) ||
+  if (!(is_global || (is_local && models.local() && models.local()->leads())) ||
       models.count(0) < rows_per_knob * models.dim() || step.search.region().candidates ||
       step.search.region().linear || step.now.attempt) {
     return proposal;
@@ -49,8 +49,8 @@ Proposal hold_idle_knobs(Step& step, Proposal proposal) {
   const Region& region = step.search.region();
   const Vector start = step.geometry().in_context(region.start, centre), here = region.position();
   const double level = model->latent_mean(centre);
-  const double least = std::max(TUNE(ipart, idle_part) * (model->latent_mean(start) - level),
-                                TUNE(inoise, 1) * model->latent_noise());
+  const double least =
+      std::max(idle_part * (model->latent_mean(start) - level), model->latent_noise());
   const Belief difference = model->difference_from(centre);
   const Domain whole = region.without_step_limits().domain;
 
@@ -64,7 +64,7 @@ Proposal hold_idle_knobs(Step& step, Proposal proposal) {
     };
     const auto is_flat = [&](double value) {
       const auto [mean, variance] = (at[knob] = value, difference(at, {}));
-      return std::abs(mean) + TUNE(isds, idle_sds) * std::sqrt(variance) < least;
+      return std::abs(mean) + idle_sds * std::sqrt(variance) < least;
     };
     const bool is_idle = !values.empty() && std::ranges::all_of(values, seems_flat) &&
                          std::ranges::all_of(values, is_flat);

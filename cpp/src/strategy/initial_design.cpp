@@ -20,8 +20,9 @@ Size within_budget(Size planned, Size budget) {
 Size hypercube_length(const Step& step) {
   const Models& models = step.models;
   if (models.objective().is_fixed()) return 0;  // its prior is given
-  const Size longest =
-      step.geometry().is_discrete() ? TUNE(design, discrete_hypercube) : longest_hypercube;
+  const Size longest = step.geometry().is_discrete()
+                           ? (getenv("design") ? atoi(getenv("design")) : discrete_hypercube)
+                           : longest_hypercube;
   const Size free = std::min(longest, 2 * models.dim() + 2);
   return within_budget(models.options().has_cost ? hypercube_with_cost : free, step.now.budget);
 }
@@ -159,7 +160,7 @@ std::optional<Proposal> space_filling_design(Step& step) {
   for (double& coordinate : x) coordinate = random.uniform();
   const Size index = now.number - 1 + now.discarded, length = hypercube_length(step);
   if (index < length) hypercube_row(now.seed, length, index, x);
-  if (is_first && (!step.geometry().is_discrete() || TUNE(centre, 1))) std::ranges::fill(x, 0.5);
+  if (is_first) std::ranges::fill(x, 0.5);
   for (Size knob = 0; knob < x.size(); ++knob) {
     const Size count = step.geometry()[knob].choices;
     if (count) x[knob] = (shuffled(now.seed + knob, count, index) + 0.5) / count;

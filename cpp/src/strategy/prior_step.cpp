@@ -6,13 +6,13 @@
 namespace quadrabo {
 namespace {
 
-constexpr Size later_turns = 4;  // in a row, before the campaign's own models have a step
-constexpr Size heading_iterations = 20;
+constexpr Size later_turns = 8;  // in a row, before the campaign's own models have a step
+constexpr Size heading_iterations = 20, early_discrete_rows = 20;
 constexpr double limit_room = 3;  // sds of the noise
 constexpr double front_share = 1.0 / 3;
-constexpr double optimum_sds = 0.5, probe_sds = 3, pending_sds = 2;
+constexpr double optimum_sds = 0.5, probe_sds = 1.2, pending_sds = 2;
 constexpr Effort optimum_effort{16, 2, 30}, probe_effort{16, 1, 20};
-constexpr double probe_nudge = 0.01, probe_dither = 6;  // the second is as in a trust region
+constexpr double probe_nudge = 0.01, probe_dither = 10;  // the second is in sds of the noise
 
 // Costs are weighed in the global model's units. Penalties need terms of about their own size.
 double in_global_units(const Step& step, const TransferModel& model) {
@@ -45,8 +45,7 @@ std::optional<Proposal> follow_on_front(Step& step) {
 }  // namespace
 
 Vector transferred_optimum(Step& step, const TransferModel& model, double cost_weight) {
-  const Function bound =
-      lower_confidence_bound(model, -TUNE(osds, optimum_sds), in_global_units(step, model));
+  const Function bound = lower_confidence_bound(model, -optimum_sds, in_global_units(step, model));
   const View x = step.search.minimize(bound, cost_weight, starts_of(step, model), optimum_effort);
   return {x.begin(), x.end()};
 }
@@ -57,16 +56,13 @@ std::optional<Proposal> head_for_prior(Step& step) {
   const Models& models = step.models;
   const TransferModel* model = models.transferred(0);
   const bool is_early = models.size() < models.early_rows();
-  if (!model || !is_early || step.now.attempt || step.local().window().empty() || !TUNE(head, 1))
-    return {};
+  if (!model || !is_early || step.now.attempt || step.local().window().empty()) return {};
   std::vector<Function> terms{lower_confidence_bound(*model, 0, in_global_units(step, *model))};
   for (Size column = 1; column <= models.options().limits.size(); ++column) {
     const TransferModel* limit = models.priors()->trusted(column);
     const auto [low, high] = models.limit_of(column);
-    if (limit && std::isfinite(low))
-      terms.push_back(overshoot({limit, low, -1}, TUNE(room, limit_room)));
-    if (limit && std::isfinite(high))
-      terms.push_back(overshoot({limit, high, 1}, TUNE(room, limit_room)));
+    if (limit && std::isfinite(low)) terms.push_back(overshoot({limit, low, -1}, limit_room));
+    if (limit && std::isfinite(high)) terms.push_back(overshoot({limit, high, 1}, limit_room));
   }
   const Region whole = step.local_region().without_step_limits();
   const Vector position = whole.position();
@@ -88,7 +84,7 @@ std::optional<Proposal> follow_prior(Step& step) {
   const Size asked = models.size() + now.pending;
   if (now.attempt || (!asked && search.region().placed)) return {};  // the start comes first
   const bool is_early =
-      asked < (step.geometry().is_discrete() ? TUNE(dearly, 20) : models.early_rows());
+      asked < (step.geometry().is_discrete() ? early_discrete_rows : models.early_rows());
   const auto taken = std::ranges::count(now.latest, Reason::prior);
   if (models.has_tradeoff()) {
     const bool is_due =
@@ -99,7 +95,7 @@ std::optional<Proposal> follow_prior(Step& step) {
   const TransferModel* model =
       models.count(0) ? models.transferred(0) : models.priors()->trusted(0);
   const bool is_discrete = step.geometry().is_discrete();
-  const Size turns = is_discrete ? TUNE(dturns, 1) : TUNE(turns, later_turns);
+  const Size turns = is_discrete ? 1 : later_turns;
   const bool rests = std::count(now.latest.begin(), now.latest.begin() + turns, Reason::prior) ==
                      static_cast<long>(turns);
   if (!model || (!is_early && rests && (is_discrete || !step.scheduler.exploits()))) return {};
@@ -119,12 +115,20 @@ std::optional<Proposal> follow_prior(Step& step) {
   const Vector optimum = transferred_optimum(step, *model, cost_weight);
   if (step.scheduler.exploits()) return step.propose(optimum, Reason::mean);
 
+  // What the source has wrong of the curvature cancels between a probe and its mirror image.
+  const auto run = std::ranges::find_if(now.latest, [](Reason r) { return r != Reason::prior; }) -
+                   now.latest.begin();
+  if (run % 2 && now.is_alone() && asked > models.dim() && !cost_weight) {
+    const Vector mirrored =
+        step.geometry().between(models.points()[models.points().count - 1], optimum, 2);
+    if (search.region().legal(mirrored) == mirrored) return step.propose(mirrored, Reason::prior);
+  }
+
   // As around a local optimum: the point that may beat it most, and so tells most about it.
   Random random(search.seed());
-  const double beta = TUNE(pbeta, probe_sds) + (now.pending ? pending_sds * random.uniform() : 0);
+  const double beta = probe_sds + (now.pending ? pending_sds * random.uniform() : 0);
   const double weight = in_global_units(step, *model);
-  const double dither =
-      models.options().has_cost ? 0 : TUNE(dither, probe_dither) * model->latent_noise();
+  const double dither = models.options().has_cost ? 0 : probe_dither * model->latent_noise();
   const Function bound = of_moments(model->difference_from(optimum), [=](double mean, double sd) {
     return Score{weight * (mean - beta * sd - dither * std::log(sd)), weight,
                  -weight * (beta + dither / sd)};

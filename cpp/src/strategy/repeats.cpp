@@ -16,6 +16,8 @@ constexpr Size final_failures = 2;      // with no success: the point is not wor
 constexpr double barred = 1e30;
 // Past these features, the variance at a few hundred points takes too long for a step.
 constexpr Size most_features = 400;
+constexpr Size rows_before_margin = 12, steps_between_margins = 2;
+constexpr double exploring_margin = 1;  // in the model's units
 constexpr Size repaired_starts = 12;
 constexpr Size most_believed = 96,
                most_avoided = 24;  // pending points that count as measured, the latest ones
@@ -96,12 +98,12 @@ double next_noise(const Models& models) {
 }
 
 // Minus the log of what a measurement is worth. It needs a row that met every limit.
-Function loss_of_measuring(Search& search, const Surrogate& model) {
+Function loss_of_measuring(Search& search, const Surrogate& model, double margin = 0) {
   double best = model.latent_mean(search.elite()[0]);
   for (Size row = 0; row < search.models().pending().rows(); ++row) {
     best = std::min(best, model.latent_mean(search.models().pending()[row]));
   }
-  return log_improvement(model, best - TUNE(xi, 0), next_noise(search.models()));
+  return log_improvement(model, best - margin, next_noise(search.models()));
 }
 
 // Whether measuring a point again may tell more.
@@ -153,7 +155,7 @@ std::optional<Vector> lowest_new(Search& search, const Visits& visits, const Fun
 
 std::optional<Proposal> greatest_improvement(Step& step) {
   Search& search = step.search;
-  if (!is_affordable(search) || !TUNE(ei, 1)) return {};
+  if (!is_affordable(search)) return {};
   const Rows pending = step.models.pending();
   const Size believed = std::min(pending.count, most_believed);
   std::optional<AdditiveModel> expecting;
@@ -161,18 +163,24 @@ std::optional<Proposal> greatest_improvement(Step& step) {
     expecting =
         step.models.objective().expecting(pending.slice(pending.count - believed, believed));
   }
-  const Function loss = loss_of_measuring(search, expecting ? *expecting : step.models.objective());
+  // A run that has found a good setting would go on to collect tiny gains from knobs that hardly
+  // matter. So a share of the steps counts only the gains beyond a margin.
+  const bool has_rested =
+      !std::ranges::count(std::span(step.now.latest).first(steps_between_margins), Reason::search);
+  const bool explores = step.models.size() >= rows_before_margin && has_rested;
+  const Reason reason = explores ? Reason::search : Reason::improvement;
+  const Function loss = loss_of_measuring(search, expecting ? *expecting : step.models.objective(),
+                                          explores * exploring_margin);
   if (!search.region().is_finite()) {
-    return Proposal{search.minimize(loss, 0, search.starts(4)), Reason::improvement};
+    return Proposal{search.minimize(loss, 0, search.starts(4)), reason};
   }
   const Visits visits(search);
   const Vector best = search.region().legal(search.elite()[0]);
   const std::optional<Vector> fresh = lowest_new(search, visits, loss, best);
   if (!fresh) return {};
   const Function total = plus(loss, search.infeasibility());
-  const bool repeats =
-      TUNE(rep, 1) && may_tell(step.models, visits, best) && total(best, {}) < total(*fresh, {});
-  return step.propose(repeats ? best : *fresh, Reason::improvement);
+  const bool repeats = may_tell(step.models, visits, best) && total(best, {}) < total(*fresh, {});
+  return step.propose(repeats ? best : *fresh, reason);
 }
 
 std::optional<Vector> improve_on(Step& step, const Surrogate& model, View near) {

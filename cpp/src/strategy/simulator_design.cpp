@@ -8,6 +8,7 @@ namespace {
 
 constexpr double parent_share = 0.1, spread_share = 0.5, filling_share = 0.15;
 constexpr double smallest_cloud = 0.01, largest_cloud = 0.3;
+constexpr double least_scale = 0.3;  // of the difference between two rows
 
 }  // namespace
 
@@ -37,7 +38,7 @@ Matrix simulator_design(const Geometry& geometry, const Region& region, Rows poi
       const View b = evolves ? among_best(spread_share) : centre;
       const double cloud =
           smallest_cloud * std::pow(largest_cloud / smallest_cloud, random.uniform());
-      const double scale = TUNE(de, 0.3) + TUNE(de2, 0.7) * random.uniform();
+      const double scale = std::lerp(least_scale, 1, random.uniform());
       for (Size knob = 0; knob < x.size(); ++knob) {
         const bool is_coarse = !geometry[knob].is_fine();
         if (geometry[knob].is_context || (is_coarse && random.uniform() < cloud + 1.0 / x.size()))

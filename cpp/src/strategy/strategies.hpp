@@ -41,7 +41,7 @@ std::optional<Proposal> local_step(Step& step);
 std::optional<Proposal> confirm_surprise(Step& step);
 
 // prior_step.cpp
-// While a source is trusted, its model has the early steps, and then every other one.
+// While a source is trusted, its model has the early steps, and later on most of them.
 std::optional<Proposal> follow_prior(Step& step);
 // In a safe run: toward the best point that keeps the limits, as the sources have it.
 std::optional<Proposal> head_for_prior(Step& step);

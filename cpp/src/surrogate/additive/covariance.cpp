@@ -53,8 +53,7 @@ void Points::locate(const Knob& knob, double x, double* coordinates) {
   } else if (knob.descriptors) {
     const Size last = knob.descriptors->rows() - 1;
     const View row = (*knob.descriptors)[std::lround(std::clamp(x, 0.0, 1.0) * last)];
-    for (Size i = 0; i < row.size(); ++i)
-      coordinates[i] = TUNE(dscale, descriptor_distance) * row[i];
+    for (Size i = 0; i < row.size(); ++i) coordinates[i] = descriptor_distance * row[i];
   }
 }
 

@@ -23,34 +23,7 @@ constexpr double least_noise_variance = 1e-12;
 // centres were set by trials on the test functions of bench/quality. Each doubt is wide enough for
 // a few dozen rows to overrule, and the limits keep the kernel matrix and the features within
 // reach.
-Prior prior_of(Family family, Size dim, bool is_discrete = false) {
-  if (is_discrete) {
-    Prior p = prior_of(family, dim);
-    switch (family) {
-      case Family::knob_variance:
-        p.centre = TUNE(kv, 0.5) / dim, p.doubt = TUNE(kvd, 1), p.scatter = TUNE(kvs, 0.8);
-        break;
-      case Family::knob_lengthscale:
-        p.centre = TUNE(kl, 0.5), p.doubt = TUNE(kld, 0.5);
-        break;
-      case Family::remainder_variance:
-        p.centre = TUNE(rv, 0.7), p.doubt = TUNE(rvd, 0.7);
-        break;
-      case Family::remainder_lengthscale:
-        p.centre = TUNE(rl, 0.5) * std::sqrt(dim), p.doubt = TUNE(rld, 0.4),
-        p.scatter = TUNE(rls, 0.4);
-        break;
-      case Family::trend:
-        p.centre = TUNE(tr, 0.01), p.doubt = TUNE(trd, 2);
-        break;
-      case Family::noise:
-        p.centre = TUNE(nz, 0.005), p.doubt = TUNE(nzd, 2);
-        break;
-      default:
-        break;
-    }
-    return p;
-  }
+Prior prior_of(Family family, Size dim) {
   switch (family) {
     case Family::knob_variance:  // the knobs share the spread
       return {.centre = 1.0 / dim, .doubt = 3, .scatter = 0.8, .lowest = 1e-9, .highest = 1e4};
@@ -76,6 +49,32 @@ Prior prior_of(Family family, Size dim, bool is_discrete = false) {
       break;
   }
   return {.centre = 5, .doubt = 2.5, .lowest = 1e-15, .highest = highest_knee};
+}
+
+// A discrete campaign is often over within 50 rows, which are too few to overrule much. So its
+// priors are firmer, and favour a remainder that reaches far. They were set on other seeds of
+// bench/systems.
+Prior prior_of(Family family, Size dim, bool is_discrete) {
+  Prior prior = prior_of(family, dim);
+  const auto with = [&](double centre, double doubt) {
+    return prior.centre = centre, prior.doubt = doubt, prior;
+  };
+  switch (is_discrete ? family : Family::knee) {
+    case Family::knob_variance:
+      return with(0.5 / dim, 1);
+    case Family::knob_lengthscale:
+      return with(0.5, 0.5);
+    case Family::remainder_variance:
+      return with(0.7, 0.7);
+    case Family::remainder_lengthscale:
+      return with(0.6 * std::sqrt(dim), 0.4);
+    case Family::trend:
+      return with(0.01, 2);
+    case Family::noise:
+      return with(0.005, 2);
+    default:
+      return prior;
+  }
 }
 
 // Calls each(value) for the numbers in `hyper` that a parameter stands for.
@@ -223,7 +222,7 @@ Hyper starting_point(const ModelOptions& options, double additive) {
     return prior_of(family, options.dim, is_discrete).centre;
   };
   Hyper hyper{{options.groups, options.remainder, 0, options.choices, options.geometry,
-               TUNE(lr, usual_level_roughness), TUNE(cr, usual_choice_roughness)},
+               usual_level_roughness, usual_choice_roughness},
               pure ? 1e-3 : usual(Family::noise)};
   for (Group& group : hyper.kernel.parts) {
     const Family family =

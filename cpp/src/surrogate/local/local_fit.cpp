@@ -19,16 +19,11 @@ struct LogPrior {
   bool long_tailed = false;
 
   // The parameter that lies z standard normal sds out, its derivative by z, and the inverse.
-  double at(double z) const {
-    return mean + sd * (long_tailed ? std::sinh(rate(z) * z) / rate(z) : z);
-  }
-  double slope(double z) const { return sd * (long_tailed ? std::cosh(rate(z) * z) : 1); }
+  double at(double z) const { return mean + sd * (long_tailed ? std::sinh(z) : z); }
+  double slope(double z) const { return sd * (long_tailed ? std::cosh(z) : 1); }
   double z(double value) const {
-    const double gap = (value - mean) / sd;
-    return long_tailed ? std::asinh(rate(gap) * gap) / rate(gap) : gap;
+    return long_tailed ? std::asinh((value - mean) / sd) : (value - mean) / sd;
   }
-  // The lower tail is longer still, since a knob may have no effect at all.
-  static double rate(double side) { return side < 0 ? TUNE(tail, 1) : 1; }
 };
 
 std::vector<LogPrior> log_priors(const Geometry& geometry, Expectation expected, bool cautious,
@@ -40,7 +35,7 @@ std::vector<LogPrior> log_priors(const Geometry& geometry, Expectation expected,
   std::vector<LogPrior> priors(K::stretch);
   for (const Knob& knob : geometry.knobs()) {
     // Another choice, or a context's whole range, may do as much as a typical move, or nothing.
-    priors.push_back(knob.is_ordered() ? LogPrior{0, cautious ? 0 : TUNE(ssd, 0.12), true}
+    priors.push_back(knob.is_ordered() ? LogPrior{0, cautious ? 0 : 0.12, true}
                                        : LogPrior{std::log(reach / 2), 0.5, true});
   }
   priors[K::level] = {std::log(5 * change), 0};

@@ -134,7 +134,7 @@ Moments LocalModel::forecast(const Row& row) const {
 // wild.
 double LocalModel::error(double value, double sd, Moments others) const {
   const double beyond = (value - link_.origin) / std::hypot(link_.noise, sd);
-  const bool is_wild = link_.kind == Link::floored && !cautious_ && beyond > TUNE(wild, wild_sds) &&
+  const bool is_wild = link_.kind == Link::floored && !cautious_ && beyond > wild_sds &&
                        value - link_.origin > std::abs(link_.scale) / 2;
   return is_wild ? beyond : link_.error(value, sd, others);
 }

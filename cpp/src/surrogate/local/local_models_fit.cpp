@@ -185,8 +185,7 @@ void LocalModels::fit(State& next, Size column, const Indices& kept, View centre
     const bool floored = link.kind == Link::floored;
     if (link.kind == Link::binary) return {outcome_change, distance_to_limit};
     if (!is_limited(column)) {
-      const double far = (link.kind == Link::floored ? TUNE(narrow, 1) : 1) *
-                         typical_distance(*geometry_, window, centre, link);
+      const double far = typical_distance(*geometry_, window, centre, link);
       // A run that follows the optimum travels far, and its values show only what its steps cost.
       const double travel = options_.drifts() ? square(far / typical_step(*geometry_, window)) : 1;
       return {floored ? peak_change : 0, far, std::clamp(travel, 1.0, most_spreads),

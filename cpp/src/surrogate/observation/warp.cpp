@@ -80,7 +80,7 @@ void Warp::cover(View values, double least_spread) {
 
 void Warp::bend_at_median(View values) {
   const double middle = (median(values) - origin) / spread;
-  knee = middle > 0 ? std::max(TUNE(knee, 1) * middle, least_knee) : 1;
+  knee = middle > 0 ? std::max(middle, least_knee) : 1;
 }
 
 void Warp::keep_apart(double limit, View values) {

@@ -90,8 +90,7 @@ std::vector<const TransferModel*> Priors::credible(Size column) const {
   if (reading.models.empty() || reading.rows > most_rows) return found;
   const bool is_early = reading.rows < doubtful_rows;
   for (const auto& model : std::span(reading.models).first(sources_)) {
-    if (model &&
-        odds(reading, *model) > (is_early ? TUNE(eodds, early_odds) : TUNE(lodds, later_odds)) &&
+    if (model && odds(reading, *model) > (is_early ? early_odds : later_odds) &&
         (is_early || model->relevance() > least_relevance))
       found.push_back(&*model);
   }
@@ -102,7 +101,7 @@ std::vector<const TransferModel*> Priors::credible(Size column) const {
 
 const TransferModel* Priors::trusted(Size column) const {
   const std::vector<const TransferModel*> models = credible(column);
-  return models.empty() || readings_[column].lag > TUNE(lag, greatest_lag) ? nullptr : models[0];
+  return models.empty() || readings_[column].lag > greatest_lag ? nullptr : models[0];
 }
 
 Vector Priors::trust() const {

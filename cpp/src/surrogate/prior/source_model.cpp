@@ -139,7 +139,7 @@ void SourceModel::try_local_models(Rows points, View values) {
   for (const Forecast& each : global_->forecasts()) {
     measured.push_back(each.measured), expected.push_back(each.expected);
   }
-  double least = TUNE(localbias, 1) * typical_error(measured, expected);
+  double least = typical_error(measured, expected);
   measured = values_of(window, 0);
   for (const std::optional<Link>& link : {std::optional(Link()), floor_of(measured)}) {
     // Rows spread far where the reading is flat, which hides how steep it is in other directions.
@@ -151,9 +151,6 @@ void SourceModel::try_local_models(Rows points, View values) {
       for (const Moments& rest : local.leave_one_out())
         expected.push_back(local.to_value(rest.mean));
       const double error = typical_error(measured, expected);
-      if (getenv("DBG"))
-        fprintf(stderr, "source: link %d error %g against %g, unit %g\n", link->kind, error, least,
-                unit_);
       if (error < least) least = error, local_ = std::move(local);
     }
   }

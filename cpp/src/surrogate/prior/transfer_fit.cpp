@@ -15,7 +15,8 @@ constexpr Size young_rows = 12;  // up to these, one row may change everything
 constexpr double hyper_step = 0.7, farthest_sds = 4;
 // The values are on the source's scale, give or take the first, or else on any other.
 constexpr double same_scale_sd = 0.2, other_scale_penalty = 3;
-constexpr double wild_row = 1e3;  // the sd that an outlier gets
+constexpr double wild_row = 1e3;        // the sd that an outlier gets
+constexpr double additive_share = 0.4;  // of the residual, in a discrete space
 constexpr int halvings = 4;
 
 }  // namespace
@@ -25,7 +26,7 @@ TransferModel::TransferModel(const ModelOptions& options, std::shared_ptr<const 
   const Geometry& geometry = *options.geometry;
   ModelOptions plain{.dim = options.dim, .choices = options.choices, .geometry = options.geometry};
   for (Size knob = 0; knob < options.dim; ++knob) plain.groups.push_back({{knob}});
-  usual_ = starting_point(plain, TUNE(radd, 0.4)).kernel;
+  usual_ = starting_point(plain, additive_share).kernel;
   usual_.trend = 0;
   if (!geometry.is_discrete()) {
     usual_.parts.erase(usual_.parts.begin(), usual_.parts.end() - 1);
@@ -49,14 +50,13 @@ class TransferModel::Fitter {
   Fitter(TransferModel& model, const Data& data)
       : model_(model), data_(data), count_(data.size()), features_(model.weights_.size(), count_) {
     const bool is_discrete = model.usual_.geometry->is_discrete();
-    gain_ = is_discrete ? Normal{TUNE(dg, 0.7), TUNE(dgs, 0.55)} : Normal{1, TUNE(cgs, 0.3)};
-    priors_[unit] = {0, is_discrete ? TUNE(dus, 0.5) : 5};
-    priors_[shift_sd] = {std::log(TUNE(shift, 0.7) * (model.source_ ? model.source_->reach() : 1)),
-                         TUNE(shifts, 1)};
+    gain_ = is_discrete ? Normal{0.7, 0.55} : Normal{1, 0.3};
+    priors_[unit] = {0, is_discrete ? 0.5 : 5};
+    priors_[shift_sd] = {std::log(0.7 * (model.source_ ? model.source_->reach() : 1)), 1};
     priors_[residual_sd] = !model.source_ ? Normal{0, 0.7}
-                           : is_discrete  ? Normal{std::log(TUNE(dres, 0.7)), TUNE(dress, 0.5)}
-                                          : Normal{std::log(TUNE(cres, 0.1)), TUNE(cress, 1.2)};
-    priors_[residual_length] = is_discrete ? Normal{0, 0.3} : Normal{TUNE(clen, 0), 1};
+                           : is_discrete  ? Normal{std::log(0.7), 0.5}
+                                          : Normal{std::log(0.1), 1.2};
+    priors_[residual_length] = is_discrete ? Normal{0, 0.3} : Normal{0, 1};
     priors_[noise] = is_discrete ? Normal{std::log(0.1), 0.7} : Normal{std::log(0.03), 1.5};
     has_own_scale_ = is_discrete || !model.source_;
 
@@ -281,11 +281,6 @@ void TransferModel::restore(const Data& data) {
     return;
   }
   relevance_ = fitter.relevance();
-  if (getenv("DBG") && source_)
-    fprintf(stderr,
-            "n %zu ev %.1f rel %.2f gain %.2f unit %.2f shift %.3f res %.3g len %.2f noise %.3g\n",
-            data.size(), evidence_, relevance_, weights_[0], exp(logs_[0]), exp(logs_[1]),
-            exp(logs_[2]), exp(logs_[3]), exp(logs_[4]));
 }
 
 void TransferModel::serialize(Serializer& io) {

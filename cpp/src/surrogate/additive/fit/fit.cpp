@@ -153,10 +153,6 @@ void untie(const Sample& sample, const ModelOptions& options, Size iterations, F
   const double promised = -dot(near.gradient, newton_step(parameters, logs, near.gradient,
                                                           near.hessian, 0, longest_step)) /
                           2;
-  if (options.geometry->is_discrete() && TUNE(untie, 0)) {
-    fitted = descend(sample, options, hyper, false, iterations, &fitted.likelihood);
-    return;
-  }
   if (promised < least_promise * latitude(parameters, near)) return;
   Fit tried = descend(sample, options, hyper, false, iterations, &fitted.likelihood);
   if (tried.score + tried.latitude < fitted.score) fitted = std::move(tried);

@@ -95,9 +95,7 @@ void revise_roughness(const Sample& sample, const ModelOptions& options, Fit& be
   for (const auto& [is_used, roughness] : {std::pair(has_levels, &Kernel::level_roughness),
                                            {is_described, &Kernel::choice_roughness}}) {
     const auto penalty = [&, member = roughness](const Hyper& hyper) {
-      return square(std::log(hyper.kernel.*member / usual.*member) /
-                    TUNE(rdoubt, roughness_doubt)) /
-             2;
+      return square(std::log(hyper.kernel.*member / usual.*member) / roughness_doubt) / 2;
     };
     for (const double factor : {1 / roughness_step, roughness_step}) {
       for (Size moves = 0; is_used && moves < roughness_moves; ++moves) {
@@ -130,7 +128,7 @@ std::optional<Fit> most_probable(const Sample& sample, const ModelOptions& optio
     state.restarted = state.built;
   }
   if (best) revise_roughness(sample, options, *best);
-  if (options.geometry->is_discrete() && !TUNE(pairs, 1)) return best;
+  if (state.hyper.warp.holds_knee) return best;  // so few rows show no pair on rough levels
   if (best && options.find_pairs) revise_pairs(sample, options, state.fits, *best);
   if (best && options.find_pairs && afresh) unmask_pairs(sample, options, *best);
   return best;
@@ -241,14 +239,14 @@ const char* learn(const ModelOptions& options, Limit limit, const Data& data, Si
 
   Indices rows = sample_rows(state, values, options);
   Sample sample(options, data, rows);
-  if (rows.size() < (options.geometry->is_discrete() ? TUNE(fewest, fewest_rows) : fewest_rows)) {
+  if (rows.size() < fewest_rows) {
     state.hyper = Likelihood(sample, options, state.hyper).hyper();
     return nullptr;
   }
   const char* warning = nullptr;
   // After a bulk load, the old hyperparameters are no ground for judging a row.
   bool fitted = known < state.built / 2 && refine(sample, options, state, warning);
-  if (rows.size() >= (options.geometry->is_discrete() ? TUNE(outl, 12) : 12)) {
+  if (rows.size() >= 12) {
     state.outliers = outlying_rows(Likelihood(sample, options, state.hyper), rows, values);
     std::erase_if(state.outliers, [&](Size row) { return !limit.holds(values[row]); });
     if (!state.outliers.empty())
