@@ -1,10 +1,18 @@
-"""Narrow peaks, limits and drift, against five peers. Writes the tables of docs/live.md."""
+"""Narrow peaks, limits and drift, against several peers. Writes the tables of docs/live.md."""
 
 import numpy as np
 
 from bench.common import records
 from bench.live import wind
-from bench.live.methods import MEMORIES, METHODS, QUICK_PEERS, SETTLING, SLOW_PEERS, Meter
+from bench.live.methods import (
+    MEMORIES,
+    METHODS,
+    NOISY_PEERS,
+    QUICK_PEERS,
+    SETTLING,
+    SLOW_PEERS,
+    Meter,
+)
 from bench.live.problems import DESIGNED
 from bench.live.unseen import UNSEEN
 
@@ -26,6 +34,8 @@ def seeds(method: str, name: str) -> int:
         return FEW_SEEDS * (name == "circling")
     if method in SLOW_PEERS:
         return SLOW_SEEDS * (name in DESIGNED)
+    if method in NOISY_PEERS:
+        return SEEDS // 2 * (name in DESIGNED)
     return SEEDS if name in DESIGNED else SEEDS // 2
 
 
@@ -89,13 +99,16 @@ if __name__ == "__main__":
         for name in PROBLEMS
         for seed in range(seeds(method, name))
     ]
-    found = records.collect("live", jobs, run, records.parse_arguments(__doc__, ["quadrabo"]))
+    arguments = records.parse_arguments(__doc__, ["quadrabo"])
+    found = records.collect("live", jobs, run, arguments)
     quick = ["Never move", *QUICK_PEERS]
     memory = min(np.median([r["score"] for r in runs_of(found, m, "circling")]) for m in MEMORIES)
     notes = (
         f"\nWhere the best setting lies on a fence, the median is {binding(found, 'fenced')}, and "
         f"{binding(found, 'walled')}. On `circling`, the best `memory` scores {memory:.2g}.\n"
     )
-    records.publish("live.md", "designed", table(found, [*TARGETS], [*quick, *SLOW_PEERS]) + notes)
-    records.publish("live.md", "wind", wind_table())
+    peers = [*quick, *NOISY_PEERS, *SLOW_PEERS]
+    records.publish("live.md", "designed", table(found, [*TARGETS], peers) + notes)
+    if not arguments.only and not arguments.seeds:  # its runs are not kept
+        records.publish("live.md", "wind", wind_table())
     records.publish("live.md", "unseen", table(found, [*UNSEEN], quick))

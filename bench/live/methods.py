@@ -40,7 +40,7 @@ class Meter:
             raise RunOverError
         machine, x, normal = self.machine, np.clip(setting, 0, 1), self._rng.standard_normal
         self.values.append(true := machine.value(x, len(self.values)))
-        value = true + (machine.noise + machine.peak_noise * (1 - true)) * normal()
+        value = true + machine.noise_at(true) * normal()
         losses = machine.losses(x) if machine.losses else np.empty(0)
         self.unsafe += bool((losses > 0).any())
         losses = losses + machine.loss_noise * normal(len(losses))
@@ -48,11 +48,24 @@ class Meter:
             self.best, self._lowest = x, value
         return value, {f"loss{i}": loss for i, loss in enumerate(losses.tolist())}
 
+    def readings(self, setting: Any) -> dict[str, float]:
+        """A measurement in the form that goes with `safety`."""
+        value, losses = self(setting)
+        return {"value": value} | losses
+
     def score(self, answer: Array) -> float:
         """The answer's regret, or under drift the mean regret of the steps."""
         if self.machine.drifts:
             return float(np.mean(self.values[min(SETTLING, len(self.values) // 2) :]))
-        return self.machine.value(answer, 0) - self.machine.least()
+        return (self.machine.value(answer, 0) - self.machine.least()) / self.machine.unit
+
+
+def safety(machine: Machine) -> dict[str, Any]:
+    """The options that keep a machine's limits, if it has any."""
+    if machine.losses is None:
+        return {}
+    count = len(machine.losses(machine.x0))
+    return {"safe": True, "limits": {f"loss{i}": (None, 0) for i in range(count)}}
 
 
 def quadrabo(meter: Meter, seed: int, **options: Any) -> Array:
@@ -187,8 +200,57 @@ def xopt(meter: Meter, seed: int) -> Array:
     return meter.best
 
 
+def noise_at_start(machine: Machine) -> float:
+    """The true sd, which a user would find by repeated measurements. It costs the peers nothing."""
+    return machine.noise_at(machine.value(machine.x0, 0))
+
+
+def rcds(meter: Meter, seed: int) -> Array:
+    """Xopt's robust conjugate direction search."""
+    import pandas as pd
+    from xopt import VOCS
+    from xopt.generators.sequential.rcds import RCDSGenerator
+
+    names = [f"x{i}" for i in range(meter.dim)]
+    vocs = VOCS(variables={name: [0, 1] for name in names}, objectives={"value": "MINIMIZE"})
+    generator = RCDSGenerator(vocs=vocs, noise=noise_at_start(meter.machine), step=FIRST_STEP)
+    point = dict(zip(names, meter.machine.x0.tolist(), strict=True))
+    with suppress(RunOverError), warnings.catch_warnings(action="ignore"):
+        while True:
+            value = penalised(meter, [point[name] for name in names])
+            generator.add_data(pd.DataFrame([point | {"value": value}]))
+            (point,) = generator.generate(1)
+    return meter.best
+
+
+def pybads(meter: Meter, seed: int) -> Array:
+    """Bayesian adaptive direct search, in its mode for noise. It gives an answer of its own.
+
+    Its first design lies within two first steps of the start, and it starts again if it ends early.
+    """
+    from pybads import BADS
+
+    x, bounds = meter.machine.x0, np.transpose(meter.bounds)
+    with suppress(RunOverError), warnings.catch_warnings(action="ignore"):
+        while (left := meter.machine.steps - len(meter.values)) > 4 * meter.dim:
+            options = {
+                "uncertainty_handling": True,
+                "noise_size": noise_at_start(meter.machine),
+                "max_fun_evals": left,
+                "noise_final_samples": 0,
+                "random_seed": seed,
+                "display": "off",
+            }
+            near = np.clip([x - 2 * FIRST_STEP, x + 2 * FIRST_STEP], 0, 1)
+            search = BADS(lambda x: penalised(meter, x), x, *bounds, *near, options=options)
+            x = np.ravel(search.optimize()["x"])
+    return x
+
+
 Method = Callable[[Meter, int], Array]
 QUICK_PEERS: dict[str, Method] = {"Nelder-Mead": nelder_mead, "COBYQA": cobyqa, "CMA-ES": cma_es}
+NOISY_PEERS: dict[str, Method] = {"RCDS": rcds, "PyBADS": pybads}
 SLOW_PEERS: dict[str, Method] = {"Optuna GP": optuna_gp, "Xopt": xopt}
 MEMORIES: dict[str, Method] = {f"memory={n}": partial(quadrabo, memory=n) for n in (50, 100, 200)}
 METHODS = {"quadrabo": quadrabo, "Never move": never_move} | QUICK_PEERS | SLOW_PEERS | MEMORIES
+METHODS |= NOISY_PEERS

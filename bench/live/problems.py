@@ -1,5 +1,6 @@
 """The kinds of problem on which the defaults were designed. All are minimised on the unit cube."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -21,6 +22,12 @@ class Machine:
     loss_noise: float = 0.02
     drifts: bool = False
     lowest: float | None = None  # that keeps the limits, where a local search would miss it
+    relative_noise: float = 0.0  # an independent noise, whose sd is this share of the value
+    unit: float = 1.0  # in which a regret is counted
+
+    def noise_at(self, value: float) -> float:
+        """The sd of a measurement whose true value is this."""
+        return math.hypot(self.noise + self.peak_noise * (1 - value), self.relative_noise * value)
 
     def least(self) -> float:
         """The lowest value that keeps the limits."""
