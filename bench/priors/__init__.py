@@ -1,0 +1,1 @@
+"""What an earlier campaign, a related system or a simulator is worth as a prior."""
