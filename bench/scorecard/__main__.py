@@ -17,22 +17,26 @@ from functools import cache, partial
 from pathlib import Path
 
 from bench.common.records import DATA
+from bench.live import accelerators
 from bench.scorecard import verdict
-from bench.scorecard.problems import FAMILIES, Case, published_screens
+from bench.scorecard.problems import FAMILIES, Case, published_screens, real_systems
 
 QUICK_SEEDS, FULL_SEEDS = 12, 36
 
 
 @cache
-def families(tables: Path | None) -> dict[str, dict[str, Case]]:
+def families(tables: Path | None, systems: Path | None) -> dict[str, dict[str, Case]]:
     return FAMILIES | {
-        "screens": FAMILIES["screens"] | (published_screens(tables) if tables else {})
+        "screens": FAMILIES["screens"] | (published_screens(tables) if tables else {}),
+        "systems": real_systems(systems) if systems else {},
     }
 
 
-def measure(tables: Path | None, job: tuple[str, str, int]) -> list[float | None]:
+def measure(
+    tables: Path | None, systems: Path | None, job: tuple[str, str, int]
+) -> list[float | None]:
     family, name, seed = job
-    case, start = families(tables)[family][name], time.process_time()
+    case, start = families(tables, systems)[family][name], time.process_time()
     try:
         with warnings.catch_warnings(action="ignore"):
             score, steps, unsafe = case.run(seed)
@@ -59,6 +63,7 @@ def main() -> int:
     add("--seeds", type=int, metavar="N", help="slow problems take every second or third")
     add("--first-seed", type=int, default=0, metavar="N")
     add("--tables", type=Path, metavar="FOLDER", help="adds the screens of bench.screens")
+    add("--systems", type=Path, metavar="FOLDER", help="adds the tables of bench.systems")
     add("--against", **file, default=DATA / "scorecard_b72ffb9.json", help="the reference")
     add("--processes", type=int, default=os.cpu_count())
     add = parser.add_mutually_exclusive_group().add_argument
@@ -67,9 +72,11 @@ def main() -> int:
     add("--load", **file, help="compare this saved run, and run nothing")
     given = parser.parse_args()
 
-    known = families(given.tables)
+    known = families(given.tables, given.systems)
     if unknown := set(given.only or ()).difference(known, *known.values()):
         parser.error(f"no family or problem is called {', '.join(sorted(unknown))}")
+    if "systems" in (given.only or ()) and not given.systems:
+        parser.error("the family systems needs --systems FOLDER")
     count = given.seeds or (QUICK_SEEDS if given.quick else FULL_SEEDS)
     seeds = range(given.first_seed, given.first_seed + count)
     chosen = [(f, n) for f in known for n in known[f] if not given.only or {f, n} & {*given.only}]
@@ -77,10 +84,15 @@ def main() -> int:
     new = json.loads(kept.read_text()) if kept else {}
 
     if not given.load:
+        if not accelerators.installed() and any(family == "rings" for family, _ in chosen):
+            print(f"The family rings is skipped. {accelerators.MISSING}")
+            chosen = [(family, name) for family, name in chosen if family != "rings"]
         jobs = [(f, n, s) for s in seeds for f, n in chosen if s % known[f][n].every == 0]
         jobs = [(f, n, s) for f, n, s in jobs if str(s) not in new.get(n, ())]
         with ProcessPoolExecutor(given.processes) as pool:
-            results = zip(jobs, pool.map(partial(measure, given.tables), jobs), strict=True)
+            results = zip(
+                jobs, pool.map(partial(measure, given.tables, given.systems), jobs), strict=True
+            )
             for done, ((_, name, seed), result) in enumerate(results, 1):
                 new.setdefault(name, {})[str(seed)] = result
                 if path := given.save or given.extend:

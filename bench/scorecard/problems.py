@@ -15,6 +15,7 @@ from bench.live.problems import Array, Machine, gaussian
 from bench.scorecard import runners as run
 from bench.screens import tables
 from bench.switching.tasks import SYNTHETIC, Task
+from bench.systems import tables as systems
 from bench.tradeoffs.problems import Tradeoff
 from quadrabo import problems
 
@@ -182,6 +183,14 @@ FAMILIES: dict[str, dict[str, Case]] = {
         ]
         for how in kinds
     },
+    "rings": {
+        "coupling": case(3e-3, run.ring, "coupling", every=2),
+        "matching": case(3e-3, run.ring, "matching"),
+    },
+    "priors": {
+        "fibre tomorrow": case(3e-3, run.fibre_tomorrow, every=2),
+        "Hartmann simulator": case(1e-3, run.simulated),
+    },
     "fronts": {
         "ZDT3": case(1e-3, run.front, ZDT3),
         "DTLZ2": case(1e-3, run.front, DTLZ2, every=2),
@@ -215,3 +224,7 @@ FAMILIES: dict[str, dict[str, Case]] = {
 def published_screens(folder: Path) -> dict[str, Case]:
     read = {name: tables.read(folder, name) for name in tables.FILES}
     return {name: case(1, run.screen, lambda _, name=name: read[name]) for name in read}
+
+
+def real_systems(folder: Path) -> dict[str, Case]:
+    return {name: case(0.1, run.system, folder, name) for name in systems.names(folder)}

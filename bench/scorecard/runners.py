@@ -3,24 +3,27 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import moocore
 import numpy as np
 
 import quadrabo as qb
+from bench.live import accelerators, variations
 from bench.live import methods as live
-from bench.live.problems import Array, Machine
+from bench.live.problems import Array, Machine, fibre
+from bench.priors import machines as priors
 from bench.quality.suites import make_problem
 from bench.screens import methods as screens
 from bench.screens.tables import Screen
 from bench.switching import methods as switching
 from bench.switching import tasks
+from bench.systems import methods as systems
+from bench.systems import tables as measured
 from bench.tradeoffs import ares
 from bench.tradeoffs.problems import Tradeoff
 from quadrabo import problems
-
-WILD = {"spikes": ("value", -1), "dropouts": ("value", 1), "loss spikes": ("loss0", 3)}
 
 
 class Outcome(NamedTuple):
@@ -153,29 +156,36 @@ def machine(
 
 
 def varied(make: Callable[[np.random.Generator], Machine], how: str, seed: int) -> Outcome:
-    """A machine with a "context" that has no effect, with "targets", or with 4% of wild readings:
-    "spikes" that are too good, "dropouts" that are too bad, or "loss spikes"."""
-    made, rng = make(np.random.default_rng(seed)), np.random.default_rng([seed, 1])
-    meter = live.Meter(made, seed)
-    space, x0 = {f"x{i}": (0, 1) for i in range(meter.dim)}, made.x0.tolist()
-    options: dict[str, Any] = {"drift": "steps"} if made.drifts else {"budget": made.steps}
-    if made.losses:
-        names = (f"loss{i}" for i in range(len(made.losses(made.x0))))
-        options |= {"safe": True, "limits": dict.fromkeys(names, (None, 0))}
-    options |= {"targets": {"value": -3}} if how == "targets" else {}
-    knobs: dict[str, Any] = space | ({"room": qb.Context(0, 1)} if how == "context" else {})
-    start = dict(zip(knobs, [*x0, 0.5], strict=False))
-    optimizer = qb.Optimizer(knobs, x0=start, seed=seed, threads=1, **options)
-    while not meter.over:
-        trial = optimizer.ask(context := {"room": rng.random()} if how == "context" else None)
-        value, readings = meter([trial.x[name] for name in space])
-        readings["value"] = value
-        if trial.id and rng.random() < 0.04 and how in WILD:
-            readings[WILD[how][0]] += WILD[how][1] * rng.uniform(0.5, 2)
-        optimizer.tell(trial, readings)
-    answer = optimizer.recommend(context).x
-    score = meter.score(np.array([answer[name] for name in space]))
-    return Outcome(score, made.steps, meter.unsafe if made.losses else None)
+    score, meter = variations.tune(make(np.random.default_rng(seed)), how, seed)
+    return Outcome(score, len(meter.values), meter.unsafe if meter.machine.losses else None)
+
+
+def ring(name: str, seed: int) -> Outcome:
+    return machine(lambda _: accelerators.RINGS[name](seed), seed)
+
+
+def fibre_tomorrow(seed: int) -> Outcome:
+    """The gap after 30 steps, with 100 steps from before the optimum moved as the prior."""
+    before = replace(fibre(np.random.default_rng(seed)), steps=100)
+    source = priors.yesterday(before, seed)
+    today = replace(priors.moved(before, seed, 0.015), x0=source.recommend().x)
+    return Outcome(priors.follow(today, seed, [30], prior=source)["gaps"][0], 130)
+
+
+def simulated(seed: int) -> Outcome:
+    """Hartmann 6 in 25 trials, with a simulator that has another scale and an offset per knob."""
+    problem = make_problem("Hartmann 6, disguised", seed)
+    offset = np.random.default_rng([seed, 4]).normal(0, 0.04, 6) * np.ptp(problem.bounds, axis=1)
+    model = qb.Simulator(lambda x: 3 + 2 * problem.function(x + offset), calls=500)
+    answer = tune(problem.bounds, problem.function, 25, seed, prior=model).recommend().x
+    return Outcome(problem.function(answer) - problem.optimum, 25)
+
+
+def system(folder: Path, name: str, seed: int) -> Outcome:
+    """The late score on a table of bench.systems."""
+    table = measured.read(folder, name)
+    rows = systems.quadrabo(table, seed)
+    return Outcome(measured.score(table.values(seed), rows, measured.LATE), len(rows))
 
 
 def front(problem: Tradeoff, seed: int, earlier: int = 0, **options: Any) -> Outcome:
