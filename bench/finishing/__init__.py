@@ -1,0 +1,1 @@
+"""How a run ends: few changes, tolerances and alternatives, the potential, and stopping."""
