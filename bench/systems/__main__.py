@@ -47,8 +47,8 @@ def run(folder: Path, job: records.Job) -> records.Record:
 
 
 def mean(values: list[float]) -> str:
-    """With its standard error."""
-    if len(values) < 2:
+    """With its standard error, if there are enough values to tell it."""
+    if len(values) < 5:
         return records.summary(values, np.mean, ".2f")
     return f"{np.mean(values):.2f} ± {np.std(values, ddof=1) / np.sqrt(len(values)):.2f}"
 

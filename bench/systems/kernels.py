@@ -11,7 +11,16 @@ import numpy as np
 
 from bench.systems.tables import BUDGET, Array, System
 
-STRATEGIES = ("bayes_opt", "dual_annealing", "genetic_algorithm", "simulated_annealing")
+STRATEGIES = (
+    "bayes_opt",
+    "diff_evo",
+    "dual_annealing",
+    "genetic_algorithm",
+    "greedy_ils",
+    "greedy_mls",
+    "pso",
+    "simulated_annealing",
+)
 ANY_THREADS = 2**31  # the table has only rows that keep the limit of a GPU
 
 
