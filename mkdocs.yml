@@ -41,6 +41,9 @@ nav:
       - The numerical layer: numerics.md
   - Measurements:
       - Sample efficiency: benchmarks.md
+      - Real systems: real-systems.md
+      - What a prior is worth: prior-benchmarks.md
+      - How well a run finishes: finishing-benchmarks.md
       - Speed: speed.md
       - The paper's experiments: paper.md
   - Changelog: changelog.md
