@@ -20,9 +20,7 @@ Size within_budget(Size planned, Size budget) {
 Size hypercube_length(const Step& step) {
   const Models& models = step.models;
   if (models.objective().is_fixed()) return 0;  // its prior is given
-  const Size longest = step.geometry().is_discrete()
-                           ? (getenv("design") ? atoi(getenv("design")) : discrete_hypercube)
-                           : longest_hypercube;
+  const Size longest = step.geometry().is_discrete() ? discrete_hypercube : longest_hypercube;
   const Size free = std::min(longest, 2 * models.dim() + 2);
   return within_budget(models.options().has_cost ? hypercube_with_cost : free, step.now.budget);
 }

@@ -11,7 +11,8 @@ constexpr Size heading_iterations = 20, early_discrete_rows = 20;
 constexpr double limit_room = 3;  // sds of the noise
 constexpr double front_share = 1.0 / 3;
 constexpr double optimum_sds = 0.5, probe_sds = 1.2, pending_sds = 2;
-constexpr Effort optimum_effort{16, 2, 30}, probe_effort{16, 1, 20};
+// Far from its rows a source may imagine anything, so optima are sought only from known points.
+constexpr Effort optimum_effort{0, 2, 30}, probe_effort{16, 1, 20};
 constexpr double probe_nudge = 0.01, probe_dither = 10;  // the second is in sds of the noise
 
 // Costs are weighed in the global model's units. Penalties need terms of about their own size.
@@ -39,7 +40,7 @@ std::optional<Proposal> follow_on_front(Step& step) {
     terms.push_back(lower_confidence_bound(used, 1, square(std::log(random.uniform()))));
   }
   if (starts.rows() == own_starts) return {};
-  return Proposal{step.search.minimize(sum(terms), 0, starts), Reason::prior};
+  return Proposal{step.search.minimize(sum(terms), 0, starts, optimum_effort), Reason::prior};
 }
 
 }  // namespace
@@ -105,7 +106,9 @@ std::optional<Proposal> follow_prior(Step& step) {
   const double cost_weight = models.options().has_cost ? step.scheduler.cost_weight() : 0;
   if (!models.count(0) && !now.pending) {
     const Function mean = lower_confidence_bound(*model, 0, in_global_units(step, *model));
-    if (!asked) return Proposal{search.minimize(mean, 0, starts_of(step, *model)), Reason::prior};
+    if (!asked)
+      return Proposal{search.minimize(mean, 0, starts_of(step, *model), optimum_effort),
+                      Reason::prior};
     return {};  // what the source likes has failed
   }
   if (search.region().is_finite() && step.plan.reads_pending) {
