@@ -90,7 +90,9 @@ def test_it_opens_with_the_answer_in_the_users_units(page):
     assert next_heading == "What to change"
     assert shown.column(next_heading, "From") == ["6000.125", "-40"]
     assert shown.column(next_heading, "To") == shown.column("Knobs", "Recommended")
-    before, after, gain, low, high, potential = map(float, re.findall(r"\d\.\d+(?:e-\d+)?", answer))
+    before, after, gain, low, high, potential = map(
+        float, re.findall(r"\d(?:\.\d+)?e-\d+|\d\.\d+", answer)
+    )
     assert potential < 0.1
     assert (before, after, gain) == pytest.approx((3, 5, 2), abs=0.02) and low <= gain <= high
     assert "limit is above 99%" in answer and "it is 3 steps from" in answer

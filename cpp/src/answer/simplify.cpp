@@ -6,9 +6,11 @@
 namespace quadrabo {
 namespace {
 
-// A change pays if it gains the first part of the whole gain. So does one that gains the second,
-// if that stands out from its doubt by so many sds. All that go back lose at most the third.
-constexpr double sure_part = 0.01, paying_part = 3e-4, paying_sds = 1, greatest_loss = 0.03;
+// A change pays if it gains this part of the whole gain, or if it stands out from its doubt by so
+// many sds. One that gains only a small part must stand out more clearly.
+constexpr double sure_part = 0.003, paying_sds = 1;
+constexpr double small_part = 3e-4, clear_change_sds = 4, rounding_part = 1e-7;
+constexpr double greatest_loss = 0.03;     // of all changes that go back
 constexpr double local_sure_part = 0.001;  // a local model's weak directions add up
 constexpr double greatest_doubt = 0.05;    // by which one sd more may pass the loss that is allowed
 constexpr double added_penalty = 0.05;     // that a simpler point may have
@@ -52,9 +54,10 @@ Vector simple_recommendation(Step& step, View weights, std::optional<double> kee
     if (is_kept && !keep) {
       const double own = value(simpler) - value(x),
                    sd = ObjectiveSlice(models, 0, x).rise(simpler).sd;
-      is_kept = own <= paying_part * gain ||
-                (own <= (whole.slices()[0].is_local() ? local_sure_part : sure_part) * gain &&
-                 own <= paying_sds * sd);
+      const double sure = whole.slices()[0].is_local() ? local_sure_part : sure_part;
+      is_kept = own <= rounding_part * gain ||
+                (own <= small_part * gain && own <= clear_change_sds * sd) ||
+                (own <= sure * gain && own <= paying_sds * sd);
     }
     if (is_kept) x = simpler;
     count = is_kept ? std::min(count, 1 + region.changes(x).size() / 4) : count / 2;

@@ -7,6 +7,7 @@ namespace {
 // A knob is idle if, with so many sds to spare, its whole range changes the objective by less than
 // a part of the gain so far, or by less than the noise.
 constexpr double idle_sds = 1, idle_part = 0.02;
+constexpr double seen_sds = 3;  // an effect that is this clear counts, however small it is
 constexpr Size rows_per_knob = 2, tested_levels = 8;
 constexpr double least_range = 0.3;  // that a local model must have seen
 
@@ -34,7 +35,8 @@ Proposal hold_idle_knobs(Step& step, Proposal proposal) {
   const Models& models = step.models;
   const Reason reason = proposal.reason;
   const bool is_local = reason == summit || reason == probe;
-  const bool is_global = reason == mean || reason == draw || reason == improvement;
+  const bool is_global =
+      !models.composes() && (reason == mean || reason == draw || reason == improvement);
   if (!(is_global || (is_local && models.local() && models.local()->leads())) ||
       models.count(0) < rows_per_knob * models.dim() || step.search.region().candidates ||
       step.search.region().linear || step.now.attempt) {
@@ -64,7 +66,9 @@ Proposal hold_idle_knobs(Step& step, Proposal proposal) {
     };
     const auto is_flat = [&](double value) {
       const auto [mean, variance] = (at[knob] = value, difference(at, {}));
-      return std::abs(mean) + idle_sds * std::sqrt(variance) < least;
+      const double sd = std::sqrt(variance);
+      const bool is_seen = std::abs(mean) > std::max(seen_sds * sd, model->latent_noise());
+      return !is_seen && std::abs(mean) + idle_sds * sd < least;
     };
     const bool is_idle = !values.empty() && std::ranges::all_of(values, seems_flat) &&
                          std::ranges::all_of(values, is_flat);
