@@ -1,5 +1,7 @@
 #include "answer/simplify.hpp"
 
+#include <array>
+
 #include "answer/objective_slice.hpp"
 #include "base/parallel.hpp"
 
@@ -14,6 +16,9 @@ constexpr double greatest_loss = 0.03;     // of all changes that go back
 constexpr double local_sure_part = 0.001;  // a local model's weak directions add up
 constexpr double greatest_doubt = 0.05;    // by which one sd more may pass the loss that is allowed
 constexpr double added_penalty = 0.05;     // that a simpler point may have
+// A knob matters if an end of its range is worse by this part of the gain. It goes back only for a
+// loss that, with its doubt, is within the doubt about the best value itself.
+constexpr double mattering_part = 0.05;
 
 }  // namespace
 
@@ -40,6 +45,13 @@ Vector simple_recommendation(Step& step, View weights, std::optional<double> kee
     if (is_safe) return step.trust_region().safe_set().excess(x) <= 0;
     return !penalty || penalty(x, {}) <= penalty(best, {}) + added_penalty;
   };
+  const Domain range = region.without_step_limits().domain;
+  const auto matters = [&](Size knob) {
+    Vector at = best;
+    return std::ranges::any_of(std::array{range[knob].lower, range[knob].upper}, [&](double end) {
+      return at[knob] = end, value(at) - lowest > mattering_part * gain;
+    });
+  };
   Vector x = best;
   for (Size count = 1 + region.changes(x).size() / 4; count > 0;) {
     check_interrupt();
@@ -58,6 +70,11 @@ Vector simple_recommendation(Step& step, View weights, std::optional<double> kee
       is_kept = own <= rounding_part * gain ||
                 (own <= small_part * gain && own <= clear_change_sds * sd) ||
                 (own <= sure * gain && own <= paying_sds * sd);
+    }
+    if (is_kept && !keep &&
+        rise.mean + rise.sd > std::max(whole.centre_sd(), rounding_part * gain)) {
+      const auto is_lost = [&](Size knob) { return simpler[knob] == start[knob] && matters(knob); };
+      is_kept = std::ranges::none_of(region.changes(x), is_lost);
     }
     if (is_kept) x = simpler;
     count = is_kept ? std::min(count, 1 + region.changes(x).size() / 4) : count / 2;
