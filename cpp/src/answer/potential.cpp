@@ -1,5 +1,7 @@
 // The most that any point may beat the recommendation by, as a confidence bound on the difference
 // between the two. Makarova et al. (2022) bound each by itself, which is far wider.
+#include <numeric>
+
 #include "acquisition/terms.hpp"
 #include "answer/simplify.hpp"
 #include "base/random.hpp"
@@ -17,6 +19,15 @@ constexpr double local_rows_per_knob = 10;
 constexpr double start_nudge = 0.02;
 constexpr double reach_of_rows = 1.5, edge_stiffness = 30;
 
+// The rows that are nearer in value to the worst than to the point. They say little about the top.
+Size rows_at_foot(const Surrogate& model, const LocalModels& local, View point) {
+  const auto value = [&](View x) { return model.to_value(model.latent_mean(x)); };
+  Vector values{value(point)};
+  for (const Row& row : local.window()) values.push_back(value(row.point));
+  const double middle = std::midpoint(values[0], std::ranges::max(values));
+  return std::ranges::count_if(values, [&](double own) { return own > middle; });
+}
+
 }  // namespace
 
 double potential(Step& step, View point) {
@@ -32,7 +43,10 @@ double potential(Step& step, View point) {
                         (local->options().judges() || !models.transferred(0));
   // Until its curvature is well known, a local model may take a shoulder for the top.
   const double needed = std::min((knobs + 1) * (knobs + 2), local_rows_per_knob * (knobs + 1));
-  if (is_local && !local->options().drifts() && models.count(0) < needed) return HUGE_VAL;
+  if (is_local && !local->options().drifts()) {
+    const double at_foot = rows_at_foot(*step.trust_region().model(), *local, point);
+    if (models.count(0) < std::max(needed, needed / 2 + at_foot)) return HUGE_VAL;
+  }
   const Surrogate* transferred = models.transferred(0);
   const Surrogate& model = is_local      ? *step.trust_region().model()
                            : transferred ? *transferred
