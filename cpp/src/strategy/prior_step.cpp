@@ -7,7 +7,7 @@ namespace quadrabo {
 namespace {
 
 constexpr Size later_turns = 8;  // in a row, before the campaign's own models have a step
-constexpr Size heading_iterations = 20, early_discrete_rows = 20;
+constexpr Size heading_iterations = 20, early_discrete_rows = 20, unguided_trial = 2;
 constexpr double limit_room = 3;  // sds of the noise
 constexpr double front_share = 1.0 / 3;
 constexpr double optimum_sds = 0.5, probe_sds = 1.2, pending_sds = 2;
@@ -100,6 +100,8 @@ std::optional<Proposal> follow_prior(Step& step) {
   const bool rests = std::count(now.latest.begin(), now.latest.begin() + turns, Reason::prior) ==
                      static_cast<long>(turns);
   if (!model || (!is_early && rests && (is_discrete || !step.scheduler.exploits()))) return {};
+  // If all that a source likes is bad today, only a trial elsewhere can show that.
+  if (is_discrete && asked == unguided_trial) return {};
   // Until the rows can tell the sources apart, each has its turn.
   if (models.count(0) < 3) model = credible[asked % credible.size()];
 
