@@ -15,40 +15,48 @@ validation:
 nav:
   - Home: index.md
   - First run: first-run.md
-  - Guides:
-      - A live machine: live.md
+  - Describing a problem:
       - Knobs and spaces: spaces.md
       - What is legal: rules.md
-      - Start from what you know: priors.md
-      - Discrete screens: screens.md
-      - A screen on plates: plates.md
-      - A program's flags: flags.md
-      - A campaign, start to finish: campaigns.md
-      - A lab's spreadsheet: tables.md
-      - A server from the shell: server.md
       - Limits, targets and trade-offs: readings.md
+      - Movement costs: moves.md
+      - Start from what you know: priors.md
+  - Running it:
+      - A live machine: live.md
+      - Discrete screens: screens.md
       - Whole runs and workers: runs.md
       - The answer: answer.md
       - The report and plots: report.md
-      - Movement costs: moves.md
+  - Worked examples:
+      - A campaign, start to finish: campaigns.md
+      - A lab's spreadsheet: tables.md
+      - A screen on plates: plates.md
+      - A server from the shell: server.md
+      - A program's flags: flags.md
+  - Other software:
       - Other libraries: integrations.md
       - C++ and C: embedding.md
-  - Troubleshooting: troubleshooting.md
   - Reference:
+      - Troubleshooting: troubleshooting.md
       - Python: api.md
       - The command: cli.md
       - Storage: storage.md
-      - Limits: limits.md
+      - Sizes and precision: limits.md
+      - Platforms: platforms.md
       - Glossary: glossary.md
   - Method:
       - The model: model.md
       - The numerical layer: numerics.md
   - Measurements:
-      - Sample efficiency: benchmarks.md
       - Real systems: real-systems.md
+      - Live machines: live-benchmarks.md
       - What a prior is worth: prior-benchmarks.md
       - How well a run finishes: finishing-benchmarks.md
+      - Trade-offs and targets: tradeoff-benchmarks.md
+      - Runs with movement costs: move-benchmarks.md
+      - Test functions: benchmarks.md
       - Speed: speed.md
+      - Speed in detail: speed-details.md
       - The paper's experiments: paper.md
   - Changelog: changelog.md
   - Development: development.md

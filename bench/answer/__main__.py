@@ -1,6 +1,6 @@
 """The gain's interval, the warnings and the tolerances of recommend(), against the truth.
 
-Writes the tables of docs/answer.md.
+Writes three tables of docs/finishing-benchmarks.md.
 """
 
 import time
@@ -146,6 +146,6 @@ def other_table(results: Results) -> str:
 if __name__ == "__main__":
     everything = sorted({job[0] for job in JOBS})
     found = records.collect("answer", JOBS, run, records.parse_arguments(__doc__, everything))
-    records.publish("answer.md", "gain", gain_table(found))
-    records.publish("answer.md", "limit", limit_table(found))
-    records.publish("answer.md", "checks", other_table(found))
+    records.publish("finishing-benchmarks.md", "gain", gain_table(found))
+    records.publish("finishing-benchmarks.md", "limit", limit_table(found))
+    records.publish("finishing-benchmarks.md", "checks", other_table(found))

@@ -132,7 +132,7 @@ def cpu() -> str:
 
 def publish(page: str, name: str, text: str) -> None:
     """Prints `text`, and puts it between <!-- name --> and <!-- /name --> in a page of the docs."""
-    if page == "speed.md":  # its tables are measured at different times
+    if page in ("speed.md", "speed-details.md"):  # their tables are measured at different times
         text += f"\nCPU: {cpu()}.\n"
     print(text)
     path = FIGURES.parent / page

@@ -1,6 +1,6 @@
 """Few changes, tolerances, stopping and the potential.
 
-Writes the tables of docs/finishing-benchmarks.md.
+Writes tables of docs/finishing-benchmarks.md.
 `--only` takes the parts sparse, gcc, stop and potential.
 """
 

@@ -1,4 +1,4 @@
-"""Narrow peaks, limits and drift, against several peers. Writes the tables of docs/live.md."""
+"""Narrow peaks, limits and drift, against peers. Writes tables of docs/live-benchmarks.md."""
 
 import numpy as np
 
@@ -19,13 +19,6 @@ from bench.live.unseen import UNSEEN
 PROBLEMS = DESIGNED | UNSEEN
 FIRST_SEED, SEEDS, FEW_SEEDS, SLOW_SEEDS = 1000, 20, 3, 1
 SLOW_SECONDS = 150  # of CPU time, after which a slow peer's run is stopped
-TARGETS = {
-    "peak": "0.05; none above 0.5",
-    "fibre": "0.03; none above 0.5",
-    "fenced": "0.02; 0.1% unsafe",
-    "walled": "0.05; 1% unsafe",
-    "circling": "0.1",
-}
 Results = dict[records.Job, records.Record]
 
 
@@ -65,14 +58,14 @@ def cell(runs: list[records.Record]) -> str:
 
 
 def table(results: Results, names: list[str], peers: list[str]) -> str:
-    rows = []
-    for name in names:
-        ours = runs_of(results, "quadrabo", name)
-        worst = f"{max(run['score'] for run in ours):.2g}"
-        others = [cell(runs_of(results, peer, name)) for peer in peers]
-        rows.append([name, cell(ours), worst, *others, *[TARGETS.get(name)] * (name in TARGETS)])
-    header = ["Problem", "quadrabo", "Its worst", *peers, *["Target"] * (names[0] in TARGETS)]
-    return records.table(header, rows)
+    def row(method: str) -> list[str]:
+        runs = [runs_of(results, method, name) for name in names]
+        fewest, most = min(map(len, runs)), max(map(len, runs))
+        return [method, f"{fewest}" + f" to {most}" * (most > fewest), *map(cell, runs)]
+
+    worst = [f"{max(records.column(results, 'quadrabo', name, 'score')):.2g}" for name in names]
+    rows = [row("quadrabo"), ["Its worst seed", "", *worst], *map(row, peers)]
+    return records.table(["Method", "Seeds", *(f"`{name}`" for name in names)], rows)
 
 
 def binding(results: Results, name: str) -> str:
@@ -108,7 +101,7 @@ if __name__ == "__main__":
         f"{binding(found, 'walled')}. On `circling`, the best `memory` scores {memory:.2g}.\n"
     )
     peers = [*quick, *NOISY_PEERS, *SLOW_PEERS]
-    records.publish("live.md", "designed", table(found, [*TARGETS], peers) + notes)
+    records.publish("live-benchmarks.md", "designed", table(found, [*DESIGNED], peers) + notes)
     if not arguments.only and not arguments.seeds:  # its runs are not kept
-        records.publish("live.md", "wind", wind_table())
-    records.publish("live.md", "unseen", table(found, [*UNSEEN], quick))
+        records.publish("live-benchmarks.md", "wind", wind_table())
+    records.publish("live-benchmarks.md", "unseen", table(found, [*UNSEEN], quick))

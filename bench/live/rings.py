@@ -1,4 +1,4 @@
-"""Two accelerator problems that pyAT simulates. Writes a table of docs/live.md."""
+"""Two accelerator problems that pyAT simulates. Writes a table of docs/live-benchmarks.md."""
 
 import numpy as np
 
@@ -54,4 +54,4 @@ if __name__ == "__main__":
     if not accelerators.installed():
         raise SystemExit(f"This benchmark cannot run. {accelerators.MISSING}")
     found = records.collect("rings", JOBS, run, arguments)
-    records.publish("live.md", "rings", CAPTION + table(found))
+    records.publish("live-benchmarks.md", "rings", CAPTION + table(found))

@@ -1,6 +1,7 @@
-"""The live problems, stated in other ways or with wild readings. Writes a table of docs/live.md.
+"""The live problems, stated in other ways or with wild readings.
 
-It is slow. `--only fibre` runs one problem, and a bare `--rerun` goes on after an interruption.
+Writes a table of docs/live-benchmarks.md. It is slow. `--only fibre` runs one problem, and a bare
+`--rerun` goes on after an interruption.
 """
 
 import warnings
@@ -137,4 +138,4 @@ if __name__ == "__main__":
         for how, title in VARIATIONS.items()
     ]
     header = ["Variation", *(f"`{name}`" for name in PROBLEMS)]
-    records.publish("live.md", "variations", CAPTION + records.table(header, rows))
+    records.publish("live-benchmarks.md", "variations", CAPTION + records.table(header, rows))

@@ -48,13 +48,13 @@ def cells(values: np.ndarray) -> list[str]:
 
 def main_table(results: Results) -> str:
     rows = []
-    for name, (_, target) in MAIN.items():
+    for name in MAIN:
         ours = curves(results, "quadrabo", name)
-        extra = [f"{target:g}" if target else "", f"{ours[:, -1].max():.2g}", ""]
+        extra = [f"{ours[:, -1].max():.2g}", ""]
         if name + MOVED in DISGUISED:
             extra[-1] = f"{np.median(curves(results, 'quadrabo', name + MOVED)[:, -1]):.2g}"
         rows.append([name, str(STRIDE * ours.shape[1]), *cells(medians(results, name)), *extra])
-    return records.table(["Problem", "Evaluations", *METHODS, "Target", "Worst", "Disguised"], rows)
+    return records.table(["Problem", "Evaluations", *METHODS, "Worst", "Disguised"], rows)
 
 
 def unseen_table(results: Results) -> str:

@@ -1,6 +1,6 @@
 """How often Styblinski-Tang 20 is left in a wrong basin, when no budget is given.
 
-Writes a sentence of docs/model.md.
+Writes a sentence of docs/benchmarks.md.
 """
 
 import numpy as np
@@ -30,4 +30,4 @@ if __name__ == "__main__":
         f"{np.sum(regrets > WRONG_BASIN)} of {len(regrets)} runs, and its median is "
         f"{np.median(regrets):.2g}.\n"
     )
-    records.publish("model.md", "no-budget", text)
+    records.publish("benchmarks.md", "no-budget", text)

@@ -15,16 +15,15 @@ from quadrabo import problems
 
 STRIDE = 10  # regret is kept after every STRIDE evaluations
 
-# name: (problem, target for the median regret)
-MAIN: dict[str, tuple[Callable[[], problems.Problem], float | None]] = {
-    "Styblinski-Tang 20": (problems.styblinski_tang, 1),
-    "Michalewicz 10": (problems.michalewicz, 0.7),
-    "Ackley 10": (problems.ackley, 0.1),
-    "Rosenbrock 10": (problems.rosenbrock, 7),
-    "Rosenbrock 10, shifted": (partial(problems.rosenbrock, shifted=True), None),
-    "Hartmann 6": (problems.hartmann, 1e-3),
-    "Branin": (problems.branin, 1e-3),
-    "Wind farm 16": (problems.wind_farm, 0.025),
+MAIN: dict[str, Callable[[], problems.Problem]] = {
+    "Styblinski-Tang 20": problems.styblinski_tang,
+    "Michalewicz 10": problems.michalewicz,
+    "Ackley 10": problems.ackley,
+    "Rosenbrock 10": problems.rosenbrock,
+    "Rosenbrock 10, shifted": partial(problems.rosenbrock, shifted=True),
+    "Hartmann 6": problems.hartmann,
+    "Branin": problems.branin,
+    "Wind farm 16": problems.wind_farm,
 }
 MOVED = ", disguised"
 DISGUISED = [name + MOVED for name in MAIN if "," not in name and "farm" not in name]
@@ -34,11 +33,11 @@ BBOB = [f"BBOB {number}" for number in range(1, 25)]
 def make_problem(name: str, seed: int) -> problems.Problem:
     """Each seed of a BBOB function gets another instance: a new optimum and rotation."""
     if name in MAIN:
-        return MAIN[name][0]()
+        return MAIN[name]()
     if name in UNSEEN:
         return disguise(UNSEEN[name](), seed)
     if name in DISGUISED:
-        return disguise(MAIN[name.removesuffix(MOVED)][0](), seed)
+        return disguise(MAIN[name.removesuffix(MOVED)](), seed)
     import ioh
 
     function = ioh.get_problem(BBOB.index(name) + 1, instance=seed + 1, dimension=10)

@@ -1,7 +1,7 @@
 """Three screens of reaction yield, against Optuna's TPE and a random forest.
 
 FOLDER holds the three *_experiment_index.csv files from experiments/data of the repository
-b-shields/edbo. Writes a table of docs/screens.md.
+b-shields/edbo. Writes a table of docs/real-systems.md.
 """
 
 import argparse
@@ -60,4 +60,4 @@ if __name__ == "__main__":
     for name in tables.FILES:
         tables.find(arguments.folder, name)
     found = records.collect("screens", JOBS, partial(run, arguments.folder), arguments)
-    records.publish("screens.md", "screens", table(found))
+    records.publish("real-systems.md", "screens", table(found))

@@ -1,6 +1,7 @@
 """The Optuna sampler's regret and cost per trial, and the regressor's memory. On one core.
 
 Usage: python -m bench.speed.adapters [regret] [cost] [memory]
+Each part writes its figures to docs/speed-details.md.
 """
 
 import pickle
@@ -27,25 +28,27 @@ def objective(seed: int) -> Callable[[optuna.Trial], float]:
     return lambda trial: noisy(np.array([trial.suggest_float(f"x{i}", *b) for i, b in bounds]))
 
 
-def regret() -> None:
+def regret() -> str:
     regrets = []
     for seed in range(SEEDS):
         study = optuna.create_study(sampler=QuadraboSampler(seed=seed))
         study.optimize(objective(seed), PROBLEM.budget)
         best = np.array(list(study.best_params.values()))
         regrets.append(PROBLEM.function(best) - PROBLEM.optimum)
-    print(f"Regret: median {np.median(regrets):.2f} of {np.sort(regrets).round(2)}")
+    row = [str(SEEDS), f"{np.median(regrets):.2g}", f"{max(regrets):.2g}"]
+    return records.table(["Seeds", "Median regret", "Worst"], [row])
 
 
-def cost() -> None:
+def cost() -> str:
     """CPU time of whole trials, with Optuna's own share."""
     clock = [time.process_time()]
     study = optuna.create_study(sampler=QuadraboSampler(seed=0))
     study.optimize(objective(0), 4000, callbacks=[lambda *_: clock.append(time.process_time())])
-    steps = 1e3 * np.diff(clock)
+    steps, rows = 1e3 * np.diff(clock), []
     for count in (100, 500, 2000, 4000):
         window = steps[count - WINDOW : count]
-        print(f"Up to trial {count}: median {np.median(window):.1f} ms, mean {window.mean():.1f}")
+        rows.append([f"{count:,}", f"{np.median(window):.1f}", f"{window.mean():.1f}"])
+    return records.table(["Trial", "Median (ms)", "Mean (ms)"], rows)
 
 
 def friedman(X: np.ndarray) -> np.ndarray:
@@ -53,7 +56,7 @@ def friedman(X: np.ndarray) -> np.ndarray:
     return 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
 
 
-def fit(count: int) -> str:
+def fit(count: int) -> list[str]:
     rng = np.random.default_rng(0)
     X, fresh = rng.random((count, 10)), rng.random((10_000, 10))
     y = friedman(X) + rng.standard_normal(count)
@@ -61,17 +64,15 @@ def fit(count: int) -> str:
     regressor = AdditiveGPRegressor().fit(X, y)
     seconds, peak = time.process_time() - start, records.peak_mib()
     error = np.sqrt(np.mean((regressor.predict(fresh) - friedman(fresh)) ** 2))
-    return (
-        f"{count} rows: {seconds:.1f} s, process peak {peak:.0f} MiB of which the data are "
-        f"{(X.nbytes + y.nbytes) / 2**20:.0f}, pickle {len(pickle.dumps(regressor)) / 2**20:.1f} "
-        f"MiB, RMS error {error:.3f}"
-    )
+    data, pickled = (X.nbytes + y.nbytes) / 2**20, len(pickle.dumps(regressor)) / 2**20
+    cells = f"{data:.0f}", f"{peak:.0f}", f"{seconds:.1f}", f"{pickled:.1f}", f"{error:.3f}"
+    return [f"{count:,}", *cells]
 
 
-def memory() -> None:
+def memory() -> str:
     """A process's peak never falls, so each size gets a fresh one."""
-    for count in (100_000, 1_000_000):
-        print(records.apart(fit, count))
+    header = ["Rows", "Data (MiB)", "Peak (MiB)", "Fit (s)", "Pickle (MiB)", "RMS error"]
+    return records.table(header, [records.apart(fit, count) for count in (100_000, 1_000_000)])
 
 
 if __name__ == "__main__":
@@ -79,4 +80,4 @@ if __name__ == "__main__":
     print(qb.build_info())
     parts = {"regret": regret, "cost": cost, "memory": memory}
     for name in sys.argv[1:] or parts:
-        parts[name]()
+        records.publish("speed-details.md", f"adapter-{name}", parts[name]())

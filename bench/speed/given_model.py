@@ -1,6 +1,6 @@
 """A step with a model given through `kernel` and `groups`, against the same through `features`.
 
-Writes a table of docs/model.md.
+Writes a table of docs/speed-details.md.
 """
 
 import time
@@ -42,4 +42,4 @@ if __name__ == "__main__":
         ours, other = (1e3 * np.mean(np.array(each)[:, :steps]) for each in (given, fixed))
         rows.append([f"{steps:,}", *map(records.figures, (ours, other, ours / other))])
     header = ["Steps", "Mean step with `kernel` (ms)", "With `features`", "Ratio"]
-    records.publish("model.md", "given", records.table(header, rows))
+    records.publish("speed-details.md", "given", records.table(header, rows))

@@ -1,7 +1,8 @@
 """An update and a draw in a default install of the C++ library, against a -march=native build.
 
 It builds and installs both under build/, which takes some minutes the first time. One program then
-runs on each in turn, and on the default install's baseline copy. Writes a table of docs/speed.md.
+runs on each in turn, and on the default install's baseline copy. Writes a table of
+docs/speed-details.md.
 """
 
 import os
@@ -56,7 +57,7 @@ def main() -> None:
         for size, times in zip(SIZES, best.T, strict=True)
     ]
     header = ["Features", *names, "Default over native"]
-    records.publish("speed.md", "installed", records.table(header, rows))
+    records.publish("speed-details.md", "installed", records.table(header, rows))
 
 
 if __name__ == "__main__":

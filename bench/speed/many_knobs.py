@@ -1,4 +1,7 @@
-"""The defaults on Styblinski-Tang 200, for 1,400 evaluations. Writes a table of docs/speed.md."""
+"""The defaults on Styblinski-Tang 200, for 1,400 evaluations.
+
+Writes a table of docs/speed-details.md.
+"""
 
 import time
 
@@ -35,4 +38,4 @@ if __name__ == "__main__":
         [str(job[2]), *map(records.figures, found[job]["regret"] + found[job]["seconds"])]
         for job in jobs
     ]
-    records.publish("speed.md", "knobs", records.table(header, rows))
+    records.publish("speed-details.md", "knobs", records.table(header, rows))

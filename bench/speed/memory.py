@@ -1,6 +1,7 @@
-"""The peak memory that one `observe` of 1,000,000 rows adds. Writes a table of docs/speed.md.
+"""The peak memory that one `observe` of 1,000,000 rows adds.
 
 Each case runs in a fresh process, with 20 knobs and ten earlier trials. It needs Linux.
+Writes a table of docs/speed-details.md.
 """
 
 import tempfile
@@ -44,4 +45,4 @@ if __name__ == "__main__":
         size, peak = records.apart(measure, case)
         rows.append([case, f"{size / 2**20:.0f}", f"{peak / 2**20:.0f}", f"{peak / size:.2f}"])
     header = ["Case", "History (MiB)", "Peak added (MiB)", "Ratio"]
-    records.publish("speed.md", "memory", records.table(header, rows))
+    records.publish("speed-details.md", "memory", records.table(header, rows))

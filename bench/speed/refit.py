@@ -1,14 +1,6 @@
-"""One fit of 2,000 rows of Styblinski-Tang 200, against another version of quadrabo.
-
-FOLDER holds that version, as `pip install --target FOLDER` leaves it. Writes a table of
-docs/model.md.
-"""
+"""One fit of 2,000 rows of Styblinski-Tang 200. Writes a table of docs/speed-details.md."""
 
 import argparse
-import json
-import os
-import subprocess
-import sys
 import time
 
 import numpy as np
@@ -34,27 +26,10 @@ def measure(threads: int) -> list[float]:
     return [*seconds, float(np.sqrt(np.mean(errors**2)))]
 
 
-def measure_other(folder: str, threads: int) -> list[float]:
-    code = f"from bench.speed.refit import measure; print(measure({threads}))"
-    path = os.pathsep.join([os.path.abspath(folder), str(records.ROOT)])
-    text = subprocess.check_output(
-        [sys.executable, "-c", code], env=os.environ | {"PYTHONPATH": path}
-    )
-    return list(json.loads(text))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", metavar="FOLDER")
     parser.add_argument("--threads", type=int, default=2)
-    arguments = parser.parse_args()
-    if not os.path.isdir(os.path.join(arguments.folder, "quadrabo")):
-        parser.error(f"{arguments.folder} holds no package quadrabo")
-    ours, other = measure(arguments.threads), measure_other(arguments.folder, arguments.threads)
-    titles = ["Time on the clock (s)", "CPU time (s)", "RMS error at new settings"]
-    rows = [
-        [title, *map(records.figures, (own, theirs, theirs / own))]
-        for title, own, theirs in zip(titles, ours, other, strict=True)
-    ]
-    header = [f"Threads: {arguments.threads}", "This version", "The first release", "Ratio"]
-    records.publish("model.md", "refit", records.table(header, rows))
+    threads = parser.parse_args().threads
+    header = ["Threads", "Time on the clock (s)", "CPU time (s)", "RMS error at new settings"]
+    row = [str(threads), *map(records.figures, measure(threads))]
+    records.publish("speed-details.md", "refit", records.table(header, [row]))

@@ -1,6 +1,7 @@
-"""Long histories, threads, instruction sets and import time. Writes a table of docs/speed.md.
+"""Long histories, threads, instruction sets and import time.
 
 To compare with a -march=native core, install with -C cmake.define.QUADRABO_LEVELS="avx2;native".
+Writes a table of docs/speed-details.md.
 """
 
 import ctypes
@@ -116,21 +117,18 @@ def main() -> None:
     loading = seconds(numpy_gram, 1) / seconds(lambda: load(len(POINTS), 1), 1)
     slowdown, memory = long_history()
     rows = [
-        ("Fixed model at 1,000,000 rows: time per step over that at 100", slowdown, "at most 1.2"),
-        ("The same: resident memory added, over the history's size", memory, "1"),
-        ("Loading 1,000,000 rows: times faster than NumPy's features and Gram", loading, "over 1"),
-        *(
-            (f"Two threads over one: {name}", gain, "1" if "small" in name else "1.7")
-            for name, gain in two_threads().items()
-        ),
-        ("Import time over NumPy's", importing("quadrabo") / importing("numpy"), "at most 1.5"),
+        ("Fixed model at 1,000,000 rows: time per step over that at 100", slowdown),
+        ("The same: resident memory added, over the history's size", memory),
+        ("Loading 1,000,000 rows: times faster than NumPy's features and Gram", loading),
+        *((f"Two threads over one: {name}", gain) for name, gain in two_threads().items()),
+        ("Import time over NumPy's", importing("quadrabo") / importing("numpy")),
     ]
     if "native" in (levels := qb.build_info()["levels"]):
         ratio = level(levels[-2]) / level("native")
-        rows.append((f"Time of the {levels[-2]} core over a native one", ratio, "at most 1.1"))
-    records.save("throughput", [{"name": name, "ratio": ratio} for name, ratio, _ in rows])
-    table = [[name, f"{ratio:.2f}", target] for name, ratio, target in rows]
-    records.publish("speed.md", "throughput", records.table(["Ratio", "Measured", "Target"], table))
+        rows.append((f"Time of the {levels[-2]} core over a native one", ratio))
+    records.save("throughput", [{"name": name, "ratio": ratio} for name, ratio in rows])
+    table = [[name, f"{ratio:.2f}"] for name, ratio in rows]
+    records.publish("speed-details.md", "throughput", records.table(["Ratio", "Measured"], table))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 Both run on one core. NumPy gets its features for free, and the faster of two forms counts.
 The same step through SciPy's in-place BLAS and LAPACK calls is shown beside it.
+Writes a table of docs/speed-details.md.
 """
 
 import timeit
@@ -74,4 +75,4 @@ if __name__ == "__main__":
     header = ["Features", "quadrabo (µs)", "NumPy (µs)", "Ratio", "In-place LAPACK (µs)", "Ratio"]
     rows = [compare(size) for size in (300, 1000, 2500)]
     records.save("update_draw", [dict(zip(header, row, strict=True)) for row in rows])
-    records.publish("speed.md", "update", records.table(header, rows))
+    records.publish("speed-details.md", "update", records.table(header, rows))

@@ -1,6 +1,6 @@
 """Objective plus movement cost: Shi, Tan and Li's two experiments, and Styblinski-Tang 10.
 
-Writes the tables and the figure of docs/moves.md.
+Writes the tables and the figure of docs/move-benchmarks.md.
 """
 
 import time
@@ -94,6 +94,7 @@ def plot(results: Results) -> None:
 
 if __name__ == "__main__":
     found = records.collect("switching", JOBS, run, records.parse_arguments(__doc__, OURS))
-    records.publish("moves.md", "control", "\n".join(control_table(found, n) for n in CONTROL))
-    records.publish("moves.md", "synthetic", synthetic_table(found))
+    control = "\n".join(control_table(found, name) for name in CONTROL)
+    records.publish("move-benchmarks.md", "control", control)
+    records.publish("move-benchmarks.md", "synthetic", synthetic_table(found))
     plot(found)

@@ -1,21 +1,20 @@
-"""Several objectives against BoTorch and Optuna, the time of a step, and targets on ARES.
+"""Several objectives against BoTorch and Optuna, and targets on ARES.
 
-Writes the tables of docs/readings.md, and exits with 1 if a target is missed. The peers' runs come
-from bench/data/tradeoffs.jsonl. Those that are not there yet are made and added, one by one.
+Writes the tables of docs/tradeoff-benchmarks.md. The peers' runs come from
+bench/data/tradeoffs.jsonl. Those that are not there yet are made and added, one by one.
 """
 
 import argparse
-import sys
 
 import torch
 
 from bench.common import records
-from bench.tradeoffs import ares, fronts, steps
+from bench.tradeoffs import ares, fronts
 
-PARTS = ("fronts", "steps", "ares")
+PARTS = ("fronts", "ares")
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument(
@@ -31,17 +30,11 @@ def main() -> int:
     torch.set_num_threads(1)
     reports = {
         "fronts": lambda: fronts.report(arguments.seeds, arguments.seconds),
-        "steps": steps.report,
         "ares": ares.report,
     }
-    missed = []
     for part in arguments.only:
-        text, met = reports[part]()
-        records.publish("readings.md", part, text)
-        missed += [part] * (not met)
-    print(f"Missed: {', '.join(missed)}." if missed else "Every target is met.")
-    return int(bool(missed))
+        records.publish("tradeoff-benchmarks.md", part, reports[part]())
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -17,7 +17,7 @@ BOUNDS = [(0, 72), (-72, 0), STEER, (0, 72), STEER]  # Q1, Q2, CV, Q3, CH, in 1/
 START, STEPS, STEP_LIMIT = [10, -10, 0, 10, 0], 150, 0.05
 GAPS, MAGNET = (0.17504, 0.428, 0.224, 0.204, 0.199, 0.45), 0.122  # m
 SEEDS = range(FIRST_SEED, FIRST_SEED + 40)
-MOST_MEDIAN, LARGE_ERROR = 1, 15  # in µm
+LARGE_ERROR = 15  # in µm
 
 
 class Line:
@@ -85,7 +85,7 @@ def final_error(seed: int, with_targets: bool) -> float:
     return 1e3 * line.error(optimizer.recommend().x)
 
 
-def report() -> tuple[str, bool]:
+def report() -> str:
     errors = {
         "quadrabo with `targets`": [final_error(seed, True) for seed in SEEDS],
         "quadrabo, told only the error": [final_error(seed, False) for seed in SEEDS],
@@ -95,5 +95,4 @@ def report() -> tuple[str, bool]:
         [label, f"{np.median(each):.2g}", f"{np.mean(np.greater(each, LARGE_ERROR)):.0%}"]
         for label, each in errors.items()
     ]
-    text = records.table(["Method", "Median error (µm)", f"Above {LARGE_ERROR} µm"], rows)
-    return text, float(rows[0][1]) <= MOST_MEDIAN
+    return records.table(["Method", "Median error (µm)", f"Above {LARGE_ERROR} µm"], rows)

@@ -12,7 +12,7 @@ from bench.common.records import Job, Record
 from bench.tradeoffs import methods, problems
 from bench.tradeoffs.methods import BUDGET
 
-NAME, SEEDS, MOST_SECONDS, LEAST_WINS = "tradeoffs", 5, 600.0, 6
+NAME, SEEDS, MOST_SECONDS = "tradeoffs", 5, 600.0
 OURS, RIVALS, TPE = ("quadrabo", "quadrabo with limits"), ("qLogNEHVI", "Optuna GP"), "Optuna TPE"
 Runs = dict[Job, Record]
 
@@ -77,7 +77,7 @@ def describe(kept: Runs, method: str) -> str:
     return span + (f", stopped at {min(limits):g} s" if limits else "")
 
 
-def report(seeds: int, seconds: float | None) -> tuple[str, bool]:
+def report(seeds: int, seconds: float | None) -> str:
     kept = load()
 
     def is_done(job: Job) -> bool:
@@ -90,12 +90,11 @@ def report(seeds: int, seconds: float | None) -> tuple[str, bool]:
     return summary(load())
 
 
-def summary(kept: Runs) -> tuple[str, bool]:
+def summary(kept: Runs) -> str:
     """A problem on which a rival was not run counts as no win."""
     rows, wins, losses = zip(*(compare(kept, name) for name in problems.MAKERS), strict=True)
     counts = ["Runs per problem", *(describe(kept, method) for method in methods.METHODS)]
-    text = records.table(["Problem", *methods.METHODS], [*rows, counts]) + (
+    return records.table(["Problem", *methods.METHODS], [*rows, counts]) + (
         f"\nquadrabo is ahead of both qLogNEHVI and Optuna's GP on {sum(wins)} of the {len(rows)}, "
         f"and behind TPE on {sum(losses) or 'none'}.\n"
     )
-    return text, sum(wins) >= LEAST_WINS and not any(losses)

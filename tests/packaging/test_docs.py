@@ -69,7 +69,7 @@ def test_the_screen_on_plates(run):
 
 
 @pytest.mark.parametrize(
-    "page", ["answer", "moves", "numerics", "report", "rules", "runs", "spaces", "speed"]
+    "page", ["answer", "moves", "numerics", "report", "rules", "runs", "screens", "spaces"]
 )
 def test_examples_run_as_written(run, page):
     run(f"docs/{page}.md")
@@ -79,6 +79,12 @@ def test_the_reference_has_every_public_name():
     listed = re.findall(r"^::: (\S+)", (ROOT / "docs" / "api.md").read_text("utf-8"), re.M)
     names = [name for name, _ in docstrings.public(docstrings.MODULES)]
     assert [n for n in names if n not in listed and n.rpartition(".")[0] not in listed] == []
+
+
+def test_every_page_is_in_the_navigation_and_the_readme():
+    nav, readme = ((ROOT / name).read_text("utf-8") for name in ("mkdocs.yml", "README.md"))
+    pages = [path.name for path in (ROOT / "docs").glob("*.md")]
+    assert [p for p in pages if f": {p}\n" not in nav or f"](docs/{p})" not in readme] == []
 
 
 def test_the_changelog_starts_with_this_version():
