@@ -165,7 +165,9 @@ void bind_search(py::module_& module) {
         check_points(from, step.dim());
         if (terms.empty() || !from.count) throw py::value_error("needs a term and a start");
         const Function function = total(terms, step.dim());
-        return step.run([&] { return step.search.minimize(function, cost_weight, from); });
+        return step.run([&] {
+          return step.search.minimize(function, cost_weight, from, step.search.step_effort());
+        });
       });
 }
 

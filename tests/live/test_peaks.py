@@ -39,6 +39,24 @@ def test_a_narrow_peak_is_climbed_in_any_units(height, floor, seed):
     assert (answer.mean - floor) / height == pytest.approx(1, abs=0.1)
 
 
+@holds(0.85, poor=0.6)
+def test_the_answer_keeps_a_choice_that_raises_the_peak(seed):
+    heights, rng = {"a": 0.6, "b": 1.0, "c": 0.8}, np.random.default_rng(seed)
+    mirrors = np.kron(np.eye(2), [[18, 14, 10, 6], [8, 12, 14, 18], [3, -2, 1, 0], [0, 2, -3, 1]])
+    offset = rng.standard_normal(8)
+    offset *= 1.5 / np.linalg.norm(offset)
+
+    def light(x):
+        return heights[x[8]] * np.exp(-np.sum((mirrors @ (np.array(x[:8]) - 0.5) + offset) ** 2))
+
+    space, start = [(0, 1)] * 8 + [qb.Choice(list(heights))], [0.5] * 8 + ["a"]
+    optimizer = qb.Optimizer(space, direction="maximize", x0=start, budget=150, seed=seed)
+    for _ in range(150):
+        trial = optimizer.ask()
+        optimizer.tell(trial, light(trial.x) + 0.01 * rng.standard_normal())
+    assert optimizer.recommend().x[8] == "b"
+
+
 @holds(0.4)
 def test_the_only_bright_reading_is_no_outlier(seed):
     rng = np.random.default_rng(seed)

@@ -22,7 +22,7 @@ struct Reference {
   double beyond;  // what a gain counts beyond the front's best value of an objective
 };
 constexpr Reference filling{0.1, 0.1}, extending{1, 1};
-constexpr Size random_points = 16;
+constexpr Size random_points = 16, most_mixtures = 48;
 constexpr double end_margin = 0.1;  // of the front's extent, so that its ends count too
 
 // The measured points that the models hold best, and the corner up to which their front counts.
@@ -62,13 +62,15 @@ double worst_value(const Search& search, const AdditiveModel& model, const Warp&
 Front measured_front(const Search& search, double margin) {
   const Models& models = search.models();
   const Size count = models.parts();
-  Matrix points(0, models.dim()), latents(0, count);
+  Matrix points(0, models.dim());
   for (Size row : models.promising()) {
     const Vector x = present(search.region().domain, models.points()[row]);
-    if (x.empty()) continue;
-    points.append(one_row(x));
-    latents.resize_rows(points.rows());
-    for (Size j = 0; j < count; ++j) latents[points.rows() - 1][j] = models.part(j).latent_mean(x);
+    if (!x.empty()) points.append(one_row(x));
+  }
+  Matrix latents(points.rows(), count);
+  for (Size j = 0; j < count; ++j) {
+    const Vector means = models.part(j).latent_means(points);
+    for (Size row = 0; row < means.size(); ++row) latents[row][j] = means[row];
   }
   Front front{Matrix(0, models.dim()), Matrix(0, count)};
   for (Size row : nondominated(latents)) {
@@ -174,7 +176,8 @@ Matrix front_starts(Search& search, const Front& front) {
   Random random(search.seed());
   Vector x(starts.cols());
   const auto any = [&] { return front.points[random.next() % front.points.rows()]; };
-  for (Size i = 0; i < std::min<Size>(48, 4 * front.points.rows()); ++i) {
+  const Size mixtures = most_mixtures * std::sqrt(search.effort_share());
+  for (Size i = 0; i < std::min(mixtures, 4 * front.points.rows()); ++i) {
     const View a = any(), b = any();
     const double share = random.uniform();
     for (Size knob = 0; knob < x.size(); ++knob) {
@@ -184,6 +187,7 @@ Matrix front_starts(Search& search, const Front& front) {
     starts.append(one_row(x));
   }
   for (Size j = 0; j < search.models().parts(); ++j) {
+    if (random.uniform() > search.effort_share()) continue;
     const Draw& draw = search.models().part(j).draw(search.seed() + (j << 48), 1);
     starts.append(
         one_row(minimize(draw.groups, search.priced(0), {draw_tolerance, draw_work, false}).x));
@@ -196,13 +200,13 @@ Matrix front_starts(Search& search, const Front& front) {
 // this is the point within reach that gains most, or the first step toward a point further off, if
 // that gains more for each step of the way. `log_loss` is minus the log of a point's gain.
 View best_gain_per_step(Search& search, const Function& log_loss, Rows starts) {
-  const View near = search.minimize(log_loss, 0, starts);
+  const View near = search.minimize(log_loss, 0, starts, search.step_effort());
   const Region& region = search.region();
   if (!region.has_step_limits()) return near;
 
   const Region whole = region.without_step_limits();
   Search wide = search.within(whole);
-  const View goal = wide.minimize(log_loss, 0, starts);
+  const View goal = wide.minimize(log_loss, 0, starts, search.step_effort());
   const Function penalty = search.penalty(), loss = plus(log_loss, penalty);
   if (!(loss(goal, {}) + std::log(region.steps_to(goal)) < loss(near, {}))) return near;
 

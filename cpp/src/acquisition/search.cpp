@@ -10,6 +10,7 @@ namespace {
 // The candidates that one search scores: as many as this work pays for, within these limits.
 constexpr double scoring_work = 6e7, fewest_scored = 256, most_scored = 4096;
 constexpr Size polished_choices = 32;
+constexpr double features_at_full_effort = 256;
 
 // Whether the search of a draw's groups leaves nothing worth polishing: they are all of it but a
 // constant, their features are accurate, and the search's tolerance is lost in the noise.
@@ -81,18 +82,21 @@ const Function& Search::infeasibility() {
 Rows Search::elite() {
   if (elite_) return *elite_;
   const Rows measured = models_.elite();
-  std::vector<std::pair<double, Vector>> ranked;
+  Matrix points(0, here_.size());
+  points.append(measured);
   for (Size row = 0; row < measured.count; ++row) {
-    Vector x(measured[row].begin(), measured[row].end());
-    for (Size knob = 0; knob < x.size(); ++knob) {
+    for (Size knob = 0; knob < here_.size(); ++knob) {
       const Axis& axis = region_.domain[knob];
-      if (axis.lower == axis.upper) x[knob] = axis.lower;  // as a context is
+      if (axis.lower == axis.upper) points[row][knob] = axis.lower;  // as a context is
     }
-    ranked.emplace_back(models_.objective().latent_mean(x), x);
+  }
+  std::vector<std::pair<double, Size>> ranked;
+  for (const double mean : models_.objective().latent_means(points)) {
+    ranked.emplace_back(mean, ranked.size());
   }
   std::ranges::sort(ranked);
   elite_.emplace(0, here_.size());
-  for (const auto& [mean, x] : ranked) elite_->append(one_row(x));
+  for (const auto& [mean, row] : ranked) elite_->append(one_row(points[row]));
   return *elite_;
 }
 
@@ -110,6 +114,20 @@ Function Search::penalty() {
 const Domain& Search::priced(double cost_weight) {
   region_.price(cost_weight / models_.objective().unit(), priced_);
   return priced_;
+}
+
+double Search::effort_share() const {
+  double features = models_.objective().feature_count();
+  for (Size j = 0; j < models_.parts(); ++j) {
+    features = std::max<double>(features, models_.part(j).feature_count());
+  }
+  return square(features_at_full_effort / std::max(features, features_at_full_effort));
+}
+
+Effort Search::step_effort() const {
+  const double share = effort_share();
+  return {Size(square(share) * full_effort.samples),
+          std::max<Size>(std::lround(share * full_effort.descents), 1)};
 }
 
 View Search::draw(double scale, double cost_weight) {
@@ -140,8 +158,8 @@ View Search::draw(double scale, double cost_weight) {
 // The sd does not split over groups, so this polishes a draw's global minimum, among others.
 View Search::bound(double beta, double cost_weight, const Function& extra) {
   const Matrix from = stacked(starts(3), one_row(draw(std::min(beta, 1.0))));
-  return minimize(plus(lower_confidence_bound(models_.objective(), beta), extra), cost_weight,
-                  from);
+  return minimize(plus(lower_confidence_bound(models_.objective(), beta), extra), cost_weight, from,
+                  step_effort());
 }
 
 View Search::minimize(const Function& function, double cost_weight, Rows starts,

@@ -6,6 +6,8 @@
 
 namespace quadrabo {
 
+inline constexpr Effort full_effort{.samples = 160, .descents = 3};
+
 // Each search adds the infeasibility and `cost_weight` times the cost of the move, and keeps to the
 // region. Its result is valid until the next search.
 class Search {
@@ -43,7 +45,13 @@ class Search {
   View bound(double beta, double cost_weight = 0, const Function& extra = {});
   // The minimum of any function, from some starts and from random points.
   View minimize(const Function& function, double cost_weight, Rows starts,
-                const Effort& effort = {.samples = 160, .descents = 3});
+                const Effort& effort = full_effort);
+
+  // A prediction takes time in the square of a model's features. So with a large model a step makes
+  // only a share of the usual number. By then the best rows are good starts, and random points
+  // seldom are.
+  double effort_share() const;
+  Effort step_effort() const;
 
  private:
   View run(const Region::Method& method, const Function& function, double cost_weight, Rows starts);

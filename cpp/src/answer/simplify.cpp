@@ -59,10 +59,12 @@ Vector simple_recommendation(Step& step, View weights, std::optional<double> kee
     if (!region.take_back(loss, region.domain, count, simpler)) break;
     const double lost = value(simpler) - lowest;
     // Under a steep warp, the median may be near the best value and the mean far above it.
+    // And a simpler point that seems far better than the best is one where the model extrapolates.
     const Estimate rise = whole.rise(simpler);
+    const double doubt = std::abs(rise.mean) + rise.sd;
     const double allowed = keep ? 1 - *keep : greatest_loss;
     bool is_kept = keeps_limits(simpler) && lost <= allowed * gain &&
-                   rise.mean + rise.sd <= (allowed + greatest_doubt) * gain;
+                   doubt <= (allowed + greatest_doubt) * gain;
     if (is_kept && !keep) {
       const double own = value(simpler) - value(x),
                    sd = ObjectiveSlice(models, 0, x).rise(simpler).sd;
@@ -71,8 +73,7 @@ Vector simple_recommendation(Step& step, View weights, std::optional<double> kee
                 (own <= small_part * gain && own <= clear_change_sds * sd) ||
                 (own <= sure * gain && own <= paying_sds * sd);
     }
-    if (is_kept && !keep &&
-        rise.mean + rise.sd > std::max(whole.centre_sd(), rounding_part * gain)) {
+    if (is_kept && !keep && doubt > std::max(whole.centre_sd(), rounding_part * gain)) {
       const auto is_lost = [&](Size knob) { return simpler[knob] == start[knob] && matters(knob); };
       is_kept = std::ranges::none_of(region.changes(x), is_lost);
     }

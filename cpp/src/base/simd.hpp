@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <numbers>
 
-#include "quadrabo/array.hpp"
+#include "base/packet.hpp"
 
 namespace quadrabo {
 
@@ -60,33 +60,27 @@ struct SinCos {
           std::bit_cast<double>(std::bit_cast<std::uint64_t>(cosine) ^ sign)};
 }
 
-// exp(-x) for x >= 0. It stops falling at 1e-35, which keeps products clear of slow subnormals.
-[[gnu::always_inline]] inline double decay(double x) {
-  constexpr double ln2_high = 0x1.62e42feep-1;
-  constexpr double ln2_low = 1.9082149292705877e-10;
-  const double capped = x < 80 ? x : 80;
-  const double shifted = integer_shift - capped * std::numbers::log2e;
-  const double power = shifted - integer_shift;
-  const double rest = (-capped - power * ln2_high) - power * ln2_low;
-  // The even and the odd terms are two short chains, which run side by side.
-  const double series = taylor<0, 2, 12>(rest * rest) + rest * taylor<1, 2, 11>(rest * rest);
-  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(series) +
+// 2^-x for x >= 0, with a relative error below 5e-16. It stops falling at 1e-35, which keeps
+// products clear of slow subnormals.
+[[gnu::always_inline]] inline double halving(double x) {
+  const double capped = x < 116 ? x : 116;
+  const double shifted = integer_shift - capped;
+  const double r = (integer_shift - shifted) - capped, s = r * r;
+  // The Chebyshev fit of 2^r on [-1/2, 1/2]. Its even and its odd terms run side by side.
+  const double even = 1 + s * (0.24022650695910097 +
+                               s * (0.009618129107606888 +
+                                    s * (1.540353044173605e-4 +
+                                         s * (1.321544258792169e-6 + s * 7.072585949269223e-9))));
+  const double odd =
+      0.69314718055995 +
+      s * (0.05550410866444772 +
+           s * (0.0013333558230164974 + s * (1.5252657260200837e-5 + s * 1.0208690299958306e-7)));
+  return std::bit_cast<double>(std::bit_cast<std::uint64_t>(even + r * odd) +
                                (std::bit_cast<std::uint64_t>(shifted) << 52));
 }
 
-inline double dot(const double* a, const double* b, Size count) {
-  // Two sums, because one would wait for each addition to finish.
-  const Size half = count / (2 * simd_width) * simd_width;
-  double front = 0, back = 0;
-#pragma omp simd reduction(+ : front, back)
-  for (Size i = 0; i < half; ++i) {
-    front += a[i] * b[i];
-    back += a[half + i] * b[half + i];
-  }
-  for (Size i = 2 * half; i < count; ++i) back += a[i] * b[i];
-  return front + back;
-}
-inline double dot(View a, View b) { return dot(a.data(), b.data(), a.size()); }
+// exp(-x) in the same way.
+[[gnu::always_inline]] inline double decay(double x) { return halving(x * std::numbers::log2e); }
 
 // y += factor * x
 inline void add_scaled(double factor, View x, Span y) {

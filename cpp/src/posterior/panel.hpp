@@ -1,12 +1,9 @@
-// An upper triangular matrix stored as panels of four columns. Working on four columns at once
-// reads and writes the vectors beside them a quarter as often.
+// An upper triangular matrix stored as panels of four columns.
 #pragma once
 
 #include "base/simd.hpp"
 
 namespace quadrabo {
-
-using Four = std::array<double, 4>;
 
 // Of the panel that holds the last of `columns` columns. Each column starts a cache line.
 constexpr Size panel_height(Size columns) { return round_up(columns, 8); }
@@ -23,25 +20,12 @@ constexpr Size column_offset(Size index) {
 
 // panel^T x
 inline Four panel_dot(const double* panel, Size height, const double* x) {
-  const double *c0 = panel, *c1 = c0 + height, *c2 = c1 + height, *c3 = c2 + height;
-  double s0 = 0, s1 = 0, s2 = 0, s3 = 0;
-#pragma omp simd reduction(+ : s0, s1, s2, s3)
-  for (Size i = 0; i < (height & ~Size{7}); ++i) {
-    s0 += c0[i] * x[i];
-    s1 += c1[i] * x[i];
-    s2 += c2[i] * x[i];
-    s3 += c3[i] * x[i];
-  }
-  return {s0, s1, s2, s3};
+  return dot_four(panel, height, x, height);
 }
 
 // y += panel f
 inline void panel_add(const double* panel, Size height, Four f, double* y) {
-  const double *c0 = panel, *c1 = c0 + height, *c2 = c1 + height, *c3 = c2 + height;
-#pragma omp simd
-  for (Size i = 0; i < (height & ~Size{7}); ++i) {
-    y[i] += (f[0] * c0[i] + f[1] * c1[i]) + (f[2] * c2[i] + f[3] * c3[i]);
-  }
+  add_four(panel, height, f, y, height);
 }
 
 // For each column in turn: (column, e) <- (keep column - mix e, e + f column).

@@ -74,6 +74,13 @@ class Geometry {
     return std::sqrt(sum);
   }
 
+  // The number of choices in which two points differ.
+  Size other_choices(View a, View b) const {
+    Size count = 0;
+    for (Size i = 0; i < a.size(); ++i) count += knobs_[i].choices && a[i] != b[i];
+    return count;
+  }
+
   // How unlike two points are to a model, which sees every knob.
   double separation(View a, View b) const {
     double sum = 0;

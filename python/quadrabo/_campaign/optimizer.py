@@ -49,7 +49,8 @@ class Optimizer(Queries):
         features: Takes the place of `kernel` and `groups`. With `noise` as well, nothing is
             learned, and the model is exactly that of Mutný and Krause.
         memory: Use only about this many of the latest measurements, and forget the others.
-        x0: Where the knobs stand now. It is measured first, and the next steps start close to it.
+        x0: Where the knobs stand now. It is measured first. The next steps start close to it,
+            unless there is a `prior`, or every knob is coarse; `max_step` always keeps them close.
             A value that misses a bound by up to 1% of the range counts as that bound.
         move_cost: The cost of moving, in units of the objective: a number per unit moved, for all
             knobs or for each; a function `(new, old)`; or "observed", if `tell` will report it.

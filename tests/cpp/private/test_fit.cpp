@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/linalg.hpp"
+#include "base/simd.hpp"
 #include "expect.hpp"
 #include "surrogate/additive/fit/smooth.hpp"
 
@@ -15,7 +16,12 @@ double inner(View a, View b, Size count) {
   return std::inner_product(a.begin(), a.begin() + count, b.begin(), 0.0);
 }
 
-// The sizes lie on both sides of a strip's width, and of the switch to wide strips.
+void halving_is_exact_to_rounding() {
+  for (double x = 0; x < 116; x += 0.0137) EXPECT(std::abs(halving(x) / std::exp2(-x) - 1) < 6e-16);
+  EXPECT(halving(HUGE_VAL) < 1e-34);
+}
+
+// The sizes lie on both sides of a strip's width and of a band's height, and leave every tail.
 void blocked_algebra_inverts(Size size) {
   const Matrix root = uniform(size, 5, size);
   Matrix whole(size, size);
@@ -28,10 +34,15 @@ void blocked_algebra_inverts(Size size) {
   const Vector diagonal = inverse_diagonal(lower);
   Matrix solved = given;
   solve_rows(lower, solved);
+  const Matrix root_inverse = invert_lower(lower);
+  Vector both(given[0].begin(), given[0].end());
+  solve(lower, both), solve_transposed(lower, both);
   double error = 0;
   const auto compare = [&](double a, double b) { error += std::abs(a - b) / size; };
   for (Size i = 0; i < size; ++i) {
     compare(diagonal[i], inverse[i][i]);
+    compare(inner(whole[i], both, size), given[0][i]);
+    compare(inner(root_inverse[i], given[0], size), solved[0][i]);
     for (Size j = i % 7; j < size; j += 7) {
       compare(inner(lower[i], lower[j], std::min(i, j) + 1), whole[i][j]);
       compare(inner(inverse[i], whole[j], size), i == j);
@@ -175,7 +186,8 @@ void unlike_knobs_are_untied() {
 }  // namespace
 
 int main() {
-  for (Size size : {1, 48, 49, 130, 620}) blocked_algebra_inverts(size);
+  for (Size size : {1, 7, 16, 17, 48, 51, 130, 145, 310}) blocked_algebra_inverts(size);
+  halving_is_exact_to_rounding();
   the_likelihood_and_left_out_errors_match_elimination();
   for (bool tied : {false, true}) the_gradient_matches_differences(tied);
   unlike_knobs_are_untied();

@@ -43,6 +43,19 @@ void expect_a_surrogate(const Surrogate& model) {
   EXPECT(near(model.slope(0.3), slope, 1e-6 * slope));
 }
 
+// A draw with no deviation sums waves in place of the kernel's terms.
+void expect_shortcuts_to_the_mean(AdditiveModel& model, Rows points) {
+  const Vector means = model.latent_means(points);
+  const Draw& draw = model.draw(0, 0);
+  for (Size row = 0; row < points.count; ++row) {
+    Matrix slopes(2, dim);
+    const double mean = model.latent_mean(points[row], slopes[0]);
+    EXPECT(near(means[row], mean, 1e-9));
+    EXPECT(near(draw.whole(points[row], slopes[1]), mean, 1e-8));
+    for (Size knob = 0; knob < dim; ++knob) EXPECT(near(slopes[1][knob], slopes[0][knob], 1e-7));
+  }
+}
+
 int main() {
   const Matrix points = uniform(count, dim, 1), noise = uniform(1, count, 2);
   Vector values;
@@ -56,6 +69,13 @@ int main() {
   AdditiveModel additive({.dim = dim});
   additive.take({.table = points, .values = values});
   expect_a_surrogate(additive);
+  expect_shortcuts_to_the_mean(additive, points);
+  // The columns that it has kept must grow with the rows.
+  AdditiveModel growing({.dim = dim});
+  for (Size rows = 20; rows <= count; ++rows) {
+    growing.take({.table = Rows(points).slice(0, rows), .values = View(values).first(rows)});
+    expect_shortcuts_to_the_mean(growing, points);
+  }
 
   expect_a_surrogate(LinearModel(std::make_shared<Design>(points), values, 0));
 

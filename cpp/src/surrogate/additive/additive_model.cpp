@@ -18,8 +18,8 @@ constexpr Size last_refit = 8192;
 constexpr Size rows_for_forecasts = 2;
 constexpr Size large_batch = 4096;
 constexpr Size small_batch = 16;  // rows that are taken one by one even if a refit is due
-// The growth of the rows that makes a refit due: below 400 rows, while a fit takes all, and later.
-constexpr Size early_rows = 400;
+// The growth of the rows that makes a refit due: at first, while a fit takes all, and later.
+constexpr Size early_rows = 100;
 constexpr double early_growth = 0.06, middle_growth = 0.12, late_growth = 0.25;
 constexpr double surprise_sds = 4, surprise_haste = 3;  // such an error brings it so much sooner
 constexpr double interval_sds = 1.96;                   // of a 95% interval

@@ -52,6 +52,7 @@ class AdditiveModel final : public Surrogate {
     return solver_->predict(x, slopes, true);
   }
   double latent_mean(View x, Span to = {}) const override { return solver_->mean(x, to); }
+  Vector latent_means(Rows points) const { return solver_->means(points); }  // on one thread
   double whole_variance(View x) const override { return solver_->predict(x, {}, false).variance; }
   Belief difference_from(View centre) const override;
   double latent_noise() const override { return std::sqrt(state_.hyper.noise_variance); }

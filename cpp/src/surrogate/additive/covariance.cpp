@@ -71,11 +71,11 @@ void Points::append(View x) {
   ++size_;
 }
 
-void Column::evaluate(const Kernel& kernel, View x, const Points& points, Size count) {
+void Column::evaluate(const Kernel& kernel, View x, const Points& points, Size count, Size first) {
   x_.assign(x.begin(), x.end());
-  count_ = count, stride_ = round_up(count, Points::block);
+  first_ = first, count_ = count, stride_ = round_up(count, Points::block);
   reuse(data_, (4 + kernel.parts.size()) * stride_);
-  const Stretch stretch(kernel, x, points, 0, stride_);
+  const Stretch stretch(kernel, x, points, first, stride_);
   const Size padded = stretch.count();
   double *total = write(0), *trend = write(1), *root = write(2), *steepness = write(3);
   stretch.trend_roots(root);
@@ -101,45 +101,49 @@ void Column::evaluate(const Kernel& kernel, View x, const Points& points, Size c
 
 void Column::pull_back(const Kernel& kernel, const Points& points, View coefficients,
                        Span gradient) const {
-  const double* c = coefficients.data();
+  thread_local AlignedVector buffer;
+  const Span weights = reuse(buffer, count_);
+  // Sets the weights to the coefficients times a row, and returns their sum.
+  const auto weigh = [c = coefficients.data(), weights](View heights) {
+#pragma omp simd
+    for (Size j = 0; j < weights.size(); ++j) weights[j] = c[j] * heights[j];
+    return dot(c, heights.data(), weights.size());
+  };
   for (Size index = 0; index < kernel.parts.size(); ++index) {
     const Group& group = kernel.parts[index];
-    const double* height = (kernel.is_remainder(index) ? row(3) : part(index)).data();
+    const bool is_smooth = kernel.is_remainder(index) || group.nu == squared_exponential;
+    const double total = weigh(kernel.is_remainder(index) ? row(3) : part(index));
     for (Size axis = 0; axis < group.knobs.size(); ++axis) {
       const Size knob = group.knobs[axis];
       if (kernel.choices[knob]) continue;
-      const double lengthscale = group.lengthscales[axis], *p = points.knob(knob);
+      const double lengthscale = group.lengthscales[axis], *p = points.knob(knob) + first_;
       const Knob& kind = (*kernel.geometry)[knob];
       const double at = kind.rank(x_[knob]);  // whose slope is taken as 1
       double sum = 0;
       if (kind.is_periodic) {
-        const bool is_smooth = kernel.is_remainder(index) || group.nu == squared_exponential;
         for (Size j = 0; j < count_; ++j) {
           const auto [sine, cosine] = sin_cos(std::numbers::pi * (at - p[j]));
           const double chord = sine / std::numbers::pi;
-          sum += c[j] * height[j] * cosine *
+          sum += weights[j] * cosine *
                  (is_smooth ? chord / square(lengthscale)
                             : matern_slope(group.nu, lengthscale, chord));
         }
-      } else if (kernel.is_remainder(index) || group.nu == squared_exponential) {
-#pragma omp simd reduction(+ : sum)
-        for (Size j = 0; j < count_; ++j) sum += c[j] * height[j] * (at - p[j]);
-        sum /= square(lengthscale);
+      } else if (is_smooth) {
+        sum = (at * total - dot(weights.data(), p, count_)) / square(lengthscale);
       } else {
         for (Size j = 0; j < count_; ++j) {
-          sum += c[j] * height[j] * matern_slope(group.nu, lengthscale, at - p[j]);
+          sum += weights[j] * matern_slope(group.nu, lengthscale, at - p[j]);
         }
       }
       gradient[knob] -= sum;
     }
   }
-  const double* root = row(2).data();
-  for (Size knob = 0; knob < x_.size() && kernel.trend > 0; ++knob) {
-    const double* p = points.knob(knob);
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (Size j = 0; j < count_; ++j) sum += c[j] * root[j] * (p[j] - 0.5);
-    if (kernel.has_trend(knob)) gradient[knob] += 24.0 / x_.size() * kernel.trend * sum;
+  if (!(kernel.trend > 0)) return;
+  const double total = weigh(row(2));
+  for (Size knob = 0; knob < x_.size(); ++knob) {
+    if (!kernel.has_trend(knob)) continue;
+    const double sum = dot(weights.data(), points.knob(knob) + first_, count_) - total / 2;
+    gradient[knob] += 24.0 / x_.size() * kernel.trend * sum;
   }
 }
 

@@ -25,6 +25,8 @@ struct Kernel {
   double level_roughness = 0, choice_roughness = 0;
 
   bool has_trend(Size knob) const { return !choices[knob] && !(*geometry)[knob].is_periodic; }
+  // Whether a knob's offset is a - b.
+  bool is_plain(Size knob) const { return has_trend(knob) && (*geometry)[knob].levels.empty(); }
   Size groups() const { return parts.size() - remainder; }
   bool is_remainder(Size part) const { return part == groups(); }
   // What the remainder adds to the variance over the unit cube, roughly.
@@ -57,10 +59,11 @@ class Points {
   Size size_ = 0;
 };
 
-// k(x, p) for the first `count` points p, with the pieces that its derivatives need.
+// k(x, p) for `count` points p, with the pieces that its derivatives need.
 class Column {
  public:
-  void evaluate(const Kernel& kernel, View x, const Points& points, Size count);
+  // `first` is a multiple of Points::block.
+  void evaluate(const Kernel& kernel, View x, const Points& points, Size count, Size first = 0);
 
   View values() const { return row(0); }
   View part(Size index) const { return row(4 + index); }
@@ -75,7 +78,7 @@ class Column {
   double* write(Size index) { return data_.data() + index * stride_; }
 
   Vector x_;
-  Size count_ = 0, stride_ = 0;
+  Size first_ = 0, count_ = 0, stride_ = 0;
   AlignedVector data_;  // rows: values, trend, its root, the remainder's steepness, parts
 };
 

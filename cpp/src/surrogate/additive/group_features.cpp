@@ -8,6 +8,7 @@ namespace quadrabo {
 namespace {
 
 constexpr Size most_per_group = 3000;
+constexpr double exact_tolerance = nugget / 10;
 // In ranges: the excess that a read-back may have, and the steps in which an extent grows.
 constexpr double tolerated = 0.05, extent_step = 0.25;
 
@@ -16,8 +17,10 @@ std::optional<Block> quadrature_block(const Group& group, const Kernel& kernel) 
   if (knobs > 3) return {};
   FeatureOptions options{.rule = Rule::equispaced, .choices = kernel.choices};
   for (const Knob& knob : kernel.geometry->knobs()) options.periodic.push_back(knob.is_periodic);
+  // Rounding grows with the frequencies.
+  const double exact = exact_tolerance / std::min(group.lengthscales[0], 1.0);
   if (group.nu == squared_exponential)
-    options.tolerance = knobs == 1 ? 1e-11 : knobs == 2 ? 1e-9 : 1e-6;
+    options.tolerance = knobs == 1 ? exact : knobs == 2 ? 1e-9 : 1e-6;
   try {
     return make_block(group, options, most_per_group);
   } catch (const std::invalid_argument&) {  // too large
@@ -54,17 +57,28 @@ bool Extent::cover(View x) {
 
 GroupFeatures features_of_groups(const Kernel& kernel, const Extent& extent) {
   std::vector<Block> blocks, rough;
-  for (Size part = 0; part < kernel.groups(); ++part) {
-    if (auto block = stretched_block(kernel.parts[part], kernel, extent)) {
+  GroupFeatures found{.rest = kernel};
+  found.rest.parts.clear();
+  for (Size part = 0; part < kernel.parts.size(); ++part) {
+    const Group& group = kernel.parts[part];
+    bool is_exact = false;
+    if (kernel.is_remainder(part)) {
+      // It has no features.
+    } else if (auto block = stretched_block(group, kernel, extent)) {
+      is_exact = group.knobs.size() == 1 && group.nu == squared_exponential &&
+                 kernel.is_plain(group.knobs[0]);
       blocks.push_back(*std::move(block));
+      found.is_exact.push_back(is_exact);
     } else {
-      rough.push_back(make_block(kernel.parts[part], {.rule = Rule::random, .seed = part}));
+      rough.push_back(make_block(group, {.rule = Rule::random, .seed = part}));
     }
+    if (!is_exact) found.rest.parts.push_back(group);
   }
-  const auto accurate = std::make_shared<FourierFeatures>(kernel.choices.size(), blocks);
-  if (rough.empty()) return {accurate, accurate};
+  found.all = found.accurate = std::make_shared<FourierFeatures>(kernel.choices.size(), blocks);
+  if (rough.empty()) return found;
   blocks.insert(blocks.end(), rough.begin(), rough.end());
-  return {std::make_shared<FourierFeatures>(kernel.choices.size(), std::move(blocks)), accurate};
+  found.all = std::make_shared<FourierFeatures>(kernel.choices.size(), std::move(blocks));
+  return found;
 }
 
 }  // namespace quadrabo

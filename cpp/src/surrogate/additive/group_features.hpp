@@ -25,6 +25,10 @@ struct GroupFeatures {
   // The first blocks of `all`, which are quadrature features. The others belong to groups too large
   // for those: they are random, and good for a prior draw but not for expanding a kernel.
   std::shared_ptr<const FourierFeatures> accurate;
+  // Of each accurate block: whether it is as exact as its group's formula, and so may stand in for
+  // it. A sum over many points then costs a few waves. `rest` is the kernel without those groups.
+  std::vector<bool> is_exact;
+  Kernel rest;
 };
 
 GroupFeatures features_of_groups(const Kernel& kernel, const Extent& extent);

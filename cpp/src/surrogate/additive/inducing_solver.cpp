@@ -3,6 +3,7 @@
 // room. Its feature is zero at every earlier inducing point, so that only appends an independent
 // weight. Until the inducing points run out, this is the exact Gaussian process.
 #include <algorithm>
+#include <map>
 
 #include "base/linalg.hpp"
 #include "base/parallel.hpp"
@@ -14,10 +15,11 @@ namespace quadrabo {
 namespace {
 
 constexpr double negligible = 0.01;  // unexplained variance, as a fraction of the noise's
+constexpr Size most_columns = 384;
 constexpr Size most_reserved = 128;  // inducing points, for the rows that follow a load
 // Matrix products load the rows faster past this many inducing points. They go through the normal
 // equations, so the rows' total variance must be within this factor of the noise's.
-constexpr Size blocked_size = 640, block_rows = 144;
+constexpr Size blocked_size = 64, block_rows = 144;
 constexpr double blocked_trace = 1e10;
 
 thread_local Column to_inducing;
@@ -68,7 +70,29 @@ class InducingSolver final : public Solver {
     return before;
   }
 
-  double mean(View x, Span gradient) const override { return expansion(mean_, x, gradient); }
+  double mean(View x, Span gradient) const override {
+    return expansion(kernel_, mean_, x, gradient);
+  }
+
+  // The same few points come in step after step, so their columns of the kernel are kept.
+  Vector means(Rows points) override {
+    std::map<Vector, Vector> columns;
+    Vector found;
+    for (Size row = 0; row < points.count; ++row) {
+      const Vector x(points[row].begin(), points[row].end());
+      columns.insert(columns_.extract(x));
+      Vector& column = columns[x];
+      if (column.size() < size()) {
+        column.resize(column.size() / Points::block * Points::block);
+        to_inducing.evaluate(kernel_, x, by_knob_, size() - column.size(), column.size());
+        column.insert(column.end(), to_inducing.values().begin(), to_inducing.values().end());
+      }
+      found.push_back(dot(column, mean_));
+    }
+    if (columns_.size() + columns.size() > most_columns) columns_.clear();
+    columns_.merge(columns);
+    return found;
+  }
 
   Moments predict(View x, Slopes slopes, bool learnable) const override {
     const Span psi = features(x);
@@ -115,23 +139,32 @@ class InducingSolver final : public Solver {
     update_fourier();
     Random random(seed);
     Vector theta(fourier_.all->size()), normals(size()), c(size());
-    random.fill_normal(theta);
+    if (size() < limit_) random.fill_normal(theta);
     random.fill_normal(normals);
-    for (double& entry : theta) entry *= size() < limit_ ? scale : 0;
+    for (double& entry : theta) entry *= scale;
     for (double& entry : normals) entry *= scale;
-    for (Size j = 0; j < size(); ++j) c[j] = -dot(at_inducing_[j], theta);
-    solve(factor_, c);
+    if (scale > 0 && size() < limit_) {
+      for (Size j = 0; j < size(); ++j) c[j] = -dot(at_inducing_[j], theta);
+      solve(factor_, c);
+    }
     add_scaled(1, weights_.mean(), c);
     weights_.add_deviation(normals, c);
     solve_transposed(factor_, c);
 
-    Path prior(fourier_.all), groups(fourier_.accurate);
-    prior.assign(theta);
-    theta.resize(fourier_.accurate->size());
-    for (Size j = 0; j < size(); ++j) add_scaled(c[j], at_inducing_[j].first(theta.size()), theta);
-    groups.assign(theta);
-    const auto whole = [this, prior, c](View x, Span gradient) {
-      return prior.evaluate(x, gradient) + expansion(c, x, gradient);
+    Vector corrected(theta.begin(), theta.begin() + fourier_.accurate->size());
+    for (Size j = 0; j < size(); ++j) {
+      add_scaled(c[j], at_inducing_[j].first(corrected.size()), corrected);
+    }
+    for (Size index = 0, first = 0; index < fourier_.is_exact.size(); ++index) {
+      const Size count = fourier_.accurate->blocks()[index].size;
+      if (fourier_.is_exact[index]) std::copy_n(&corrected[first], count, &theta[first]);
+      first += count;
+    }
+    Path waves(fourier_.all), groups(fourier_.accurate);
+    waves.assign(theta);
+    groups.assign(corrected);
+    const auto whole = [this, waves, c, rest = fourier_.rest](View x, Span gradient) {
+      return waves.evaluate(x, gradient) + expansion(rest, c, x, gradient);
     };
     return draw_.emplace(Draw{std::move(groups), whole});
   }
@@ -151,9 +184,9 @@ class InducingSolver final : public Solver {
     return psi;
   }
 
-  double expansion(View coefficients, View x, Span gradient) const {
-    to_inducing.evaluate(kernel_, x, by_knob_, coefficients.size());
-    if (!gradient.empty()) to_inducing.pull_back(kernel_, by_knob_, coefficients, gradient);
+  double expansion(const Kernel& kernel, View coefficients, View x, Span gradient) const {
+    to_inducing.evaluate(kernel, x, by_knob_, coefficients.size());
+    if (!gradient.empty()) to_inducing.pull_back(kernel, by_knob_, coefficients, gradient);
     return dot(to_inducing.values(), coefficients);
   }
 
@@ -275,7 +308,8 @@ class InducingSolver final : public Solver {
   Points by_knob_;
   Matrix factor_;  // L
   Weights weights_;
-  Vector mean_;  // the posterior mean is mean_ . k(P, x)
+  Vector mean_;                       // the posterior mean is mean_ . k(P, x)
+  std::map<Vector, Vector> columns_;  // k(P, x), by x
   std::optional<Draw> draw_;
   Extent extent_{kernel_.choices.size()};  // of the unit cube and the inducing points
   GroupFeatures fourier_;

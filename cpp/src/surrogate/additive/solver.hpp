@@ -17,6 +17,12 @@ class Solver {
   virtual Moments add(View x, double latent, double noise_variance) = 0;
 
   virtual double mean(View x, Span gradient) const = 0;  // adds to `gradient`
+  // The same at measured points that are asked about in every step.
+  virtual Vector means(Rows points) {
+    Vector found;
+    for (Size row = 0; row < points.count; ++row) found.push_back(mean(points[row], {}));
+    return found;
+  }
   // With `learnable`, the variance leaves out what further measurements could not reduce.
   virtual Moments predict(View x, Slopes slopes, bool learnable) const = 0;
   // The variance of f(x) - f(y).

@@ -10,6 +10,8 @@
 
 namespace quadrabo {
 
+inline constexpr double half_log2e = std::numbers::log2e / 2;  // exp(-x / 2) = 2^-(this x)
+
 // Each `out` has an entry for the points from `first` on. Both that and the count are whole
 // multiples of Points::block, so no loop has a scalar tail.
 class Stretch {
@@ -42,9 +44,27 @@ class Stretch {
   // The squared distances over a part's knobs, in its lengthscales.
   [[gnu::flatten]] void distances(const Group& part, double* out) const {
     std::fill_n(out, count(), 0);
-    for (Size axis = 0; axis < part.knobs.size(); ++axis) {
-      const double rate = 1 / square(part.lengthscales[axis]);
-      along(part.knobs[axis], [=](Size j, double offset) { out[j] += rate * square(offset); });
+    const auto rate = [&](Size axis) { return 1 / square(part.lengthscales[axis]); };
+    for (Size axis = 0; axis < part.knobs.size();) {
+      if (!are_plain(std::span(part.knobs).subspan(axis))) {
+        along(part.knobs[axis],
+              [=, own = rate(axis)](Size j, double offset) { out[j] += own * square(offset); });
+        ++axis;
+        continue;
+      }
+      const double* p[4];
+      Four at, rates;
+      for (Size i = 0; i < 4; ++i, ++axis) {
+        p[i] = points_.knob(part.knobs[axis]) + first_;
+        at[i] = x_[part.knobs[axis]], rates[i] = rate(axis);
+      }
+      for (Size j = 0; j < count(); j += packet_size) {
+        const auto term = [&](Size i) {
+          const Packet offset = at[i] - load_packet(p[i] + j);
+          return rates[i] * offset * offset;
+        };
+        store_packet((load_packet(out + j) + term(0) + term(1)) + (term(2) + term(3)), out + j);
+      }
     }
   }
 
@@ -52,12 +72,21 @@ class Stretch {
   void trend_roots(double* out) const {
     const Size count = this->count();
     std::fill_n(out, count, 1);
-    for (Size knob = 0; knob < x_.size() && kernel_.trend > 0; ++knob) {
-      if (!kernel_.has_trend(knob)) continue;
-      const double* p = points_.knob(knob) + first_;
-      const double lever = 12.0 / x_.size() * ((*kernel_.geometry)[knob].rank(x_[knob]) - 0.5);
-#pragma omp simd
-      for (Size j = 0; j < count; ++j) out[j] += lever * (p[j] - 0.5);
+    for (Size knob = 0; knob < x_.size() && kernel_.trend > 0; knob += 4) {
+      const double* p[4];
+      Four levers{};
+      for (Size i = 0; i < 4; ++i) {
+        const Size own = std::min(knob + i, x_.size() - 1);
+        p[i] = points_.knob(own) + first_;
+        if (own != knob + i || !kernel_.has_trend(own)) continue;
+        levers[i] = 12.0 / x_.size() * ((*kernel_.geometry)[own].rank(x_[own]) - 0.5);
+      }
+      const double middle = (levers[0] + levers[1] + levers[2] + levers[3]) / 2;
+      for (Size j = 0; j < count; j += packet_size) {
+        const auto term = [&](Size i) { return levers[i] * load_packet(p[i] + j); };
+        store_packet((load_packet(out + j) + term(0) + term(1)) + (term(2) - middle + term(3)),
+                     out + j);
+      }
     }
   }
 
@@ -80,17 +109,23 @@ class Stretch {
       const double unlike = variance * decay(0.5 / square(group.lengthscales[0]));
       along(group.knobs[0], [=](Size j, double offset) { out[j] = offset ? unlike : variance; });
     } else if (group.knobs.size() == 1) {
-      const double rate = 0.5 / square(group.lengthscales[0]);
+      const double rate = half_log2e / square(group.lengthscales[0]);
       along(group.knobs[0],
-            [=](Size j, double offset) { out[j] = variance * decay(rate * square(offset)); });
+            [=](Size j, double offset) { out[j] = variance * halving(rate * square(offset)); });
     } else {
       distances(group, out);
 #pragma omp simd
-      for (Size j = 0; j < count; ++j) out[j] = variance * decay(out[j] / 2);
+      for (Size j = 0; j < count; ++j) out[j] = variance * halving(half_log2e * out[j]);
     }
   }
 
  private:
+  // Whether there are four, and the first four are plain, so that one pass can take them.
+  bool are_plain(std::span<const Size> knobs) const {
+    return knobs.size() >= 4 &&
+           std::ranges::all_of(knobs.first(4), [&](Size knob) { return kernel_.is_plain(knob); });
+  }
+
   // Of a knob that is periodic, or that has levels or descriptors. They have no sign.
   [[gnu::noinline]] const double* unusual_offsets(Size knob) const {
     thread_local AlignedVector buffer;

@@ -29,7 +29,7 @@ Gram::Gram(const LocalKernel& kernel, const Window& window)
       centre_(kernel.centre),
       periodic_(kernel.geometry->periodic()),
       rows_(window.size(), centre_.size()),
-      columns_(centre_.size(), window.size()) {
+      columns_(round_up(centre_.size(), 4), round_up(window.size(), simd_width)) {
   for (Size term = 0; term < (drifts_ ? K::length : K::glide_level); ++term) {
     variances_[term] = std::exp(2 * kernel.logs[term]);
   }
@@ -45,6 +45,7 @@ Gram::Gram(const LocalKernel& kernel, const Window& window)
     times_.push_back(window[row].time);
     epochs_.push_back(window[row].epoch);
   }
+  for (Vector* list : {&squares_, &times_, &epochs_}) list->resize(columns_.cols());
 }
 
 void Gram::place(View x, Span u, Span labels) const {
@@ -61,11 +62,14 @@ Gram::Pairs Gram::pairs(View u, View labels, Instant when, Size count) const {
   thread_local AlignedVector buffer;
   const Size n = round_up(count, simd_width);
   double* const a = reuse(buffer, 10 * n).data();
-  std::fill_n(a, 7 * n, 0);
+  std::fill_n(a, n, 0);
+  if (!drifts_) std::fill_n(a + 3 * n, 4 * n, 0);
   const Pairs p{count,     dot(u, u), a,         a + n,     a + 2 * n, a + 3 * n,
                 a + 4 * n, a + 5 * n, a + 6 * n, a + 7 * n, a + 8 * n, a + 9 * n};
-  for (Size knob = 0; knob < u.size(); ++knob) {
-    add_scaled(u[knob], columns_[knob].first(count), {p.g, count});
+  for (Size knob = 0; knob < u.size(); knob += 4) {
+    Four own{};
+    std::copy_n(&u[knob], std::min<Size>(4, u.size() - knob), own.begin());
+    add_four(columns_[knob].data(), columns_.cols(), own, p.g, n);
   }
   for (Size i = 0; i < choices_.size(); ++i) {
     for (Size j = 0, knob = choices_[i]; j < count && u[knob] != 0; ++j) {
@@ -76,7 +80,7 @@ Gram::Pairs Gram::pairs(View u, View labels, Instant when, Size count) const {
   const double per_period = 1 / period_, per_length = 1 / square(length_);
   if (drifts_) {
 #pragma omp simd
-    for (Size j = 0; j < count; ++j) {
+    for (Size j = 0; j < n; ++j) {
       const double gap = std::abs(when.time - times[j]) * per_period, lag = gap < 50 ? gap : 50;
       const double same = when.epoch == epochs[j] ? 1 : 0;
       const Radial smooth = falloff(lag * lag);
@@ -88,7 +92,7 @@ Gram::Pairs Gram::pairs(View u, View labels, Instant when, Size count) const {
   }
   const auto v = variances_;
 #pragma omp simd
-  for (Size j = 0; j < count; ++j) {
+  for (Size j = 0; j < n; ++j) {
     const double g = p.g[j];
     const Radial near = falloff((p.square + squares[j] - 2 * g) * per_length);
     const double roughness = v[K::rough] + p.glide[j] * v[K::glide_rough];

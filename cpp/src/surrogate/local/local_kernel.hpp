@@ -50,7 +50,7 @@ class Gram {
   Gram() = default;
   Gram(const LocalKernel& kernel, const Window& window);
 
-  Size size() const { return squares_.size(); }
+  Size size() const { return rows_.rows(); }
   double noise_variance() const { return variances_[LocalKernel::noise]; }
 
   // (n, n) in the lower half, with the noise on the diagonal.

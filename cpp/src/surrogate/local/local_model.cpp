@@ -71,11 +71,7 @@ void LocalModel::factorize(const Matrix& prior) {
 }
 
 std::vector<Moments> LocalModel::leave_one_out() const {
-  const Matrix inverse = invert_lower(factor_);
-  Vector precisions(sites_.size());
-  for (Size i = 0; i < sites_.size(); ++i) {
-    for (Size j = 0; j <= i; ++j) precisions[j] += square(inverse[i][j]);
-  }
+  const Vector precisions = inverse_diagonal(factor_);
   std::vector<Moments> others;
   for (Size i = 0; i < sites_.size(); ++i) {
     others.push_back({sites_[i].value - weights_[i] / precisions[i],

@@ -140,9 +140,11 @@ std::vector<Bound> LocalModels::bounds() const {
 }
 
 std::pair<double, double> LocalModels::nearest_value(Size column, View x) const {
-  double least = HUGE_VAL, value = NAN, low = NAN, high = NAN;
+  std::pair least(x.size() + 1, HUGE_VAL);
+  double value = NAN, low = NAN, high = NAN;
   for (const Row& row : window()) {
-    const double own = row.values[column], far = geometry_->distance(row.point, x);
+    const double own = row.values[column];
+    const std::pair far(geometry_->other_choices(row.point, x), geometry_->distance(row.point, x));
     low = std::fmin(low, own), high = std::fmax(high, own);
     if (far < least && !std::isnan(own)) least = far, value = own;
   }

@@ -51,6 +51,7 @@ class LocalModels {
   // for a goal of several readings.
   void update(const Surrogate* global);
   // From now on, the models' regular fits come in different steps, so that no step is long.
+  // A violation or a failure brings forward the fit of its own reading alone.
   void fit_in_turns() { in_turns_ = true; }
   void serialize(Serializer& io);
 
@@ -71,7 +72,8 @@ class LocalModels {
   std::vector<Bound> bounds() const;
   // The measured row that the models like best, among those that kept the limits if there are any.
   const Row& incumbent() const { return state_.window[state_.incumbent]; }
-  // A column's value in the nearest row that has one, and the range of its values.
+  // A column's value in the nearest row that has one, among those with the likest choices, and the
+  // range of its values.
   std::pair<double, double> nearest_value(Size column, View x) const;
   // The first row that still says where the system is, as seen from the row before `end`. Under
   // drift, only the latest do.

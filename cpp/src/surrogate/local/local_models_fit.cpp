@@ -112,13 +112,16 @@ void LocalModels::update(const Surrogate* global) {
   for (Size column = 0; column < next.readings.size(); ++column) {
     if (next.readings[column]) modelled.push_back(column);
   }
-  const bool in_turns = in_turns_ && arrived == 1 && !next.window.back().broken;
+  const bool in_turns = in_turns_ && arrived == 1;
   const auto period = static_cast<Size>(std::ceil(fit_growth * next.window.size()));
   const auto is_due = [&](Size column) {
     if (!in_turns) return refits;
     const auto& old = state_.readings[column];
-    return !old || old->has_floor() != next.readings[column]->has_floor() ||
-           next.seen % period == column % period;
+    if (!old || old->has_floor() != next.readings[column]->has_floor()) return true;
+    const Row& latest = next.window.back();
+    if (!latest.broken) return next.seen % period == column % period;
+    if (!is_limited(column)) return latest.failed() && column == columns();
+    return !std::isnan(latest.told[column]) && !limits_[column - 1].holds(latest.told[column]);
   };
   const double work = modelled.size() * std::pow(next.window.size(), 3) * (refits ? 1 : 0.1);
   parallel_for(modelled.size(), work, [&](Size index) {

@@ -86,7 +86,7 @@ bool is_own_axis(const Parameter& parameter) {
   } else if (parameter.family == Family::remainder_lengthscale) {
     write([=](Size b) { return radial(variance, distances[b]).steepness * distances[b]; });
   } else if (parameter.family == Family::knob_lengthscale) {
-    write([slopes = knob_slopes_[a]](Size b) { return 2 * slopes[b]; });
+    write([slopes = knob_slopes_[a]](Size b) { return 2 * std::numbers::ln2 * slopes[b]; });
   } else {
     write([knobs = knobs_[a]](Size b) { return knobs[b]; });
   }

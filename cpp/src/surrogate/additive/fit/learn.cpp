@@ -23,8 +23,8 @@ constexpr double pure_share = 0.999, mixed_share = 0.05;  // the groups', in the
 // In log probability per row: how far a smooth fit must be ahead, and how far behind that its first
 // guess may be and still be worth a search.
 constexpr double smooth_margin = 0.2, smooth_reach = 0.5;
-// Past these rows, a promising smooth guess goes first, and if it then leaves next to nothing
-// unexplained, it has no rival. The errors are mean squares, as shares of the values' variance.
+// Past these rows, a promising smooth guess goes first. A smooth fit that leaves next to nothing
+// unexplained has no rival. The errors are mean squares, as shares of the values' variance.
 constexpr Size costly_rows = 600;
 constexpr double promising_error = 0.1, settled_error = 1e-3;
 // An outlier is off by at least this much, in the model's units.
@@ -180,7 +180,7 @@ bool refine(const Sample& sample, const ModelOptions& options, ModelState& state
     finish_smooth();
   }
   const bool keeps = smooth && state.hyper.smooth && !afresh;
-  if (!keeps && !(smooth && costly && is_unrivalled(sample, options, *smooth))) {
+  if (!keeps && !(smooth && is_unrivalled(sample, options, *smooth))) {
     const std::optional<Fit> probable = most_probable(sample, options, state, afresh, warning);
     if (probable) state.hyper = probable->likelihood.hyper();
     if (!guess && !smooth) return probable.has_value();

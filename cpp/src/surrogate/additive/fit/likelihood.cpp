@@ -119,9 +119,9 @@ Likelihood::Likelihood(const Sample& sample, const ModelOptions& options, Hyper 
       add_scaled(1, {values, count}, {group.knobs.size() > 1 ? total : knobs, count});
       continue;
     }
-    const double variance = group.variance, rate = 0.5 / square(group.lengthscales[0]);
+    const double variance = group.variance, rate = half_log2e / square(group.lengthscales[0]);
     stretch.along(group.knobs[0], [=](Size j, double offset) {
-      const double exponent = rate * square(offset), value = variance * decay(exponent);
+      const double exponent = rate * square(offset), value = variance * halving(exponent);
       knobs[j] += value;
       slopes[j] += exponent * value;
     });

@@ -56,7 +56,7 @@ class Likelihood {
   Vector latents_, alpha_;
   Matrix factor_;
   // With these, the derivatives by tied parameters need no second pass over the knobs.
-  Triangle knobs_, knob_slopes_;  // the one-knob groups' sum; half its slope by log(lengthscale)
+  Triangle knobs_, knob_slopes_;  // the one-knob groups' sum; its slope by log(lengthscale) / ln 4
   Triangle distances_, roots_;    // of the remainder, as in Stretch
   double log_jacobian_;
   double value_ = HUGE_VAL;

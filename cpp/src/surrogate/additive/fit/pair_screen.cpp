@@ -66,18 +66,18 @@ class Screen {
     Matrix rows = products(pair);
     solve_rows(likelihood_.factor(), rows);
     const Matrix gram = row_products(rows);
+    Vector projections, fit;
+    for (Size i = 0; i < rows.rows(); ++i) projections.push_back(dot(rows[i], whitened_));
+    Matrix inner;
     pair.gain = 0;
     for (double variance = 1e-7; variance < 10; variance *= 4) {
-      Matrix inner = gram;
-      Vector fit(rows.rows());
-      for (Size i = 0; i < rows.rows(); ++i) {
-        inner[i][i] += 1 / variance;
-        fit[i] = dot(rows[i], whitened_);
-      }
+      inner = gram, fit = projections;
+      for (Size i = 0; i < rows.rows(); ++i) inner[i][i] += 1 / variance;
       if (!cholesky(inner)) continue;
       solve(inner, fit);
-      double gain = dot(fit, fit) / 2;
-      for (Size i = 0; i < rows.rows(); ++i) gain -= std::log(inner[i][i] * std::sqrt(variance));
+      double volume = 1;
+      for (Size i = 0; i < rows.rows(); ++i) volume *= inner[i][i] * std::sqrt(variance);
+      const double gain = dot(fit, fit) / 2 - std::log(volume);
       if (gain > pair.gain) pair.gain = gain, pair.variance = variance;
     }
   }
