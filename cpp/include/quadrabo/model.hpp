@@ -29,6 +29,7 @@ struct ModelOptions {
   // In place of all that precedes `noise`. With `noise`, nothing is learned.
   std::shared_ptr<const FourierFeatures> features;
   std::shared_ptr<const Geometry> geometry;  // the library's own; leave it null
+  bool smooth = true;  // whether a fit may take the groups for polynomials of low degree
 };
 
 // A function drawn from a model, in its units.

@@ -25,6 +25,13 @@ constexpr Reference filling{0.1, 0.1}, extending{1, 1};
 constexpr Size random_points = 16, most_mixtures = 48;
 constexpr double end_margin = 0.1;  // of the front's extent, so that its ends count too
 
+// A setting this close to a measured one adds next to nothing to the true front.
+constexpr double repeat_separation = 0.03;
+constexpr double drawn_doubt = 0.3;  // the part of the sd that is left about a draw
+
+// One function for each objective that is drawn from its posterior, or none to go by the means.
+using Draws = std::vector<Function>;
+
 // The measured points that the models hold best, and the corner up to which their front counts.
 struct Front {
   Matrix points, latents;  // (n, dim) and (n, objectives)
@@ -59,7 +66,7 @@ double worst_value(const Search& search, const AdditiveModel& model, const Warp&
   return worst;
 }
 
-Front measured_front(const Search& search, double margin) {
+Front measured_front(const Search& search, double margin, const Draws& draws = {}) {
   const Models& models = search.models();
   const Size count = models.parts();
   Matrix points(0, models.dim());
@@ -70,7 +77,9 @@ Front measured_front(const Search& search, double margin) {
   Matrix latents(points.rows(), count);
   for (Size j = 0; j < count; ++j) {
     const Vector means = models.part(j).latent_means(points);
-    for (Size row = 0; row < means.size(); ++row) latents[row][j] = means[row];
+    for (Size row = 0; row < means.size(); ++row) {
+      latents[row][j] = draws.empty() ? means[row] : draws[j](points[row], {});
+    }
   }
   Front front{Matrix(0, models.dim()), Matrix(0, count)};
   for (Size row : nondominated(latents)) {
@@ -106,8 +115,11 @@ std::pair<double, double> shortfall(double z) {
 // own units, and volume counts in the user's, so each warp is taken as straight between two ends.
 class LogGain {
  public:
-  LogGain(const Models& models, const Front& front, double beyond)
-      : models_(models), open_(front.latents, front.reference), stretch_(open_.ends()) {
+  LogGain(const Models& models, const Front& front, double beyond, const Draws& draws)
+      : models_(models),
+        draws_(draws),
+        open_(front.latents, front.reference),
+        stretch_(open_.ends()) {
     for (Size j = 0; j < stretch_.rows(); ++j) {
       const View ends = open_.ends()[j];
       const Warp& warp = front.warps[j];
@@ -125,11 +137,15 @@ class LogGain {
     Matrix moved(count, ends), by_mean(count, ends), by_sd(count, ends);
     Matrix slopes(2 * count, gradient.size());
     for (Size j = 0; j < count; ++j) {
-      const Moments latent = models_.part(j).latent(x, {slopes[2 * j], slopes[2 * j + 1]});
+      Moments latent = models_.part(j).latent(x, {slopes[2 * j], slopes[2 * j + 1]});
+      if (!draws_.empty()) {
+        std::ranges::fill(slopes[2 * j], 0);
+        latent.mean = draws_[j](x, slopes[2 * j]);
+      }
       // The front is that of the means, so what counts is how far one measurement moves the mean.
       const double variance = latent.variance + 1e-14;
       const double total = variance + square(models_.part(j).latent_noise());
-      const double sd = variance / std::sqrt(total);
+      const double sd = (draws_.empty() ? 1 : drawn_doubt) * variance / std::sqrt(total);
       for (double& slope : slopes[2 * j + 1]) slope *= sd * (1 / variance - 0.5 / total);
       std::array<double, 3> last{};
       for (Size i = 1; i < ends; ++i) {
@@ -153,6 +169,7 @@ class LogGain {
 
  private:
   const Models& models_;
+  const Draws& draws_;
   OpenRegion open_;
   Matrix stretch_;  // a warp's slope between each end and the one before
 };
@@ -221,15 +238,37 @@ struct FrontGoal final : Goal {
   View best(Search& search, View weights) const override;
 };
 
-// The point that is expected to add the most hypervolume to the front.
-Proposal FrontGoal::propose(Search& search, const Aim& aim) const {
-  const Models& models = search.models();
-  const Reference reference = aim.may_explore ? extending : filling;
-  Front front = measured_front(search, reference.margin);
-  add_pending(models, front);
+View greatest_gain(Search& search, Reference reference, const Draws& draws = {}) {
+  Front front = measured_front(search, reference.margin, draws);
+  add_pending(search.models(), front);
   // Under step limits, extending takes many steps in a row, which filling must not undo.
-  const LogGain gain(models, front, search.region().has_step_limits() ? 1 : reference.beyond);
-  const View x = best_gain_per_step(search, std::cref(gain), front_starts(search, front));
+  const double beyond = search.region().has_step_limits() ? 1 : reference.beyond;
+  const LogGain gain(search.models(), front, beyond, draws);
+  return best_gain_per_step(search, std::cref(gain), front_starts(search, front));
+}
+
+// Short steps, and a long history, come near measured points as a matter of course.
+bool repeats_a_row(const Search& search, View x) {
+  const Models& models = search.models();
+  if (search.region().has_step_limits() || search.effort_share() < 1) return false;
+  return std::ranges::any_of(models.promising(), [&](Size row) {
+    return models.geometry().separation(models.points()[row], x) < repeat_separation;
+  });
+}
+
+// The point that is expected to add the most hypervolume to the front. Under noise that may be one
+// point again and again, while the models never learn that they are wrong elsewhere. A repeat
+// therefore gives way to the point that adds most to the front of a draw (Daulton et al. 2021).
+Proposal FrontGoal::propose(Search& search, const Aim& aim) const {
+  const Reference reference = aim.may_explore ? extending : filling;
+  View x = greatest_gain(search, reference);
+  if (repeats_a_row(search, x)) {
+    Draws draws;
+    for (Size j = 0; j < search.models().parts(); ++j) {
+      draws.push_back(search.models().part(j).lasting_draw(~search.seed() + j, 1).whole);
+    }
+    x = greatest_gain(search, reference, draws);
+  }
   return {x, aim.may_explore ? Reason::search : Reason::hypervolume};
 }
 

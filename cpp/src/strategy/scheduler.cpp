@@ -14,7 +14,7 @@ constexpr double settling_steps = 5;
 // Exploration fades out between these parts of the budget being left.
 constexpr double fading_starts = 0.6, fading_ends = 0.2;
 constexpr double narrowest_pending_draw = 0.25;
-constexpr double widest_bound = 3;  // sds
+constexpr double widest_bound = 2;  // sds
 
 constexpr double rough_error = 0.05;  // the recent error above which the model is not trusted
 constexpr double most_exploring = 0.5,
@@ -53,7 +53,7 @@ double Scheduler::exploration() const {
 // It is spread over the steps that gain from the move: the better the model, the longer a move
 // stays right.
 double Scheduler::cost_weight() const {
-  return 1 / std::max(1.0, std::min(std::sqrt(1.0 * now_.number), left_ / 2));
+  return 1 / std::max(1.0, std::min(2 * std::sqrt(1.0 * now_.number), left_ / 2));
 }
 
 bool Scheduler::is_rough() const {
@@ -83,7 +83,7 @@ Aim Scheduler::aim() const {
     // Draws differ from step to step, and following them pays for that jitter. The bound widens as
     // the model firms up, so that it then tests a few knobs at a time.
     aim.bound = !now_.allocates_none;
-    aim.width = exploration() * std::min(aim.bound ? widest_bound : 1, 1 + age());
+    aim.width = exploration() * std::min(aim.bound ? widest_bound : 1, 1 + age() / 2);
   } else {
     // On a rough objective a bound only circles the best point, and draws look further. The
     // posterior stays wide there, so the width itself must fall. The minimum also shifts with every

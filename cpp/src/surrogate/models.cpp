@@ -26,6 +26,8 @@ Models::Models(CampaignOptions options)
   if (parts() && options_.objective.features) refuse("given features model only one objective");
   // A cost is weighed against the objective in the user's units, which a warp would bend.
   options_.objective.warp &= !options_.has_cost;
+  // A smooth fit expects huge gains far from the rows, which would seem to repay any move.
+  options_.objective.smooth &= !options_.has_cost;
   if (options_.local && !options_.objective.geometry) refuse("local models need a plan");
   if (options_.local) {
     // Under drift the global models only describe the system, and must not grow with the history.

@@ -16,7 +16,7 @@ constexpr double least_range = 1e-320;  // a few thousand times the smallest dou
 // better. So a full warp must gain this much log likelihood per value.
 constexpr double bending_charge = 0.4;
 
-constexpr Size early_values = 10;
+constexpr Size early_values = 6;  // as many as the design of two knobs has
 
 // The median of the first distinct values. A penalty that many of them share counts once.
 double early_level(View values) {

@@ -75,7 +75,7 @@ LeftOut leave_one_out(const Likelihood& likelihood) {
 std::optional<Judged> smooth_start(const Sample& sample, const ModelOptions& options,
                                    const Hyper& last) {
   const Size dim = options.dim, rows = sample.values.size();
-  if (options.geometry->is_discrete()) return {};
+  if (!options.smooth || options.geometry->is_discrete()) return {};
   if (dim < fewest_knobs || options.groups.size() < dim || rows < fewest_rows_per_knob * dim ||
       rows >= most_rows_per_knob * dim) {
     return {};
