@@ -124,7 +124,9 @@ void Gram::add_derivatives(const Matrix& weights, Span derivatives) const {
     std::copy_n(weights[i].begin(), p.count, w.begin());
     w[i] /= 2;
     double s[K::stretch] = {}, own_square = 0;
+#ifndef __clang__  // at -O1, Clang 19 gets a reduction over an array wrong
 #pragma omp simd reduction(+ : s[ : K::stretch], own_square)
+#endif
     for (Size j = 0; j < p.count; ++j) {
       const double g = p.g[j], glide = w[j] * p.glide[j], walk = w[j] * p.walk[j];
       s[K::level] += w[j], s[K::slope] += w[j] * g, s[K::coupling] += w[j] * g * g;
