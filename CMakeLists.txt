@@ -16,6 +16,8 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+include(cpp/compiler.cmake)
+
 # No version here: every range rejects either Eigen 3.4.0 or 5. The suffix is cmeel-eigen's.
 find_package(Eigen3 REQUIRED NO_MODULE PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
 if(Eigen3_VERSION VERSION_LESS 3.4)
@@ -29,11 +31,19 @@ if(QUADRABO_SANITIZE_THREADS)
   add_link_options(-fsanitize=thread)
 else()
   find_package(OpenMP COMPONENTS CXX)
+  if(NOT OpenMP_FOUND AND NOT CMAKE_DISABLE_FIND_PACKAGE_OpenMP)
+    message(WARNING "OpenMP was not found, so each of quadrabo's calls will use one thread")
+  endif()
 endif()
 
 if(QUADRABO_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(WIN32 AND QUADRABO_TESTS)
+  # A program finds the DLL beside it.
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 endif()
 
 add_subdirectory(cpp)

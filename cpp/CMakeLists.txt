@@ -15,8 +15,9 @@ function(quadrabo_add_core name kind)
   foreach(group numerics additive surrogate engine tuner)
     set_source_files_properties(${${group}_sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  # Eigen takes a core of its own.
-  set_source_files_properties(${PROJECT_SOURCE_DIR}/cpp/src/base/linalg.cpp
+  # Eigen takes a core of its own, and windows.h has macros with names such as `near`.
+  set_source_files_properties(
+    ${PROJECT_SOURCE_DIR}/cpp/src/base/linalg.cpp ${PROJECT_SOURCE_DIR}/cpp/src/base/windows.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_compile_features(${name} PUBLIC cxx_std_20)
   target_include_directories(${name}
@@ -24,11 +25,8 @@ function(quadrabo_add_core name kind)
     PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
   target_compile_definitions(${name} PRIVATE
     QUADRABO_VERSION="${PROJECT_VERSION}" EIGEN_DONT_PARALLELIZE)
-  # The two -fno flags let loops with sqrt or a comparison vectorise, and change no result.
-  target_compile_options(${name} PRIVATE
-    -fopenmp-simd -fno-math-errno -fno-trapping-math
-    -Wall -Wextra -Wno-missing-field-initializers
-    $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  target_compile_options(${name} PRIVATE ${core_flags})
+  target_link_options(${name} PRIVATE ${core_link_flags})
   target_link_libraries(${name} PRIVATE
     Eigen3::Eigen Threads::Threads $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
   set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP
@@ -44,6 +42,9 @@ endif()
 # may be for another instruction set, and assume another alignment.
 quadrabo_add_core(quadrabo SHARED ${tuner_sources})
 add_library(quadrabo::quadrabo ALIAS quadrabo)
+if(WIN32)
+  target_compile_definitions(quadrabo PRIVATE "QUADRABO_API=__declspec(dllexport)")
+endif()
 set_target_properties(quadrabo PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 

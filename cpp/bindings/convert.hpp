@@ -5,6 +5,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "base/parallel.hpp"
 #include "quadrabo/local_search.hpp"
 
 PYBIND11_MAKE_OPAQUE(quadrabo::Domain)
@@ -37,6 +38,9 @@ template <class Work>
 auto released(int threads, const Work& work) {
   try {
     const py::gil_scoped_release release;
+#ifdef __MINGW32__
+    const NoTraps no_traps;  // Python's threads would round differently from the core's
+#endif
     const CallScope scope(threads, [] {
       const py::gil_scoped_acquire acquire;
       return PyErr_CheckSignals() != 0;

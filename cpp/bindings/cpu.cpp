@@ -9,6 +9,32 @@
 
 namespace {
 
+#if defined(__x86_64__)
+// __builtin_cpu_supports would need a library that clang-cl does not link.
+struct Leaf {
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+};
+
+// All zero if the CPU has no such leaf.
+Leaf leaf(unsigned number) {
+  Leaf found;
+  __get_cpuid_count(number, 0, &found.eax, &found.ebx, &found.ecx, &found.edx);
+  return found;
+}
+
+// The bits of XCR0 that say which vector registers the operating system saves.
+constexpr unsigned avx_state = 0x06, avx512_state = 0xe0;
+
+unsigned saved_registers() {
+  unsigned low, high;
+  __asm__ volatile("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+#ifdef __APPLE__
+  low |= avx512_state;  // macOS starts to save them at their first use
+#endif
+  return low;
+}
+#endif
+
 // Separated by spaces, and named as in the compilers' -m flags.
 PyObject* features(PyObject*, PyObject*) {
   std::string found;
@@ -16,24 +42,31 @@ PyObject* features(PyObject*, PyObject*) {
   const auto note = [&](const char* name, bool present) {
     if (present) found.append(name).append(" ");
   };
-  // For the vector sets, this also checks that the operating system saves their registers.
-#define NOTE(name) note(name, __builtin_cpu_supports(name))
-  NOTE("sse3"), NOTE("ssse3"), NOTE("sse4.1"), NOTE("sse4.2"), NOTE("popcnt");
-  NOTE("avx"), NOTE("avx2"), NOTE("fma"), NOTE("bmi"), NOTE("bmi2");
-  NOTE("avx512f"), NOTE("avx512bw"), NOTE("avx512cd"), NOTE("avx512dq"), NOTE("avx512vl");
-#undef NOTE
-  // Clang's builtin does not know the rest.
-  const auto ecx_of = [](unsigned leaf) {
-    unsigned eax, ebx, ecx, edx;
-    return __get_cpuid(leaf, &eax, &ebx, &ecx, &edx) ? ecx : 0;
-  };
-  const unsigned basic = ecx_of(1), extended = ecx_of(0x80000001);
-  note("cx16", basic & bit_CMPXCHG16B);
-  note("f16c", basic & bit_F16C);
-  note("movbe", basic & bit_MOVBE);
-  note("xsave", basic & bit_XSAVE);
-  note("sahf", extended & bit_LAHF_LM);
-  note("lzcnt", extended & bit_LZCNT);
+  const Leaf basic = leaf(1), more = leaf(7), extended = leaf(0x80000001);
+  const unsigned saved = basic.ecx & bit_OSXSAVE ? saved_registers() : 0;
+  const bool avx = (saved & avx_state) == avx_state;
+  const bool avx512 = avx && (saved & avx512_state) == avx512_state;
+  note("sse3", basic.ecx & bit_SSE3);
+  note("ssse3", basic.ecx & bit_SSSE3);
+  note("sse4.1", basic.ecx & bit_SSE4_1);
+  note("sse4.2", basic.ecx & bit_SSE4_2);
+  note("popcnt", basic.ecx & bit_POPCNT);
+  note("cx16", basic.ecx & bit_CMPXCHG16B);
+  note("f16c", basic.ecx & bit_F16C);
+  note("movbe", basic.ecx & bit_MOVBE);
+  note("xsave", basic.ecx & bit_XSAVE);
+  note("sahf", extended.ecx & bit_LAHF_LM);
+  note("lzcnt", extended.ecx & bit_LZCNT);
+  note("bmi", more.ebx & bit_BMI);
+  note("bmi2", more.ebx & bit_BMI2);
+  note("avx", avx && basic.ecx & bit_AVX);
+  note("fma", avx && basic.ecx & bit_FMA);
+  note("avx2", avx && more.ebx & bit_AVX2);
+  note("avx512f", avx512 && more.ebx & bit_AVX512F);
+  note("avx512bw", avx512 && more.ebx & bit_AVX512BW);
+  note("avx512cd", avx512 && more.ebx & bit_AVX512CD);
+  note("avx512dq", avx512 && more.ebx & bit_AVX512DQ);
+  note("avx512vl", avx512 && more.ebx & bit_AVX512VL);
 #endif
   return PyUnicode_FromString(found.c_str());
 }

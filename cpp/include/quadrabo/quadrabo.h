@@ -8,7 +8,11 @@
 #include <stdint.h>
 
 #ifndef QUADRABO_API
+#ifdef _WIN32
+#define QUADRABO_API /* the library's own build sets it to dllexport */
+#else
 #define QUADRABO_API __attribute__((visibility("default")))
+#endif
 #endif
 
 #ifdef __cplusplus

@@ -4,14 +4,18 @@
 #include <stdexcept>
 
 #ifndef QUADRABO_API
+#ifdef _WIN32
+#define QUADRABO_API  // the library's own build sets it to dllexport
+#else
 #define QUADRABO_API __attribute__((visibility("default")))
+#endif
 #endif
 
 namespace quadrabo {
 
 QUADRABO_API const char* version();
 
-// "avx512", "avx2", "sse2" or "portable": what this copy of the library was compiled for.
+// "avx512", "avx2", "sse2", "neon" or "portable": what this copy of the library was compiled for.
 QUADRABO_API const char* instruction_set();
 
 // The threads that a call from this thread may use. 1 in a build without OpenMP.

@@ -10,6 +10,27 @@ namespace quadrabo {
 
 // The core computes with infinities and NaN, which a host may have set to trap, as Fortran programs
 // do. This masks the traps, and then puts back the host's mode and flags.
+#if defined(__MINGW32__) && defined(__x86_64__)
+// MinGW's feholdexcept leaves the vector unit's traps on. Its exp and log use the x87 unit, which
+// has 64 bits in the threads that it starts and 53 in others, so this sets that precision too.
+class NoTraps {
+ public:
+  NoTraps() : host_vector_(__builtin_ia32_stmxcsr()) {
+    static constexpr unsigned short masked_and_wide = 0x37f;
+    __asm__ volatile("fnstcw %0; fnclex; fldcw %1" : "=m"(host_x87_) : "m"(masked_and_wide));
+    __builtin_ia32_ldmxcsr(host_vector_ | 0x1f80);
+  }
+  ~NoTraps() {
+    __asm__ volatile("fnclex; fldcw %0" : : "m"(host_x87_));
+    __builtin_ia32_ldmxcsr(host_vector_);
+  }
+  NoTraps(const NoTraps&) = delete;
+
+ private:
+  unsigned host_vector_;
+  unsigned short host_x87_;
+};
+#else
 class NoTraps {
  public:
   NoTraps() { std::feholdexcept(&host_); }
@@ -19,6 +40,7 @@ class NoTraps {
  private:
   std::fenv_t host_;
 };
+#endif
 
 // Throws Interrupted if the caller's CallScope asks for that, or if a sibling task has failed.
 void check_interrupt();

@@ -9,7 +9,9 @@
 
 #ifdef _OPENMP
 #include <omp.h>
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 #endif
 
 namespace quadrabo {
@@ -26,10 +28,12 @@ thread_local const std::atomic<bool>* team_failed = nullptr;  // set inside a pa
 #ifdef _OPENMP
 constexpr double worth_threads = 1e6;  // nanoseconds
 
+#ifndef _WIN32
 // libgomp's pool does not survive fork(), and a child would wait for it forever. Another library
 // may have started that pool, so this is set up on loading.
 [[maybe_unused]] const int fork_handler =
     pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#endif
 
 void run_on_team(Size count, int threads, const std::function<void(Size)>& task) {
   std::atomic<bool> failed = false;
@@ -62,6 +66,8 @@ const char* instruction_set() {
   return "avx2";
 #elif defined(__SSE2__)
   return "sse2";
+#elif defined(__aarch64__) && defined(__ARM_NEON)
+  return "neon";
 #else
   return "portable";
 #endif

@@ -1,7 +1,9 @@
 #include "base/worker.hpp"
 
+#ifndef _WIN32
 #include <pthread.h>
 #include <signal.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -86,6 +88,12 @@ void serve(const std::shared_ptr<Worker::Queue>& queue, WorkerThread* self) {
   }
 }
 
+#ifdef _WIN32
+// Windows has no fork, and gives Ctrl-C a thread of its own. At the exit it ends all other threads
+// before a DLL's destructors run, perhaps while one holds the lock, so there is no waiting for
+// them.
+struct SignalsBlocked {};
+#else
 // A new thread inherits the mask. Ctrl-C must reach the thread that is waiting for the machine.
 struct SignalsBlocked {
   sigset_t before;
@@ -124,6 +132,7 @@ const struct WorkerLifetime {
     for (WorkerThread& each : left) each.thread.join();
   }
 } worker_lifetime;
+#endif
 
 // Under the lock. A thread that has ended needs the lock no more, so joining it is safe and quick.
 bool start_serving(const std::shared_ptr<Worker::Queue>& queue) {
@@ -131,7 +140,7 @@ bool start_serving(const std::shared_ptr<Worker::Queue>& queue) {
   threads.remove_if([](WorkerThread& each) { return each.ended && (each.thread.join(), true); });
   std::list<WorkerThread> one(1);
   try {
-    const SignalsBlocked blocked;
+    [[maybe_unused]] const SignalsBlocked blocked{};
     one.front().thread = std::thread(serve, queue, &one.front());
   } catch (const std::system_error&) {
     return false;
