@@ -42,7 +42,8 @@ PYTEST_PARALLEL := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python 
 
 .PHONY: demo test test-quick test-python test-pythons test-newest test-strict test-native \
 	test-package test-subdirectory test-integrations check-clang wheel install-wheel test-wheel \
-	test-git-install release-check docs sanitize sanitize-threads lint bench-env bench-native clean
+	test-git-install test-aarch64 test-mingw test-libcxx release-check docs sanitize \
+	sanitize-threads lint bench-env bench-native clean
 .PRECIOUS: $(VENV)/extra-% build/python%/bin/python
 # Targets share one environment, and each build uses every core already.
 .NOTPARALLEL:
@@ -82,6 +83,23 @@ test-integrations: $(VENV)/installed $(VENV)/extra-test-integrations
 test-native: $(VENV)/tools
 	$(call build,native,-DQUADRABO_TESTS=ON -DQUADRABO_HWCAPS=none -DCMAKE_CXX_FLAGS_RELEASE=-O1)
 	$(call ctest,native)
+
+# The files in tools/toolchains name the packages that these two need.
+test-aarch64: $(VENV)/tools
+	$(call build,aarch64,--toolchain $(CURDIR)/tools/toolchains/aarch64.cmake -DQUADRABO_TESTS=ON)
+	$(call ctest,aarch64)
+
+test-mingw: $(VENV)/tools
+	$(call build,mingw,--toolchain $(CURDIR)/tools/toolchains/mingw.cmake -DQUADRABO_TESTS=ON \
+		-DCMAKE_CXX_FLAGS_RELEASE=-O1)
+	$(call ctest,mingw)
+
+# As on a Mac: Clang, its own standard library, and no OpenMP. A missing #include shows too.
+test-libcxx: $(VENV)/tools
+	$(call build,libcxx,-DQUADRABO_TESTS=ON -DQUADRABO_HWCAPS=none -DCMAKE_CXX_COMPILER=$(CLANG) \
+		-DCMAKE_CXX_FLAGS="-stdlib=libc++ -D_LIBCPP_REMOVE_TRANSITIVE_INCLUDES" \
+		-DCMAKE_CXX_FLAGS_RELEASE=-O1 -DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON)
+	$(call ctest,libcxx)
 
 # The install is moved before it is used, which shows that it holds no absolute path.
 test-package: $(VENV)/tools

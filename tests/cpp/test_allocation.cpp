@@ -1,6 +1,7 @@
 // Replaces operator new for the whole process, the library included.
 #include <atomic>
 #include <cstdlib>
+#include <thread>
 
 #include "expect.hpp"
 #include "quadrabo/quadrabo.h"
@@ -8,8 +9,26 @@
 
 using namespace quadrabo;
 
-std::atomic<long> allocations = 0, aligned_allocations = 0;
+std::atomic<long> allocations = 0, aligned_allocations = 0, aligned_frees = 0;
 std::atomic<bool> exhausted = false;
+
+void* allocate_aligned(Size size, Size alignment) {
+#ifdef _WIN32
+  return _aligned_malloc(size, alignment);
+#else
+  void* data;
+  return posix_memalign(&data, alignment, size) == 0 ? data : nullptr;
+#endif
+}
+
+void free_aligned(void* data) {
+  aligned_frees += data != nullptr;
+#ifdef _WIN32
+  _aligned_free(data);
+#else
+  std::free(data);
+#endif
+}
 
 // The array forms are replaced too, because AddressSanitizer's would not call the plain ones.
 void* operator new(Size size) {
@@ -19,7 +38,7 @@ void* operator new(Size size) {
 }
 void* operator new(Size size, std::align_val_t alignment) {
   ++aligned_allocations;
-  if (void* data; posix_memalign(&data, static_cast<Size>(alignment), size) == 0) return data;
+  if (void* data = allocate_aligned(size, static_cast<Size>(alignment))) return data;
   throw std::bad_alloc();
 }
 void* operator new(Size size, const std::nothrow_t&) noexcept {
@@ -32,12 +51,12 @@ void* operator new[](Size size, std::align_val_t alignment) {
 }
 void operator delete(void* data) noexcept { std::free(data); }
 void operator delete(void* data, Size) noexcept { std::free(data); }
-void operator delete(void* data, std::align_val_t) noexcept { std::free(data); }
-void operator delete(void* data, Size, std::align_val_t) noexcept { std::free(data); }
+void operator delete(void* data, std::align_val_t) noexcept { free_aligned(data); }
+void operator delete(void* data, Size, std::align_val_t) noexcept { free_aligned(data); }
 void operator delete[](void* data) noexcept { std::free(data); }
 void operator delete[](void* data, Size) noexcept { std::free(data); }
-void operator delete[](void* data, std::align_val_t) noexcept { std::free(data); }
-void operator delete[](void* data, Size, std::align_val_t) noexcept { std::free(data); }
+void operator delete[](void* data, std::align_val_t) noexcept { free_aligned(data); }
+void operator delete[](void* data, Size, std::align_val_t) noexcept { free_aligned(data); }
 
 double wavy(View x) {
   double sum = 0;
@@ -99,6 +118,17 @@ void nor_does_it_through_c() {
   EXPECT(status == QUADRABO_NO_MEMORY && !tuner);
 }
 
+void a_thread_that_ends_frees_its_buffers() {
+  const long before = aligned_allocations - aligned_frees;
+  long kept = 0;
+  std::thread([&] {
+    const CallScope alone(1);
+    steady_allocations(12, TunerOptions{.bounds = {{0, 1}, {0, 1}}});
+    kept = aligned_allocations - aligned_frees - before;
+  }).join();
+  EXPECT(kept > 0 && aligned_allocations - aligned_frees == before);
+}
+
 int main() {
   std::vector<Group> singles;
   for (Size knob = 0; knob < 12; ++knob) singles.push_back({{knob}, {0.3}});
@@ -106,5 +136,6 @@ int main() {
   a_fixed_model_allocates_nothing(30, 5, {{{0, 1}, {0.4, 0.4}}, {{2, 3, 4}, {1, 1, 1}}});
   nor_does_it_through_c();
   the_counters_see_into_the_library();
+  a_thread_that_ends_frees_its_buffers();
   return failures;
 }

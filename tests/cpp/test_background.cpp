@@ -1,6 +1,8 @@
 // Fits on another thread. `make sanitize-threads` runs this under ThreadSanitizer.
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <chrono>
 #include <thread>
@@ -61,6 +63,7 @@ void test_moving_and_destroying_in_mid_fit() {
   EXPECT(converges(second));
 }
 
+#ifndef _WIN32
 void test_forking_in_mid_fit() {
   Tuner tuner = busy(2);
   const pid_t child = fork();
@@ -72,6 +75,7 @@ void test_forking_in_mid_fit() {
   EXPECT(converges(tuner));
   EXPECT(waitpid(child, &status, 0) == child && status == 0);
 }
+#endif
 
 void test_from_c() {
   const double low[] = {0, 0}, high[] = {1, 1};
@@ -89,7 +93,9 @@ void test_from_c() {
 int main() {
   test_several_tuners_at_once();
   test_moving_and_destroying_in_mid_fit();
+#ifndef _WIN32
   test_forking_in_mid_fit();
+#endif
   test_from_c();
   // The process ends in mid-fit, for one tuner that is never destroyed and one that is.
   [[maybe_unused]] static const Tuner* volatile const kept = new Tuner(busy(8));

@@ -124,9 +124,16 @@ void each_thread_has_its_own_error() {
   EXPECT(refused(status, "tuner is NULL"));
 }
 
+#if defined(__MINGW32__) && defined(__x86_64__)
+// glibc's calls. The vector unit's register has a mask for each flag, seven bits above it.
+void feenableexcept(int traps) { __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() & ~(traps << 7)); }
+void fedisableexcept(int traps) { __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | traps << 7); }
+int fegetexcept() { return ~__builtin_ia32_stmxcsr() >> 7 & FE_ALL_EXCEPT; }
+#endif
+
 // As a Fortran program does.
 void a_host_may_trap_invalid_operations() {
-#if defined(__GLIBC__) && defined(__x86_64__)
+#if (defined(__GLIBC__) || defined(__MINGW32__)) && defined(__x86_64__)
   const double x0[] = {0.5, 9}, lowest[] = {-HUGE_VAL}, highest[] = {2};
   const int traps = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
   feenableexcept(traps);
@@ -154,5 +161,8 @@ int main() {
   bad_calls_are_refused();
   each_thread_has_its_own_error();
   EXPECT(std::string_view(quadrabo_version()) == version());
+#ifdef __aarch64__
+  EXPECT(std::string_view(instruction_set()) == "neon");
+#endif
   return failures;
 }

@@ -1,4 +1,6 @@
 // The local models' numerics, against the written formula, differences and a fine grid.
+#include <numbers>
+
 #include "expect.hpp"
 #include "surrogate/local/local_model.hpp"
 
@@ -92,7 +94,7 @@ void the_kernel_and_its_derivatives_follow_the_formula() {
 }
 
 double density(double error, double variance) {
-  return std::exp(-error * error / (2 * variance)) / std::sqrt(2 * M_PI * variance);
+  return std::exp(-error * error / (2 * variance)) / std::sqrt(2 * std::numbers::pi * variance);
 }
 
 // A site times the others' belief has the mean and the variance of the exact posterior.
