@@ -1,6 +1,7 @@
 """Options that are given on reopening, or by several optimisers on one file."""
 
 import json
+import os
 import sqlite3
 import sys
 import zlib
@@ -136,7 +137,7 @@ def test_a_file_with_clashing_options_loses_the_later_one(path):
 
 
 def test_ctrl_c_anywhere_in_a_change_leaves_the_old_state_or_the_new():
-    files = ("_campaign/campaign.py", "_campaign/changes.py")
+    files = tuple(os.path.join("_campaign", name) for name in ("campaign.py", "changes.py"))
     left, outcomes = 0, set()
 
     def interrupt(frame, event, argument):

@@ -4,6 +4,7 @@ import pickle
 import shutil
 import sqlite3
 import struct
+import sys
 import zlib
 from contextlib import closing
 from pathlib import Path
@@ -20,7 +21,7 @@ from quadrabo.policies import UCB, AlternatingSearch, Schedule
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "run #1 ?%41 é.db"
+    return tmp_path / ("run #1 %41 é.db" if sys.platform == "win32" else "run #1 ?%41 é.db")
 
 
 def distance(new, old):

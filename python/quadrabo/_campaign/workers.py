@@ -5,7 +5,7 @@ from contextlib import suppress
 from copy import copy
 from functools import partial
 from itertools import islice
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
@@ -103,7 +103,7 @@ class FunctionRun(RunLoop):
                     if not running:
                         return
                     for _ in range(max(1, finished.qsize())):
-                        future = finished.get()
+                        future = _next(finished)
                         self._tell(running[future], future.result)
                         self._end(running.pop(future))
             except Exception:
@@ -111,7 +111,7 @@ class FunctionRun(RunLoop):
                     future.cancel()
                 self._tell_finished(running)
                 while running:
-                    finished.get()
+                    _next(finished)
                     self._tell_finished(running)
                 raise
         finally:
@@ -126,6 +126,13 @@ class FunctionRun(RunLoop):
                 with suppress(Exception):  # the first error is the one to report
                     self._tell(running[future], future.result)
             del running[future]
+
+
+def _next(finished: "SimpleQueue[Future[Any]]") -> "Future[Any]":
+    """On Windows, Ctrl-C goes unheard until a wait ends."""
+    while True:
+        with suppress(Empty):
+            return finished.get(timeout=0.2)
 
 
 def _failure(error: BaseException) -> Reply:

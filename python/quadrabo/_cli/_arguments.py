@@ -310,7 +310,8 @@ def _with_program(command: str, arguments: argparse.Namespace) -> Answer:
         import fcntl  # noqa: F401
     except ImportError:
         raise ImportError(
-            f"{command} needs fcntl, which only POSIX systems have; use ask and tell"
+            f"{command} needs fcntl, which only POSIX systems have; on Windows, use ask and tell, "
+            "or quadrabo.minimize from Python, or run this command under WSL"
         ) from None
     from . import _running
 

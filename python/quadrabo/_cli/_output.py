@@ -2,13 +2,14 @@
 
 import json
 import math
+import os
 import shlex
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -54,8 +55,13 @@ def show(answer: Answer, as_json: bool) -> None:
     print("".join(f"{line}\n" for line in lines), end="", file=stream, flush=True)
 
 
+def takes_escapes(stream: TextIO) -> bool:
+    """Windows Terminal obeys them, but the older console would print them."""
+    return stream.isatty() and (sys.platform != "win32" or "WT_SESSION" in os.environ)
+
+
 def note(text: str) -> None:
-    write_status(("\r\x1b[K" if sys.stderr.isatty() else "") + printable(text) + "\n")
+    write_status(("\r\x1b[K" if takes_escapes(sys.stderr) else "") + printable(text) + "\n")
 
 
 def write_status(text: str) -> None:

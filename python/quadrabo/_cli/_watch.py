@@ -22,7 +22,7 @@ from . import _inputs
 from ._answer import advice_answer, gain_lines
 from ._commands import state_of
 from ._files import target
-from ._output import Answer, field_text, note, show
+from ._output import Answer, field_text, note, show, takes_escapes
 from ._standing import duration
 
 PACED = 20  # the latest trials, whose times give the pace
@@ -73,7 +73,7 @@ def _update(onlooker: Onlooker, arguments: Namespace, every: float) -> None:
     except ValueError as error:  # as when the latest context leaves no legal setting
         remarks.append(f"there is no recommendation: {error}")
     frame = _frame(optimizer, view, advice, has_values, remarks)
-    if sys.stdout.isatty() and not (arguments.json or arguments.once):
+    if takes_escapes(sys.stdout) and not (arguments.json or arguments.once):
         sys.stdout.write(CLEAR)
     show(Answer(frame.data, frame.lines + [""] * (not arguments.once)), arguments.json)
     if arguments.html is not None:

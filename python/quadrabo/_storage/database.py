@@ -72,6 +72,12 @@ def telling_waits(tell: Callable[[str], None]) -> Iterator[None]:
         _on_wait.reset(token)
 
 
+def _uri(path: Path) -> str:
+    """SQLite refuses a host's name, as of a Windows share, unless that is part of the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else f"file://{uri.removeprefix('file:')}"
+
+
 class Database:
     """Connects anew for each transaction, so that threads, forks and pickles share no handle."""
 
@@ -97,7 +103,7 @@ class Database:
             raise IsADirectoryError(f"{self.path} is a directory; expected a campaign's file")
         if not (needed := self.path.parent if create else self.path).exists():
             raise FileNotFoundError(f"{needed} does not exist")
-        address = f"{self.path.as_uri()}?mode={'rwc' if create else self._mode}"
+        address = f"{_uri(self.path)}?mode={'rwc' if create else self._mode}"
         if self.path in _inherited:
             raise RuntimeError(
                 f"this process was forked while another thread was using {self.path}"

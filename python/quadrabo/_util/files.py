@@ -78,6 +78,11 @@ def _draft_of(given: Path) -> Iterator[BinaryIO]:
             yield stream
         if target.exists():
             shutil.copymode(target, draft)
-        draft.replace(target)
+        try:
+            draft.replace(target)
+        except PermissionError as error:
+            draft.chmod(0o600)  # Windows removes no file that is read-only
+            advice = "if another program has it open, close it there, or give another name"
+            raise PermissionError(error.errno, f"{error.strerror}; {advice}", str(given)) from None
     finally:
         draft.unlink(missing_ok=True)
