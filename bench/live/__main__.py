@@ -19,6 +19,7 @@ from bench.live.unseen import UNSEEN
 PROBLEMS = DESIGNED | UNSEEN
 FIRST_SEED, SEEDS, FEW_SEEDS, SLOW_SEEDS = 1000, 20, 3, 1
 SLOW_SECONDS = 150  # of CPU time, after which a slow peer's run is stopped
+HEADLINE = {("Optuna GP", "fibre"), ("Optuna GP", "fenced")}  # these have more, run to the end
 Results = dict[records.Job, records.Record]
 
 
@@ -26,7 +27,7 @@ def seeds(method: str, name: str) -> int:
     if method in MEMORIES:
         return FEW_SEEDS * (name == "circling")
     if method in SLOW_PEERS:
-        return SLOW_SEEDS * (name in DESIGNED)
+        return FEW_SEEDS if (method, name) in HEADLINE else SLOW_SEEDS * (name in DESIGNED)
     if method in NOISY_PEERS:
         return SEEDS // 2 * (name in DESIGNED)
     return SEEDS if name in DESIGNED else SEEDS // 2
@@ -35,7 +36,8 @@ def seeds(method: str, name: str) -> int:
 def run(job: records.Job) -> records.Record:
     method, name, seed = job
     machine = PROBLEMS[name](np.random.default_rng(seed))
-    meter = Meter(machine, seed, SLOW_SECONDS if method in SLOW_PEERS else np.inf)
+    is_capped = method in SLOW_PEERS and (method, name) not in HEADLINE
+    meter = Meter(machine, seed, SLOW_SECONDS if is_capped else np.inf)
     answer, steps = METHODS[method](meter, seed), len(meter.values)
     record = {"score": float(f"{meter.score(answer):.5g}"), "steps": steps, "of": machine.steps}
     if machine.losses:

@@ -23,9 +23,9 @@ def stored(name: str) -> dict[records.Job, records.Record]:
     return {(r["method"], r["problem"], r["seed"]): r for r in map(json.loads, lines)}
 
 
-def run_missing(methods: list[str], seeds: int, cap: float) -> None:
+def run_missing(methods: list[str], names: list[str], seeds: int, cap: float) -> None:
     runs = stored(NAME)
-    for job in [(m, name, seed) for seed in range(seeds) for name in MAIN for m in methods]:
+    for job in [(m, name, seed) for seed in range(seeds) for name in names for m in methods]:
         method, name, seed = job
         if job in runs and not (runs[job]["stopped"] and runs[job]["cap"] < cap):
             continue
@@ -62,6 +62,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=0, help="0 only writes the table")
     parser.add_argument("--cap", type=float, default=1200, help="CPU seconds for one run")
     parser.add_argument("--methods", nargs="+", choices=SPECIALISTS, default=list(SPECIALISTS))
+    parser.add_argument("--problems", nargs="+", choices=MAIN, default=list(MAIN))
     arguments = parser.parse_args()
-    run_missing(arguments.methods, arguments.seeds, arguments.cap)
+    run_missing(arguments.methods, arguments.problems, arguments.seeds, arguments.cap)
     records.publish("benchmarks.md", NAME, table())

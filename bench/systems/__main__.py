@@ -12,7 +12,7 @@ from bench.common import records
 from bench.systems import kernels, methods, tables
 from bench.systems.methods import METHODS
 
-SEEDS = {"quadrabo": 24, "Random": 24, "Optuna TPE": 24, "Optuna GP": 2, "SMAC3": 2}
+SEEDS = {"quadrabo": 24, "Random": 24, "Optuna TPE": 24, "Optuna GP": 3, "SMAC3": 2}
 KERNELS, MOLECULES = ("gpu_convolution", "gpu_gemm"), "redoxmers"
 DESCRIBED = f"{MOLECULES}, descriptors"
 PAGE = "real-systems.md"

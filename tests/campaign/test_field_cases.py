@@ -98,8 +98,17 @@ def test_one_wild_reading(when, factor, seed):
     assert bowl(optimizer.recommend().x) < 0.02
 
 
-def test_an_objective_that_spans_many_decades():
-    assert bowl(qb.minimize(lambda x: 10 ** (2 * bowl(x)), BOX, 60, seed=0).x) < 0.05
+@holds(0.8, poor=0.5)
+def test_an_objective_that_spans_many_decades(seed):
+    assert bowl(qb.minimize(lambda x: 10 ** (2 * bowl(x)), BOX, 60, seed=seed).x) < 0.05
+
+
+@holds(0.97, poor=0.8)
+def test_a_short_run_that_converges_keeps_its_first_values(seed):
+    optimizer = qb.Optimizer({"a": (-1, 1), "solvent": qb.Choice(["water", "oil"])}, seed=seed)
+    run(optimizer, lambda x: (x["a"] - 0.3) ** 2 + (x["solvent"] == "oil"), 21)
+    optimizer.discard(0)  # the model is then fitted afresh
+    assert optimizer.recommend().x["solvent"] == "water"
 
 
 def test_a_fixed_knob():
