@@ -43,7 +43,7 @@ PYTEST_PARALLEL := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/python 
 .PHONY: demo test test-quick test-python test-pythons test-newest test-strict test-native \
 	test-package test-subdirectory test-integrations check-clang wheel install-wheel test-wheel \
 	test-git-install test-aarch64 test-mingw test-libcxx release-check docs sanitize \
-	sanitize-threads lint bench-env bench-native clean
+	sanitize-threads lint bench-env bench-build bench-native clean
 .PRECIOUS: $(VENV)/extra-% build/python%/bin/python
 # Targets share one environment, and each build uses every core already.
 .NOTPARALLEL:
@@ -159,8 +159,10 @@ lint: $(VENV)/extra-lint
 bench-env: $(VENV)/installed $(VENV)/extra-bench
 
 MARCH := native
-bench-native: $(VENV)/tools
+bench-build: $(VENV)/tools
 	$(call build,bench-$(MARCH),-DQUADRABO_BENCH=ON -DCMAKE_CXX_FLAGS=-march=$(MARCH))
+
+bench-native: bench-build
 	build/bench-$(MARCH)/bench/native/microbenchmarks --benchmark_out=build/bench-$(MARCH).json $(ARGS)
 
 clean:

@@ -4,7 +4,7 @@ Writes the tables and the figure of docs/speed.md. Run it on an idle machine.
 """
 
 from bench.common import records
-from bench.speed.methods import METHODS, POLICIES, time_steps
+from bench.speed.methods import METHODS, time_steps
 
 OURS, FIXED, TPE, GP, LOG_EI, PATHWISE = SHOWN = list(METHODS)[:6]
 COLUMNS = [(20, 100), (20, 1000), (20, 10_000), (5, 100), (80, 100)]  # knobs, observations
@@ -21,7 +21,6 @@ STEPS: dict[Case, int] = {
         for dim, count in COLUMNS
         if count <= 1000
     },
-    **{(policy, 20, 2000): 200 for policy in POLICIES},
     (OURS, 20, 0): 10_000,
 }
 
@@ -45,29 +44,19 @@ def ratio_table(found: dict[Case, dict[str, float]]) -> str:
 
     rows = [
         *(
-            (f"Defaults from {n:,} rows", mean(OURS, n), f"Optuna TPE at {n:,}", mean(TPE, n), 1)
+            (f"Defaults from {n:,} rows", mean(OURS, n), f"Optuna TPE at {n:,}", mean(TPE, n))
             for n in (100, 1000, 10_000)
         ),
-        ("Defaults, 100 to 200", mean(OURS, 100), "Optuna GP at 100", mean(GP, 100), 20),
-        ("Defaults, 1,000 to 2,000", mean(OURS, 1000), "Optuna GP at 1,000", mean(GP, 1000), 500),
-        ("Slowest step of 10,000", found[OURS, 20, 0]["slowest"], "the same", mean(GP, 1000), 10),
-        *(
-            (f"`{p}`, observed cost, at 2,000", mean(p, 2000), "the same", mean(GP, 1000), 100)
-            for p in POLICIES
-        ),
-        ("Fixed model at 100", mean(FIXED, 100), "BoTorch Thompson", mean(PATHWISE, 100), 1000),
+        ("Defaults from 100 rows", mean(OURS, 100), "Optuna GP at 100", mean(GP, 100)),
+        ("Defaults from 1,000 rows", mean(OURS, 1000), "Optuna GP at 1,000", mean(GP, 1000)),
+        ("Slowest step of 10,000", found[OURS, 20, 0]["slowest"], "the same", mean(GP, 1000)),
+        ("Fixed model at 100", mean(FIXED, 100), "BoTorch Thompson", mean(PATHWISE, 100)),
     ]
     return records.table(
-        ["Step", "ms", "Against", "Times faster", "Target"],
+        ["Step, 20 knobs", "ms", "Against", "Times faster"],
         [
-            [
-                name,
-                records.figures(1e3 * ours),
-                peer,
-                records.figures(theirs / ours),
-                records.figures(target),
-            ]
-            for name, ours, peer, theirs, target in rows
+            [name, records.figures(1e3 * ours), peer, records.figures(theirs / ours)]
+            for name, ours, peer, theirs in rows
         ],
     )
 

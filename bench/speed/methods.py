@@ -78,6 +78,30 @@ def with_cost(policy: str, dim: int, count: int) -> Step:
     return timed(dim, cycle)
 
 
+def with_front(objectives: int, dim: int, count: int) -> Step:
+    """On DTLZ2, whose front is part of the unit sphere. Half of the observations lie on it."""
+    names = [f"y{i}" for i in range(objectives)]
+
+    def readings(x: Array) -> dict[str, Array]:
+        angles, rest = np.pi / 2 * x[: objectives - 1], x[objectives - 1 :]
+        radius, values = 1 + np.sum((rest - 0.5) ** 2, axis=0), []
+        for angle in angles:
+            values.append(radius * np.sin(angle))
+            radius = radius * np.cos(angle)
+        return dict(zip(names, [radius, *values[::-1]], strict=True))
+
+    points = np.random.default_rng(0).random((count, dim))
+    points[::2, objectives - 1 :] = 0.5
+    optimizer = qb.Optimizer([(0, 1)] * dim, objectives=dict.fromkeys(names, "minimize"), seed=0)
+    optimizer.observe(points, readings(points.T))
+
+    def cycle(_: Measure) -> None:
+        trial = optimizer.ask()
+        optimizer.tell(trial, readings(np.array(trial.x)))
+
+    return timed(dim, cycle)
+
+
 def optuna(sampler: str, dim: int, count: int) -> Step:
     import optuna
 
@@ -127,6 +151,7 @@ def botorch(fixed: bool, dim: int, count: int) -> Step:
 
 
 POLICIES = ["auto", "ucb", "greedy_search", "alternating_search"]
+FRONTS = {"Two objectives": partial(with_front, 2), "Three objectives": partial(with_front, 3)}
 METHODS: dict[str, Callable[[int, int], Step]] = {
     "quadrabo": partial(quadrabo, False),
     "quadrabo, fixed model": partial(quadrabo, True),
@@ -135,6 +160,7 @@ METHODS: dict[str, Callable[[int, int], Step]] = {
     "BoTorch log-EI": partial(botorch, False),
     "BoTorch Thompson": partial(botorch, True),
     **{policy: partial(with_cost, policy) for policy in POLICIES},
+    **FRONTS,
 }
 
 
@@ -144,4 +170,5 @@ def time_steps(method: str, dim: int, count: int, steps: int) -> dict[str, float
     METHODS[method](dim, 12)()
     step = METHODS[method](dim, count)
     seconds = [step() for _ in range(steps)]
-    return {"mean": float(np.mean(seconds)), "slowest": max(seconds), "MiB": records.peak_mib()}
+    times = {"mean": np.mean(seconds), "median": np.median(seconds), "slowest": max(seconds)}
+    return {key: float(value) for key, value in times.items()} | {"MiB": records.peak_mib()}

@@ -1,6 +1,6 @@
 """Runs the C++ microbenchmarks at each instruction-set level. Needs Google Benchmark.
 
-Writes the data, a table and a figure of docs/speed.md. Run it on an idle machine.
+Writes the data, a table and a figure of docs/speed-details.md. Run it on an idle machine.
 """
 
 import argparse
@@ -110,5 +110,5 @@ if __name__ == "__main__":
             for name, entry in found.items()
         ],
     )
-    records.publish("speed.md", "bandwidth", bandwidth_table(measured[levels[-1]]))
+    records.publish("speed-details.md", "bandwidth", bandwidth_table(measured[levels[-1]]))
     plot(measured)
