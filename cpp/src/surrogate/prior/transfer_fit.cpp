@@ -122,6 +122,8 @@ class TransferModel::Fitter {
 
  private:
   void linearize() {
+    if (linearized_at_ == model_.weights_) return;
+    linearized_at_ = model_.weights_;
     Vector own(features_.rows());
     for (Size row = 0; row < count_; ++row) {
       model_.features(data_.point(row), own);
@@ -253,7 +255,7 @@ class TransferModel::Fitter {
   bool has_own_scale_;
   double own_sd_, base_, length_ = 0, misfit_ = 0, promise_ = 0;
   Matrix features_, correlations_;
-  Vector sds_, latents_, step_;
+  Vector sds_, latents_, step_, linearized_at_;
 };
 
 void TransferModel::update(const Data& data) {
@@ -267,11 +269,15 @@ void TransferModel::update(const Data& data) {
     if (fitter.improve(4) < warm) std::tie(logs_, weights_) = found;
   }
   fitted_rows_ = data.size();
-  restore(data);
+  conclude(fitter, data);
 }
 
 void TransferModel::restore(const Data& data) {
   Fitter fitter(*this, data);
+  conclude(fitter, data);
+}
+
+void TransferModel::conclude(Fitter& fitter, const Data& data) {
   evidence_ = fitter.settle();
   if (std::isfinite(evidence_) && fitter.drop_outliers()) fitter.settle();  // which is no evidence
   if (!std::isfinite(evidence_) && data.size()) {  // so that it can still be asked

@@ -41,6 +41,8 @@ class TransferModel final : public Surrogate {
   enum Log : Size { unit, shift_sd, residual_sd, residual_length, noise, count };
   struct Reference;
   class Fitter;
+  void conclude(Fitter& fitter,
+                const Data& data);  // at the weights and hyperparameters as they are
 
   // The derivatives of gain * m(x + shift) by the gain and by each shift. The first is m itself.
   void features(View x, Span out) const;
