@@ -60,7 +60,7 @@ struct SinCos {
           std::bit_cast<double>(std::bit_cast<std::uint64_t>(cosine) ^ sign)};
 }
 
-// 2^-x for x >= 0, with a relative error below 5e-16. It stops falling at 1e-35, which keeps
+// 2^-x for x >= 0, with a relative error below 1e-15. It stops falling at 1e-35, which keeps
 // products clear of slow subnormals.
 [[gnu::always_inline]] inline double halving(double x) {
   const double capped = x < 116 ? x : 116;

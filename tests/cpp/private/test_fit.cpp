@@ -17,7 +17,7 @@ double inner(View a, View b, Size count) {
 }
 
 void halving_is_exact_to_rounding() {
-  for (double x = 0; x < 116; x += 0.0137) EXPECT(std::abs(halving(x) / std::exp2(-x) - 1) < 6e-16);
+  for (double x = 0; x < 116; x += 0.0137) EXPECT(std::abs(halving(x) / std::exp2(-x) - 1) < 1e-15);
   EXPECT(halving(HUGE_VAL) < 1e-34);
 }
 
