@@ -198,10 +198,12 @@ static std::vector<Source> sources_of(const TunerOptions& options, Size limits,
 
 CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine,
                                  const Plan& plan) {
-  return {.objective = {.dim = options.bounds.size(),
-                        .noise = options.noise,
-                        .features = options.features,
-                        .geometry = plan.geometry},
+  // If a later member of the same braces threw, GCC 12 would destroy this one's members twice.
+  ModelOptions objective{.dim = options.bounds.size(),
+                         .noise = options.noise,
+                         .features = options.features,
+                         .geometry = plan.geometry};
+  return {.objective = std::move(objective),
           .limits = checked_limits(machine),
           .has_cost = has_cost(options),
           .local = plan.local,

@@ -20,10 +20,6 @@ constexpr double read_back = 0.01;  // of a range: a knob this near to its setti
 
 // A setting is in the user's units, and a point in the unit cube.
 struct Tuner::State {
-  // Without a constructor, GCC 12 destroys a member twice if a later one throws.
-  State(TunerOptions options, MachineOptions machine)
-      : options(std::move(options)), machine(std::move(machine)) {}
-
   const TunerOptions options;
   const MachineOptions machine;
   const Size dim = options.bounds.size();
@@ -202,7 +198,7 @@ struct Tuner::State {
 Tuner::Tuner(TunerOptions options) : Tuner(std::move(options), {}) {}
 Tuner::Tuner(TunerOptions options, MachineOptions machine) {
   const NoTraps no_traps;
-  state_ = std::make_unique<State>(checked(std::move(options)), std::move(machine));
+  state_.reset(new State{checked(std::move(options)), std::move(machine)});
   if (state_->machine.refit == Refit::background) state_->models.fit_in_background();
 }
 Tuner::~Tuner() = default;
