@@ -63,7 +63,9 @@ void test_moving_and_destroying_in_mid_fit() {
   EXPECT(converges(second));
 }
 
-#ifndef _WIN32
+// A fork may copy the lock of AddressSanitizer's allocator while it is held, and the child then
+// hangs.
+#if !defined(_WIN32) && !defined(__SANITIZE_ADDRESS__)
 void test_forking_in_mid_fit() {
   Tuner tuner = busy(2);
   const pid_t child = fork();
@@ -93,7 +95,7 @@ void test_from_c() {
 int main() {
   test_several_tuners_at_once();
   test_moving_and_destroying_in_mid_fit();
-#ifndef _WIN32
+#if !defined(_WIN32) && !defined(__SANITIZE_ADDRESS__)
   test_forking_in_mid_fit();
 #endif
   test_from_c();
