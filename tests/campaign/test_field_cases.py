@@ -84,6 +84,14 @@ def test_failures_along_an_edge_are_not_taken_for_random_ones(seed):
     assert sum(trial.x[0] > 0.55 for trial in optimizer.trials[30:]) < 20
 
 
+def test_a_step_back_to_the_start_keeps_the_step_limit():
+    optimizer = qb.Optimizer([(-2, 2)], x0=[0], max_step=0.4, policy="ucb", seed=0)
+    points = np.linspace(-2, 2, 30)[:, None]
+    optimizer.observe(points, -points[:, 0])
+    optimizer.set_position([-0.4 - 1e-12])
+    assert -1e-9 < optimizer.ask().x[0] < 0
+
+
 def test_when_everything_fails_it_keeps_looking():
     result = qb.minimize(lambda x: None, BOX, 25, seed=0)
     assert result.x is None and result.value is None and distinct(result.trials)

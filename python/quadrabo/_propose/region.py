@@ -123,7 +123,9 @@ class StepRegion:
         setting = space.wrapped(np.minimum(np.maximum(setting, self.low), self.high))
         if (x0 := self.moves.x0) is not None:  # and one that is back at x0 has that value
             gaps = self.cache.points(space.turned(setting, x0)) - self._start
-            back = (np.abs(gaps) < NO_CHANGE) & (self.moves.max_step > 0)
+            near = space.turned(x0, (self.low + self.high) / 2)
+            back = (np.abs(gaps) < NO_CHANGE) & (self.low <= near) & (near <= self.high)
+            back &= self.moves.max_step > 0
             back[space.grids] = False
             setting = np.where(back & (space.low <= x0) & (x0 <= space.high), x0, setting)
         return setting
