@@ -15,16 +15,9 @@ Models make_models(Indices choices, std::vector<Group> groups, bool find_pairs, 
                    const std::vector<std::vector<std::shared_ptr<SourceModel>>>& listed) {
   std::vector<Source> sources;
   for (const auto& each : listed) sources.emplace_back(each.begin(), each.end());
-  const ModelOptions objective{choices.size(),
-                               choices,
-                               std::move(groups),
-                               find_pairs,
-                               remainder,
-                               warp,
-                               noise,
-                               memory,
-                               features.value_or(nullptr),
-                               plan ? plan->geometry : nullptr};
+  const AdditiveOptions objective{{choices.size(), choices, std::move(groups), find_pairs,
+                                   remainder, warp, noise, memory, features.value_or(nullptr)},
+                                  plan ? plan->geometry : nullptr};
   std::vector<Limit> limits;
   for (const auto& [low, high] : ends) limits.push_back({low, high});
   return Models({objective, limits, has_cost, keeps_rows, std::move(formula), std::move(references),

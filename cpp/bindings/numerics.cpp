@@ -113,7 +113,7 @@ Domain make_domain(const Array& lower, const Array& upper, const Array& position
   for (const auto& [knob, values] : levels) {
     domain.at(knob).levels = std::make_shared<Vector>(view(values).begin(), view(values).end());
   }
-  for (const Size knob : periodic) domain.at(knob).periodic = true;
+  for (const Size knob : periodic) domain.at(knob).growth = Axis::circular;
   check_domain(domain, domain.size());
   return domain;
 }

@@ -1,4 +1,9 @@
 file(GLOB public_tests CONFIGURE_DEPENDS test_*.cpp)
+# This compiles and links only while the first release's interface is whole.
+add_executable(released_interface ${PROJECT_SOURCE_DIR}/tests/released/79e002e/interface.cpp)
+target_link_libraries(released_interface PRIVATE quadrabo::quadrabo)
+target_compile_options(released_interface PRIVATE -O0)
+
 # The library hides what these test, so they link its object files.
 file(GLOB private_tests CONFIGURE_DEPENDS private/test_*.cpp)
 if(WIN32)

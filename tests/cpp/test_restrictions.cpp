@@ -12,7 +12,9 @@ using std::numbers::pi;
 double bowl(View x) { return std::pow(x[0] - 0.7, 2) + 2 * std::pow(x[1] - 0.6, 2); }
 bool is_below_the_curve(View x) { return x[0] * x[1] <= 0.2; }
 
-TunerOptions unit_square() { return {.bounds = {{0, 1}, {0, 1}}}; }
+struct Options : TunerOptions, ProblemOptions {};
+
+Options unit_square() { return {{.bounds = {{0, 1}, {0, 1}}}}; }
 
 Vector random_settings(Size count) {
   const Matrix points = uniform(count, 2, 1);
@@ -28,8 +30,9 @@ PriorRows earlier_rows(double scale) {
 void periodic_features_match_the_kernel_of_the_chord() {
   const Matrix points = uniform(40, 2, 2);
   for (const double lengthscale : {0.05, 0.3, 2.0}) {
-    const FourierFeatures features(2, {{{0, 1}, {lengthscale, 0.5}, 2}},
-                                   {.tolerance = 1e-6, .periodic = {true, false}});
+    const FourierFeatures features(
+        2, std::vector{
+               make_periodic_block({{0, 1}, {lengthscale, 0.5}, 2}, {0}, {.tolerance = 1e-6})});
     EXPECT(features.error_bound() <= 2e-6);
     Vector a(features.size()), b(features.size());
     for (Size i = 1; i < points.rows(); ++i) {
@@ -42,15 +45,15 @@ void periodic_features_match_the_kernel_of_the_chord() {
       EXPECT(near(product, 2 * std::exp(-distance * distance / 2), features.error_bound()));
     }
   }
-  const FourierFeatures alike(2, {{{0}, {0.3}}, {{1}, {0.3}}}, {.periodic = {false, true}});
-  for (const double frequency : alike.blocks()[1].frequencies[0]) {
+  const Block alike = make_periodic_block({{0, 1}, {0.3, 0.3}}, {1}, {});
+  for (const double frequency : alike.frequencies[1]) {
     EXPECT(near(std::remainder(frequency, 2 * pi), 0, 1e-9));
   }
-  EXPECT(throws([] { FourierFeatures(2, {{{0, 1}, {0.3, 0.3}}}, {.periodic = {true}}); }));
+  EXPECT(throws([] { make_periodic_block({{0}, {0.3}}, {0}, {.rule = Rule::random}); }));
 }
 
 void a_periodic_knob_goes_the_short_way_round() {
-  Tuner tuner({.bounds = {{-180, 180}}, .x0 = {150}, .max_step = {25}, .periodic = {true}});
+  Tuner tuner({.bounds = {{-180, 180}}, .x0 = {150}, .max_step = {25}}, {}, {.periodic = {true}});
   double here = 150;
   for (int step = 0; step < 25; ++step) {
     const double x = tuner.ask()[0];
@@ -63,14 +66,14 @@ void a_periodic_knob_goes_the_short_way_round() {
 }
 
 void every_setting_is_a_candidate_that_keeps_the_rule() {
-  TunerOptions options = unit_square();
+  Options options = unit_square();
   options.candidates = random_settings(300), options.rule = is_below_the_curve;
   const auto is_legal = [&](View x) {
     const Vector& all = options.candidates;
     return is_below_the_curve(x) &&
            std::search(all.begin(), all.end(), x.begin(), x.end()) != all.end();
   };
-  Tuner tuner(options);
+  Tuner tuner(options, {}, options);
   for (int step = 0; step < 20; ++step) {
     const View x = tuner.ask();
     EXPECT(is_legal(x));
@@ -83,9 +86,9 @@ void every_setting_is_a_candidate_that_keeps_the_rule() {
 }
 
 void a_rule_holds_beside_step_limits() {
-  TunerOptions options = unit_square();
+  Options options = unit_square();
   options.x0 = {0.1, 0.1}, options.max_step = {0.2}, options.rule = is_below_the_curve;
-  Tuner tuner(options);
+  Tuner tuner(options, {}, options);
   Vector here = options.x0;
   for (int step = 0; step < 30; ++step) {
     const View x = tuner.ask();
@@ -99,9 +102,9 @@ void a_rule_holds_beside_step_limits() {
 }
 
 void the_prior_that_fits_is_trusted() {
-  TunerOptions options = unit_square();
+  Options options = unit_square();
   options.priors = {earlier_rows(-3), earlier_rows(50)};
-  Tuner tuner(options);
+  Tuner tuner(options, {}, options);
   EXPECT(!tuner.best());
   for (int step = 0; step < 12; ++step) tuner.tell(bowl(tuner.ask()));
   EXPECT(tuner.best()->value < 0.01);
@@ -110,9 +113,9 @@ void the_prior_that_fits_is_trusted() {
 
 void bad_options_are_refused() {
   const auto refuses = [](const auto& change) {
-    TunerOptions options = unit_square();
+    Options options = unit_square();
     change(options);
-    return throws([&] { Tuner tuner(options); });
+    return throws([&] { Tuner tuner(options, {}, options); });
   };
   EXPECT(refuses([](auto& options) { options.periodic = {true}; }));
   EXPECT(refuses([](auto& options) { options.candidates = {0.1, 0.2, 0.3}; }));
@@ -124,7 +127,7 @@ void bad_options_are_refused() {
 }
 
 void the_c_interface_matches_the_class(bool listed) {
-  TunerOptions options = unit_square();
+  Options options = unit_square();
   options.periodic = {true, false}, options.rule = is_below_the_curve;
   options.priors = {earlier_rows(2)};
   const double low[] = {0, 0}, high[] = {1, 1};
@@ -145,7 +148,7 @@ void the_c_interface_matches_the_class(bool listed) {
   EXPECT(quadrabo_set_rule(tuner, nullptr, nullptr) == QUADRABO_INVALID);
   EXPECT(quadrabo_set_candidates(tuner, 1, high) == QUADRABO_INVALID);
 
-  Tuner twin(options);
+  Tuner twin(options, {}, options);
   Vector x(2), trust(1);
   for (int step = 0; step < 8; ++step) {
     EXPECT(!quadrabo_ask(tuner, x.data()) && std::ranges::equal(x, twin.ask()));

@@ -19,10 +19,12 @@ struct QUADRABO_API Axis {
   double weight = 0;      // cost per unit moved
   double charge = 0;      // cost of moving at all
   // For a log-scaled knob, log(high / low): distances are then those of exp(growth * x).
+  // For a periodic knob it is `circular`. Values a whole number apart are then the same, and the
+  // bounds are at most 1 apart, anywhere.
   double growth = 0;
-  // Values a whole number apart are the same. The bounds are then at most 1 apart, anywhere.
-  bool periodic = false;
+  static constexpr double circular = -1;
 
+  bool is_periodic() const { return growth == circular; }
   double cost(double x) const;
   double slope(double x) const;  // of the cost, on the side above `position`; below, negate it
   double snap(double x) const;   // the nearest legal value

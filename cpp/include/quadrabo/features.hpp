@@ -19,8 +19,6 @@ struct FeatureOptions {
   std::optional<Size> nodes;        // per axis (random: per group), in place of the tolerance
   std::uint64_t seed = 0;           // of the random rule
   Indices choices;                  // per knob: its number of unordered values, or 0; may be empty
-  // Per knob, or empty: whether 0 and 1 are one point. An offset d then counts as sin(pi d) / pi.
-  std::vector<bool> periodic;
 };
 
 // One group's features: amplitude_j * cos(frequency_j . x) for all j, then the same with sin.
@@ -43,6 +41,10 @@ struct Component {
 // Throws std::invalid_argument if the tolerance is out of reach or needs over `room` features.
 QUADRABO_API Block make_block(const Group& group, const FeatureOptions& options,
                               Size room = max_features);
+// The same with periodic knobs, for which 0 and 1 are one point. An offset d then counts as
+// sin(pi d) / pi. The random rule does not take them.
+QUADRABO_API Block make_periodic_block(const Group& group, const Indices& periodic,
+                                       const FeatureOptions& options, Size room = max_features);
 
 class QUADRABO_API FourierFeatures {
  public:

@@ -15,8 +15,6 @@ inline constexpr Size max_knobs = 500;
 // In ModelOptions::groups, a variance that is to be learned. So are empty lengthscales.
 inline constexpr double learned = 0;
 
-class Geometry;
-
 struct ModelOptions {
   Size dim = 0;
   Indices choices;            // per knob: its number of unordered values, or 0; may be empty
@@ -28,8 +26,6 @@ struct ModelOptions {
   Size memory = 0;              // use about this many of the latest rows; 0: all
   // In place of all that precedes `noise`. With `noise`, nothing is learned.
   std::shared_ptr<const FourierFeatures> features;
-  std::shared_ptr<const Geometry> geometry;  // the library's own; leave it null
-  bool smooth = true;  // whether a fit may take the groups for polynomials of low degree
 };
 
 // A function drawn from a model, in its units.

@@ -36,7 +36,10 @@ struct TunerOptions {
   // With both, the model is fixed: it has zero prior mean, and a step allocates nothing.
   std::shared_ptr<const FourierFeatures> features;  // on the bounds, scaled to the unit cube
   std::optional<double> noise;                      // sd, in the values' units
+};
 
+// What is known of the problem beforehand.
+struct ProblemOptions {
   std::vector<bool> periodic;  // per knob, or empty: whether its two bounds are one point
   Vector candidates;           // the only settings allowed, one after another; or empty for all
   // Whether a setting is legal; may be empty. Only calls of the tuner call it, thousands of times.
@@ -57,6 +60,7 @@ class QUADRABO_API Tuner {
  public:
   explicit Tuner(TunerOptions options);
   Tuner(TunerOptions options, MachineOptions machine);
+  Tuner(TunerOptions options, MachineOptions machine, ProblemOptions problem);
   ~Tuner();
   Tuner(Tuner&&) noexcept;
   Tuner& operator=(Tuner&&) noexcept;

@@ -16,7 +16,7 @@ constexpr double features_at_full_effort = 256;
 // constant, their features are accurate, and the search's tolerance is lost in the noise.
 bool groups_suffice(const AdditiveModel& model, const Draw& draw) {
   if (!draw.whole) return true;
-  const ModelOptions& options = model.options();
+  const AdditiveOptions& options = model.options();
   const auto is_smooth = [](const Group& group) { return group.nu == squared_exponential; };
   return !options.remainder && !options.find_pairs && model.latent_noise() > 10 * draw_tolerance &&
          draw.groups.features().blocks().size() == options.groups.size() &&

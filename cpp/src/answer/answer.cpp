@@ -176,7 +176,7 @@ Vector alternatives_of(const Models& models, const std::vector<Stake>& stakes, c
 bool presses(const std::vector<Stake>& stakes, const Query& query, Size knob) {
   const Axis& axis = query.domain[knob];
   if (axis.levels && axis.legal_levels().size() <= 2) return false;  // a switch is always on one
-  if (axis.periodic) return false;
+  if (axis.is_periodic()) return false;
   const double here = query.point[knob];
   const double side = here - axis.lower < on_bound ? 1 : axis.upper - here < on_bound ? -1 : 0;
   if (side == 0) return false;

@@ -47,7 +47,7 @@ bool PosteriorSlice::is_local(const Surrogate* model) const {
 }
 
 bool PosteriorSlice::is_given() const {
-  const ModelOptions& options = models_.column(column_).options();
+  const AdditiveOptions& options = models_.column(column_).options();
   return !is_local() && options.noise && options.groups[0].variance != learned;
 }
 

@@ -53,7 +53,7 @@ Vector find_tolerances(const Losses& losses, View centre, const Domain& domain,
   for (Size knob = 0; knob < centre.size(); ++knob) {
     for (double side : {-1, 1}) {
       const double bound = side < 0 ? domain[knob].lower : domain[knob].upper;
-      const double room = domain[knob].periodic ? 0.5 : side * (bound - centre[knob]);
+      const double room = domain[knob].is_periodic() ? 0.5 : side * (bound - centre[knob]);
       Ray& ray = rays.emplace_back(Ray{knob, side, room});
       if (ray.room <= 0) ray.found = HUGE_VAL;
       if (!free[knob]) ray.found = 0;

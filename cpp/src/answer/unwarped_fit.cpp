@@ -40,7 +40,7 @@ std::optional<AdditiveModel> unwarped_fit(const Models& models, const Query& que
     points.append(one_row(point));
     values.push_back(query.values[row][0]);
   }
-  ModelOptions options = model.options();
+  AdditiveOptions options = model.options();
   options.warp = false;
   AdditiveModel plain(options);
   plain.take({.table = points, .values = values});

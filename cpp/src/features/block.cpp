@@ -53,8 +53,8 @@ Block random_block(const Group& group, const FeatureOptions& options, Size room)
   return block;
 }
 
-Tensor make_tensor(const Group& group, const FeatureOptions& options, Rule rule, double tolerance,
-                   Size most_nodes) {
+Tensor make_tensor(const Group& group, const Indices& periodic, const FeatureOptions& options,
+                   Rule rule, double tolerance, Size most_nodes) {
   // The axes take most of the tolerance, and pruning takes what they leave.
   const double per_axis = std::expm1(std::log1p(0.8 * tolerance) / group.knobs.size());
   std::vector<Spectrum> axes;
@@ -62,9 +62,9 @@ Tensor make_tensor(const Group& group, const FeatureOptions& options, Rule rule,
     const double lengthscale = group.lengthscales[i];
     if (!options.choices.empty() && options.choices[group.knobs[i]] > 1) {
       axes.push_back(spectrum_of_choices(group.nu, lengthscale, options.choices[group.knobs[i]]));
-    } else if (!options.periodic.empty() && options.periodic[group.knobs[i]]) {
+    } else if (std::ranges::count(periodic, group.knobs[i])) {
       axes.push_back(spectrum_of_circle(group.nu, lengthscale, std::max(per_axis, 1e-13)));
-    } else if (i > 0 && options.choices.empty() && options.periodic.empty() &&
+    } else if (i > 0 && options.choices.empty() && periodic.empty() &&
                lengthscale == group.lengthscales[i - 1]) {
       axes.push_back(axes.back());
     } else if (options.nodes) {
@@ -95,8 +95,15 @@ void check_options(const Group& group, const FeatureOptions& options) {
 }  // namespace
 
 Block make_block(const Group& group, const FeatureOptions& options, Size room) {
+  return make_periodic_block(group, {}, options, room);
+}
+
+Block make_periodic_block(const Group& group, const Indices& periodic,
+                          const FeatureOptions& options, Size room) {
   check_kernel(group);
   check_options(group, options);
+  if (options.rule == Rule::random && !periodic.empty())
+    refuse("the random rule takes no periodic knobs");
   if (options.rule == Rule::random) return random_block(group, options, room);
   if (options.nodes) {
     const double size = std::pow(*options.nodes, group.knobs.size());
@@ -110,7 +117,7 @@ Block make_block(const Group& group, const FeatureOptions& options, Size room) {
   for (Rule rule : {Rule::equispaced, Rule::hermite, Rule::legendre}) {
     if (options.rule != Rule::smallest && options.rule != rule) continue;
     if (rule == Rule::hermite && group.nu != squared_exponential) continue;
-    Tensor tensor = make_tensor(group, options, rule, tolerance, most_nodes);
+    Tensor tensor = make_tensor(group, periodic, options, rule, tolerance, most_nodes);
     reachable = std::min(reachable, tensor.error());
     if (!options.nodes && tensor.error() > tolerance) continue;
     smallest_grid = std::min(smallest_grid, tensor.full_size());

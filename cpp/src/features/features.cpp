@@ -16,14 +16,10 @@ std::vector<Block> make_blocks(Size dim, const std::vector<Group>& groups, Featu
   if (!options.choices.empty() && options.choices.size() != dim) {
     refuse("choices has ", options.choices.size(), " entries; expected ", dim);
   }
-  if (!options.periodic.empty() && options.periodic.size() != dim) {
-    refuse("periodic has ", options.periodic.size(), " entries; expected ", dim);
-  }
   for (const Group& group : groups) check_knobs(group.knobs, dim);
 
   Random seeds(options.seed);
-  const bool repeatable =
-      options.rule != Rule::random && options.choices.empty() && options.periodic.empty();
+  const bool repeatable = options.rule != Rule::random && options.choices.empty();
   std::vector<Block> blocks;
   Size room = max_features;
   for (const Group& group : groups) {

@@ -13,7 +13,7 @@ Axis whole_range(Axis axis) {
   if (axis.lower == axis.upper) return axis;
   axis.lower = axis.levels ? axis.levels->front() : 0;
   axis.upper = axis.levels ? axis.levels->back() : 1;
-  if (!axis.periodic) return axis;
+  if (!axis.is_periodic()) return axis;
   // Its levels go round more than once, and it takes one turn of them around the position.
   const double lower = axis.position - 0.5, upper = axis.position + 0.5;
   axis.lower =
@@ -123,7 +123,7 @@ double Region::steps_to(View goal) const {
   double steps = 1;
   for (Size knob = 0; knob < goal.size(); ++knob) {
     const Axis& axis = domain[knob];
-    const double turns = axis.periodic ? std::round(goal[knob] - axis.position) : 0;
+    const double turns = axis.is_periodic() ? std::round(goal[knob] - axis.position) : 0;
     const double wish = goal[knob] - turns - axis.position;
     const double room = std::clamp(goal[knob] - turns, axis.lower, axis.upper) - axis.position;
     if (axis.lower < axis.upper && room * wish > 0) steps = std::max(steps, wish / room);

@@ -47,7 +47,7 @@ Indices Region::changes(View x) const {
   Indices knobs;
   for (Size knob = 0; knob < start.size(); ++knob) {
     const double gap = x[knob] - start[knob];
-    if (std::abs(gap - (domain[knob].periodic ? std::round(gap) : 0)) > no_change)
+    if (std::abs(gap - (domain[knob].is_periodic() ? std::round(gap) : 0)) > no_change)
       knobs.push_back(knob);
   }
   return knobs;
@@ -80,8 +80,9 @@ std::optional<Vector> Region::repaired(const Domain& whole, View wish, Random& r
       Indices changed = changes(x);
       const auto size = [&](Size knob) {
         const double back = whole[knob].snap(start[knob]);
-        const bool is_stuck = std::abs(std::remainder(back - start[knob],
-                                                      whole[knob].periodic ? 1 : 1e9)) > no_change;
+        const bool is_stuck =
+            std::abs(std::remainder(back - start[knob], whole[knob].is_periodic() ? 1 : 1e9)) >
+            no_change;
         return is_stuck ? HUGE_VAL
                         : std::abs(x[knob] - back) + 1e-9 * (seed_of(x) >> knob % 56 & 255);
       };

@@ -90,7 +90,8 @@ double Rules::violation(const Domain& box, Span x, Indices* blamed) const {
     // A step limit may keep it from its rest. It must then go on counting.
     const Axis& axis = box[when.knob];
     x[when.knob] = axis.snap(when.rest);
-    const double away = std::abs(std::remainder(x[when.knob] - when.rest, axis.periodic ? 1 : 1e9));
+    const double away =
+        std::abs(std::remainder(x[when.knob] - when.rest, axis.is_periodic() ? 1 : 1e9));
     if (away > 1e-9) add(1, when.counts.knobs());
   }
   for (const Expression& expression : expressions_) {

@@ -102,7 +102,7 @@ class Search {
   }
 
   double cost_curvature(const Box& box, Size i) const {
-    return axis(i).growth == 0 ? 0 : axis(i).growth * axis(i).slope(box.upper[i]);
+    return axis(i).growth <= 0 ? 0 : axis(i).growth * axis(i).slope(box.upper[i]);
   }
 
   // Evaluates the box's centre, bounds the box from there, and keeps it unless it is ruled out.

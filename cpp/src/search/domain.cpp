@@ -9,16 +9,16 @@ namespace quadrabo {
 
 double Axis::cost(double x) const {
   if (x == position) return 0;
-  if (growth == 0) return charge + weight * std::abs(x - position);
+  if (growth <= 0) return charge + weight * std::abs(x - position);
   return charge + weight * std::abs(std::exp(growth * x) - std::exp(growth * position));
 }
 
 double Axis::slope(double x) const {
-  return growth == 0 ? weight : weight * growth * std::exp(growth * x);
+  return growth <= 0 ? weight : weight * growth * std::exp(growth * x);
 }
 
 double Axis::snap(double x) const {
-  if (periodic && (x < lower || x > upper)) x -= std::round(x - (lower + upper) / 2);
+  if (is_periodic() && (x < lower || x > upper)) x -= std::round(x - (lower + upper) / 2);
   x = std::clamp(x, lower, upper);
   if (!levels || lower == upper) return x;
   const auto above = std::ranges::lower_bound(*levels, x);
@@ -44,7 +44,7 @@ void check_domain(const Domain& domain, Size dim) {
       refuse("knob ", knob, " has the bounds ", axis.lower, " and ", axis.upper,
              "; expected finite ones, the lower first");
     }
-    if (!(axis.weight >= 0 && axis.charge >= 0 && axis.growth >= 0) ||
+    if (!(axis.weight >= 0 && axis.charge >= 0 && (axis.growth >= 0 || axis.is_periodic())) ||
         !std::isfinite(axis.weight + axis.charge + axis.growth + axis.position)) {
       refuse("knob ", knob, " needs a finite position, and finite costs of 0 or more");
     }

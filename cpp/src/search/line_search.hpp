@@ -9,7 +9,7 @@ namespace quadrabo {
 
 // Whether search_line can take this axis: it is continuous, and its cost is linear.
 inline bool is_line(const Axis& axis) {
-  return !axis.levels && (axis.growth == 0 || axis.weight == 0);
+  return !axis.levels && (axis.growth <= 0 || axis.weight == 0);
 }
 
 // As branch_and_bound, for blocks that have `knob` as their only one.

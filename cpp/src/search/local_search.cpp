@@ -27,7 +27,7 @@ void descend(const Function& function, const Domain& domain, Vector& x, Size ite
     if (has_cost(axis)) side[i] = std::copysign(1.0, stays ? -slope[i] : x[i] - axis.position);
     lower[i] = side[i] > 0 ? std::max(axis.lower, axis.position) : axis.lower;
     upper[i] = side[i] < 0 ? std::min(axis.upper, axis.position) : axis.upper;
-    const bool goes_round = axis.periodic && upper[i] - lower[i] > 1 - 1e-9;
+    const bool goes_round = axis.is_periodic() && upper[i] - lower[i] > 1 - 1e-9;
     if (goes_round) lower[i] = x[i] - 0.5, upper[i] = x[i] + 0.5;
   }
   if (lower == upper) return;
@@ -37,7 +37,7 @@ void descend(const Function& function, const Domain& domain, Vector& x, Size ite
   };
   lbfgs(total, lower, upper, x, iterations);
   for (Size i = 0; i < x.size(); ++i) {
-    if (domain[i].periodic) x[i] = domain[i].snap(x[i]);
+    if (domain[i].is_periodic()) x[i] = domain[i].snap(x[i]);
   }
 }
 

@@ -76,7 +76,7 @@ class Visits {
     for (Size knob = 0; knob < x.size(); ++knob) {
       key[knob] = whole_[knob].snap(x[knob]);
       if (geometry_.gap(knob, key[knob], x[knob]) > read_back_gap) return {};
-      if (whole_[knob].periodic) key[knob] = std::fmod(std::round(1e9 * (key[knob] + 2)), 1e9);
+      if (whole_[knob].is_periodic()) key[knob] = std::fmod(std::round(1e9 * (key[knob] + 2)), 1e9);
     }
     return key;
   }

@@ -66,13 +66,11 @@ Size Models::part_column(Size index) const {
 }
 
 AdditiveModel Models::limit_model(Limit limit) const {
-  const ModelOptions& like = objective().options();
-  return AdditiveModel({.dim = like.dim,
-                        .choices = like.choices,
-                        .warp = false,
-                        .memory = like.memory,
-                        .geometry = like.geometry},
-                       limit);
+  const AdditiveOptions& like = objective().options();
+  return AdditiveModel(
+      {{.dim = like.dim, .choices = like.choices, .warp = false, .memory = like.memory},
+       like.geometry},
+      limit);
 }
 
 Data Models::data(const Reading& reading) const {

@@ -18,7 +18,7 @@ namespace quadrabo {
 inline double model_margin(bool given_features) { return given_features ? 0.05 : 4; }
 
 struct CampaignOptions {
-  ModelOptions objective;
+  AdditiveOptions objective;
   std::vector<Limit> limits;  // one per further reading
   bool has_cost = false;      // of moving the knobs
   // Learning where measurements fail needs every row, which a fixed model does not otherwise keep.

@@ -8,9 +8,9 @@
 #include "tuner/options.hpp"
 
 struct quadrabo_tuner {
-  quadrabo::TunerOptions options;
+  quadrabo::JointOptions options;
   quadrabo::MachineOptions machine;
-  quadrabo::Tuner tuner{options, machine};
+  quadrabo::Tuner tuner{options, machine, options};
   bool started = false;
 };
 
@@ -50,7 +50,7 @@ T* given(const char* name, T* pointer) {
 quadrabo_status set_options(quadrabo_tuner* tuner, const auto& change) noexcept {
   return guarded([&] {
     if (given("tuner", tuner)->started) refuse("options must come before the first ask or tell");
-    TunerOptions options = tuner->options;
+    JointOptions options = tuner->options;
     MachineOptions machine = tuner->machine;
     change(options, machine);
     *tuner = quadrabo_tuner{std::move(options), std::move(machine)};
@@ -58,16 +58,16 @@ quadrabo_status set_options(quadrabo_tuner* tuner, const auto& change) noexcept 
 }
 
 quadrabo_status set_option(quadrabo_tuner* tuner, const auto& change) noexcept {
-  return set_options(tuner, [&](TunerOptions& options, MachineOptions&) { change(options); });
+  return set_options(tuner, [&](JointOptions& options, MachineOptions&) { change(options); });
 }
 
 quadrabo_status set_machine(quadrabo_tuner* tuner, const auto& change) noexcept {
-  return set_options(tuner, [&](TunerOptions&, MachineOptions& machine) { change(machine); });
+  return set_options(tuner, [&](JointOptions&, MachineOptions& machine) { change(machine); });
 }
 
 quadrabo_status set_per_knob(quadrabo_tuner* tuner, Vector TunerOptions::* option, const char* name,
                              const double* numbers) noexcept {
-  return set_option(tuner, [&](TunerOptions& options) {
+  return set_option(tuner, [&](JointOptions& options) {
     given(name, numbers);
     (options.*option).assign(numbers, numbers + options.bounds.size());
   });
@@ -87,7 +87,7 @@ quadrabo_status quadrabo_create(size_t knobs, const double* low, const double* h
   return guarded([&] {
     *given("tuner", tuner) = nullptr;
     if (knobs > max_knobs) refuse("got ", knobs, " knobs; expected 1 to ", max_knobs);
-    TunerOptions options{.seed = seed};
+    JointOptions options{{.seed = seed}};
     for (Size knob = 0; knob < knobs; ++knob) {
       options.bounds.emplace_back(given("low", low)[knob], given("high", high)[knob]);
     }
@@ -114,16 +114,16 @@ quadrabo_status quadrabo_set_max_step(quadrabo_tuner* tuner, const double* step)
 }
 
 quadrabo_status quadrabo_set_budget(quadrabo_tuner* tuner, size_t budget) {
-  return set_option(tuner, [&](TunerOptions& options) { options.budget = budget; });
+  return set_option(tuner, [&](JointOptions& options) { options.budget = budget; });
 }
 
 quadrabo_status quadrabo_set_noise(quadrabo_tuner* tuner, double sd) {
-  return set_option(tuner, [&](TunerOptions& options) { options.noise = sd; });
+  return set_option(tuner, [&](JointOptions& options) { options.noise = sd; });
 }
 
 quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengthscale,
                                     const double* variance) {
-  return set_option(tuner, [&](TunerOptions& options) {
+  return set_option(tuner, [&](JointOptions& options) {
     given("lengthscale", lengthscale);
     given("variance", variance);
     std::vector<Group> groups;
@@ -135,7 +135,7 @@ quadrabo_status quadrabo_set_kernel(quadrabo_tuner* tuner, const double* lengths
 }
 
 quadrabo_status quadrabo_set_periodic(quadrabo_tuner* tuner, const int* periodic) {
-  return set_option(tuner, [&](TunerOptions& options) {
+  return set_option(tuner, [&](JointOptions& options) {
     given("periodic", periodic);
     options.periodic.assign(periodic, periodic + options.bounds.size());
   });
@@ -143,7 +143,7 @@ quadrabo_status quadrabo_set_periodic(quadrabo_tuner* tuner, const int* periodic
 
 quadrabo_status quadrabo_set_candidates(quadrabo_tuner* tuner, size_t count,
                                         const double* settings) {
-  return set_option(tuner, [&](TunerOptions& options) {
+  return set_option(tuner, [&](JointOptions& options) {
     if (count < 1 || count > most_candidates) {
       refuse("got ", count, " candidates; expected 1 to ", most_candidates);
     }
@@ -153,7 +153,7 @@ quadrabo_status quadrabo_set_candidates(quadrabo_tuner* tuner, size_t count,
 }
 
 quadrabo_status quadrabo_set_rule(quadrabo_tuner* tuner, quadrabo_rule rule, void* data) {
-  return set_option(tuner, [&](TunerOptions& options) {
+  return set_option(tuner, [&](JointOptions& options) {
     options.rule = [rule = given("rule", rule), data](View x) { return rule(x.data(), data) != 0; };
   });
 }
@@ -193,7 +193,7 @@ quadrabo_status quadrabo_set_refit(quadrabo_tuner* tuner, int refit) {
 
 quadrabo_status quadrabo_add_prior(quadrabo_tuner* tuner, size_t count, const double* settings,
                                    const double* values, const double* readings) {
-  return set_options(tuner, [&](TunerOptions& options, MachineOptions& machine) {
+  return set_options(tuner, [&](JointOptions& options, MachineOptions& machine) {
     if (count < 1 || count > most_source_rows) {
       refuse("the prior has ", count, " rows; expected 1 to ", most_source_rows);
     }

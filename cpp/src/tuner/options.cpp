@@ -22,11 +22,11 @@ void per_knob(const char* name, Vector& numbers, Size dim, double absent, double
   }
 }
 
-bool has_cost(const TunerOptions& options) {
+bool has_cost(const JointOptions& options) {
   return std::ranges::max(options.move_cost) > 0 || std::ranges::max(options.move_charge) > 0;
 }
 
-std::vector<Knob> knobs_of(const TunerOptions& options) {
+std::vector<Knob> knobs_of(const JointOptions& options) {
   std::vector<Knob> knobs;
   for (Size knob = 0; knob < options.bounds.size(); ++knob) {
     knobs.push_back({.is_free = options.max_step[knob] > 0, .is_periodic = options.periodic[knob]});
@@ -53,7 +53,7 @@ void check_limit_count(Size count) {
   if (count > most_limits) refuse("got ", count, " limits; the most is ", most_limits);
 }
 
-TunerOptions checked(TunerOptions options) {
+JointOptions checked(JointOptions options) {
   const Size dim = options.bounds.size();
   if (dim < 1 || dim > max_knobs) refuse("got ", dim, " knobs; expected 1 to ", max_knobs);
   if (!options.x0.empty() && options.x0.size() != dim) {
@@ -100,7 +100,7 @@ TunerOptions checked(TunerOptions options) {
   return options;
 }
 
-Matrix points_of(const TunerOptions& options, View settings) {
+Matrix points_of(const JointOptions& options, View settings) {
   const Size dim = options.bounds.size();
   Matrix points(settings.size() / dim, dim);
   for (Size i = 0; i < settings.size(); ++i) {
@@ -111,7 +111,7 @@ Matrix points_of(const TunerOptions& options, View settings) {
   return points;
 }
 
-Region region_of(const TunerOptions& options) {
+Region region_of(const JointOptions& options) {
   Region region{.domain = Domain(options.bounds.size()), .placed = !options.x0.empty()};
   const Matrix start = points_of(options, options.x0);
   region.start.assign(start.data(), start.data() + options.x0.size());
@@ -137,7 +137,7 @@ Region region_of(const TunerOptions& options) {
   return region;
 }
 
-Plan plan_of(const TunerOptions& options, const MachineOptions& machine, const Region& region) {
+Plan plan_of(const JointOptions& options, const MachineOptions& machine, const Region& region) {
   const Matrix x0 = points_of(options, options.x0);
   if (machine.safe && x0.rows() &&
       ((options.rule && !options.rule(options.x0)) ||
@@ -155,7 +155,7 @@ Plan plan_of(const TunerOptions& options, const MachineOptions& machine, const R
                     .has_prior = !options.priors.empty()});
 }
 
-static std::vector<Source> sources_of(const TunerOptions& options, Size limits,
+static std::vector<Source> sources_of(const JointOptions& options, Size limits,
                                       const Geometry& geometry) {
   if (options.priors.size() > most_sources) {
     refuse("got ", options.priors.size(), " priors; the most is ", most_sources);
@@ -196,13 +196,12 @@ static std::vector<Source> sources_of(const TunerOptions& options, Size limits,
   return sources;
 }
 
-CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine,
+CampaignOptions campaign_options(const JointOptions& options, const MachineOptions& machine,
                                  const Plan& plan) {
   // If a later member of the same braces threw, GCC 12 would destroy this one's members twice.
-  ModelOptions objective{.dim = options.bounds.size(),
-                         .noise = options.noise,
-                         .features = options.features,
-                         .geometry = plan.geometry};
+  AdditiveOptions objective{
+      {.dim = options.bounds.size(), .noise = options.noise, .features = options.features},
+      plan.geometry};
   return {.objective = std::move(objective),
           .limits = checked_limits(machine),
           .has_cost = has_cost(options),

@@ -6,16 +6,18 @@
 
 namespace quadrabo {
 
+struct JointOptions : TunerOptions, ProblemOptions {};
+
 void check_limit_count(Size count);
 
 // With one number per knob in each list of costs and steps.
-TunerOptions checked(TunerOptions options);
+JointOptions checked(JointOptions options);
 
 // `options` must have been checked.
-Matrix points_of(const TunerOptions& options, View settings);
-Region region_of(const TunerOptions& options);  // with no step limit yet
-Plan plan_of(const TunerOptions& options, const MachineOptions& machine, const Region& region);
-CampaignOptions campaign_options(const TunerOptions& options, const MachineOptions& machine,
+Matrix points_of(const JointOptions& options, View settings);
+Region region_of(const JointOptions& options);  // with no step limit yet
+Plan plan_of(const JointOptions& options, const MachineOptions& machine, const Region& region);
+CampaignOptions campaign_options(const JointOptions& options, const MachineOptions& machine,
                                  const Plan& plan);
 
 }  // namespace quadrabo

@@ -20,7 +20,7 @@ constexpr double read_back = 0.01;  // of a range: a knob this near to its setti
 
 // A setting is in the user's units, and a point in the unit cube.
 struct Tuner::State {
-  const TunerOptions options;
+  const JointOptions options;
   const MachineOptions machine;
   const Size dim = options.bounds.size();
   Region region = region_of(options);
@@ -73,7 +73,7 @@ struct Tuner::State {
                              .position = std::clamp(at, -farthest_position, 1 + farthest_position),
                              .weight = one_move * options.move_cost[knob] * width(knob),
                              .charge = one_move * options.move_charge[knob],
-                             .periodic = options.periodic[knob]};
+                             .growth = options.periodic[knob] ? Axis::circular : 0};
     }
   }
 
@@ -196,9 +196,12 @@ struct Tuner::State {
 };
 
 Tuner::Tuner(TunerOptions options) : Tuner(std::move(options), {}) {}
-Tuner::Tuner(TunerOptions options, MachineOptions machine) {
+Tuner::Tuner(TunerOptions options, MachineOptions machine)
+    : Tuner(std::move(options), std::move(machine), {}) {}
+Tuner::Tuner(TunerOptions options, MachineOptions machine, ProblemOptions problem) {
   const NoTraps no_traps;
-  state_.reset(new State{checked(std::move(options)), std::move(machine)});
+  JointOptions joint{std::move(options), std::move(problem)};
+  state_.reset(new State{checked(std::move(joint)), std::move(machine)});
   if (state_->machine.refit == Refit::background) state_->models.fit_in_background();
 }
 Tuner::~Tuner() = default;

@@ -78,7 +78,7 @@ double covariance(const Kernel& kernel, View x, View y) {
 // Three plain knobs, a choice and a pair, on more rows than one tile holds.
 struct Case {
   static constexpr Size rows = 275;
-  ModelOptions options{.dim = 4, .choices = {0, 0, 0, 3}};
+  AdditiveOptions options{{.dim = 4, .choices = {0, 0, 0, 3}}};
   Matrix points = uniform(rows, 4, 7);
   Vector values;
   Hyper hyper;

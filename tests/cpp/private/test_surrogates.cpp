@@ -66,12 +66,12 @@ int main() {
     window.push_back({Vector(at.begin(), at.end()), {values.back()}, {0}, 1.0 * row});
   }
 
-  AdditiveModel additive({.dim = dim});
+  AdditiveModel additive({{.dim = dim}});
   additive.take({.table = points, .values = values});
   expect_a_surrogate(additive);
   expect_shortcuts_to_the_mean(additive, points);
   // The columns that it has kept must grow with the rows.
-  AdditiveModel growing({.dim = dim});
+  AdditiveModel growing({{.dim = dim}});
   for (Size rows = 20; rows <= count; ++rows) {
     growing.take({.table = Rows(points).slice(0, rows), .values = View(values).first(rows)});
     expect_shortcuts_to_the_mean(growing, points);

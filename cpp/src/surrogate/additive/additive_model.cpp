@@ -24,10 +24,10 @@ constexpr double early_growth = 0.06, middle_growth = 0.12, late_growth = 0.25;
 constexpr double surprise_sds = 4, surprise_haste = 3;  // such an error brings it so much sooner
 constexpr double interval_sds = 1.96;                   // of a 95% interval
 
-bool learns(const ModelOptions& options) { return !(options.features && options.noise); }
+bool learns(const AdditiveOptions& options) { return !(options.features && options.noise); }
 
 // Whether a refit only sets the values' scale anew, and looks for outliers.
-bool is_given(const ModelOptions& options) {
+bool is_given(const AdditiveOptions& options) {
   const auto given = [](const Group& group) {
     return group.variance != learned && !group.lengthscales.empty();
   };
@@ -38,7 +38,7 @@ bool is_given(const ModelOptions& options) {
 // Whether matrix products beat so many single updates, when that makes `rows` in all.
 bool is_bulk(Size batch, Size rows) { return batch > 64 && 4 * batch > rows; }
 
-ModelOptions completed(ModelOptions options) {
+AdditiveOptions completed(AdditiveOptions options) {
   if (options.features) {
     options.dim = options.features->dim();
     options.find_pairs = options.remainder = options.warp = false;
@@ -79,7 +79,7 @@ ModelOptions completed(ModelOptions options) {
 }
 
 // Mutny and Krause's model as it is, only measured in its prior's sd.
-Hyper fixed_hyper(const ModelOptions& options) {
+Hyper fixed_hyper(const AdditiveOptions& options) {
   Hyper hyper = starting_point(options, 1);
   double variance = 0;
   for (const Group& group : options.groups) variance += group.variance;
@@ -90,7 +90,7 @@ Hyper fixed_hyper(const ModelOptions& options) {
 }
 
 // Refits grow apart geometrically, so their cost per row falls.
-bool refit_is_due(const ModelOptions& options, const ModelState& state, Size rows, Size batch) {
+bool refit_is_due(const AdditiveOptions& options, const ModelState& state, Size rows, Size batch) {
   const Size fresh = rows - state.built;
   if (is_bulk(batch, rows)) return true;
   const Size used = state.built - state.first;
@@ -104,7 +104,7 @@ bool refit_is_due(const ModelOptions& options, const ModelState& state, Size row
 }
 
 // Gives a solver these rows at once, in this order.
-void load_rows(Solver& solver, const ModelOptions& options, const Hyper& hyper, const Data& data,
+void load_rows(Solver& solver, const AdditiveOptions& options, const Hyper& hyper, const Data& data,
                Indices rows) {
   Vector latents, sds;
   latents.reserve(rows.size());
@@ -125,7 +125,7 @@ Indices rows_of(Load load) {
   return rows;
 }
 
-std::shared_ptr<Solver> build_solver(const ModelOptions& options, const ModelState& state,
+std::shared_ptr<Solver> build_solver(const AdditiveOptions& options, const ModelState& state,
                                      const Data& data) {
   const auto solver = options.features ? make_feature_solver(*options.features, state.hyper)
                                        : make_inducing_solver(state.hyper);
@@ -147,7 +147,7 @@ double variance_at_fit(const ModelState& state, const Data& data) {
 
 }  // namespace
 
-AdditiveModel::AdditiveModel(ModelOptions options, Limit limit)
+AdditiveModel::AdditiveModel(AdditiveOptions options, Limit limit)
     : options_(completed(std::move(options))), limit_(limit) {
   state_.hyper = is_fixed() ? fixed_hyper(options_) : starting_point(options_, 0.5);
   refit({.table = {nullptr, 0, dim()}});

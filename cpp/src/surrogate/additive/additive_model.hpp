@@ -18,10 +18,10 @@ struct Skill {
 
 class AdditiveModel final : public Surrogate {
  public:
-  explicit AdditiveModel(ModelOptions options, Limit limit = {});
+  explicit AdditiveModel(AdditiveOptions options, Limit limit = {});
 
   const Limit& limit() const { return limit_; }
-  const ModelOptions& options() const { return options_; }
+  const AdditiveOptions& options() const { return options_; }
   Size dim() const { return options_.dim; }
   Size size() const { return size_; }
   // A fixed model is Mutny and Krause's: its features and noise are given, and nothing is fitted.
@@ -104,7 +104,7 @@ class AdditiveModel final : public Surrogate {
   void absorb(const Data& data);  // its next row
   double widening() const;
 
-  ModelOptions options_;
+  AdditiveOptions options_;
   Limit limit_;
   Size size_ = 0;
   ModelState state_;

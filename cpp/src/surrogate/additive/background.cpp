@@ -160,7 +160,7 @@ bool AdditiveModel::adopt_fit(const Data& data, Worker& worker) {
 }
 
 void AdditiveModel::inherit(const AdditiveModel& other) {
-  const ModelOptions& theirs = other.options_;
+  const AdditiveOptions& theirs = other.options_;
   const auto same = [](const Group& a, const Group& b) { return a.knobs == b.knobs; };
   if (size_ == 0 && !options_.features && !theirs.features && options_.choices == theirs.choices &&
       options_.remainder == theirs.remainder && options_.warp == theirs.warp &&

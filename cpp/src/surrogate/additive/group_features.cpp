@@ -16,13 +16,12 @@ std::optional<Block> quadrature_block(const Group& group, const Kernel& kernel) 
   const Size knobs = group.knobs.size();
   if (knobs > 3) return {};
   FeatureOptions options{.rule = Rule::equispaced, .choices = kernel.choices};
-  for (const Knob& knob : kernel.geometry->knobs()) options.periodic.push_back(knob.is_periodic);
   // Rounding grows with the frequencies.
   const double exact = exact_tolerance / std::min(group.lengthscales[0], 1.0);
   if (group.nu == squared_exponential)
     options.tolerance = knobs == 1 ? exact : knobs == 2 ? 1e-9 : 1e-6;
   try {
-    return make_block(group, options, most_per_group);
+    return make_periodic_block(group, kernel.geometry->periodic(), options, most_per_group);
   } catch (const std::invalid_argument&) {  // too large
     return {};
   }

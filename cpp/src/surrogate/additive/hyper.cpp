@@ -167,7 +167,8 @@ double prior_penalty(const std::vector<Parameter>& parameters, View logs, const 
   return penalty;
 }
 
-std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& options, bool tied) {
+std::vector<Parameter> free_parameters(const Hyper& hyper, const AdditiveOptions& options,
+                                       bool tied) {
   std::vector<Parameter> parameters;
   for (Size part = 0; part < hyper.kernel.parts.size(); ++part) {
     const Group& group = hyper.kernel.parts[part];
@@ -201,7 +202,7 @@ std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& o
   return parameters;
 }
 
-bool is_tied(const Hyper& hyper, const ModelOptions& options) {
+bool is_tied(const Hyper& hyper, const AdditiveOptions& options) {
   bool any = false, equal = true;
   for (const Parameter& parameter : free_parameters(hyper, options, true)) {
     if (!parameter.tied) continue;
@@ -213,9 +214,9 @@ bool is_tied(const Hyper& hyper, const ModelOptions& options) {
   return any && equal;
 }
 
-bool warps(const ModelOptions& options) { return options.warp && fixed_scale(options) == 0; }
+bool warps(const AdditiveOptions& options) { return options.warp && fixed_scale(options) == 0; }
 
-Hyper starting_point(const ModelOptions& options, double additive) {
+Hyper starting_point(const AdditiveOptions& options, double additive) {
   // Smooth additive parts are the tails of waves with large amplitudes, and take no warp.
   const bool is_discrete = options.geometry->is_discrete(), pure = additive > 0.9 && !is_discrete;
   const auto usual = [&](Family family) {
@@ -241,7 +242,7 @@ Hyper starting_point(const ModelOptions& options, double additive) {
   return hyper;
 }
 
-Group new_pair(const ModelOptions& options, Size first, Size second) {
+Group new_pair(const AdditiveOptions& options, Size first, Size second) {
   const double usual = prior_of(Family::joint_lengthscale, options.dim).centre;
   Group pair{{first, second}, {usual, usual}, 0.1, options.groups[0].nu};
   for (const Group& group : options.groups) {
@@ -253,7 +254,7 @@ Group new_pair(const ModelOptions& options, Size first, Size second) {
   return pair;
 }
 
-void apply_fixed(const ModelOptions& options, Hyper& hyper) {
+void apply_fixed(const AdditiveOptions& options, Hyper& hyper) {
   const double unit = hyper.warp.spread * hyper.warp.sd;
   for (Size part = 0; part < options.groups.size(); ++part) {
     if (options.groups[part].variance == learned) continue;
@@ -265,13 +266,13 @@ void apply_fixed(const ModelOptions& options, Hyper& hyper) {
   }
 }
 
-double row_noise(const ModelOptions& options, const Hyper& hyper, double latent, double sd) {
+double row_noise(const AdditiveOptions& options, const Hyper& hyper, double latent, double sd) {
   if (sd == 0) return hyper.noise_variance;
   const double own = square(std::min(sd / hyper.warp.slope(latent), useless_sd));
   return options.noise ? std::max(own, hyper.noise_variance) : own + hyper.noise_variance;
 }
 
-double fixed_scale(const ModelOptions& options) {
+double fixed_scale(const AdditiveOptions& options) {
   double scale = options.noise.value_or(0);
   for (const Group& group : options.groups) scale = std::max(scale, std::sqrt(group.variance));
   return scale;

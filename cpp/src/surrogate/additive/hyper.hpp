@@ -8,7 +8,13 @@
 
 namespace quadrabo {
 
-// In the model's units. The kernel's first groups are those of ModelOptions, and found pairs
+// The public options, whose members are fixed, and those that only the library sets.
+struct AdditiveOptions : ModelOptions {
+  std::shared_ptr<const Geometry> geometry;  // if null, that of plain knobs and `choices`
+  bool smooth = true;  // whether a fit may take the groups for polynomials of low degree
+};
+
+// In the model's units. The kernel's first groups are those of AdditiveOptions, and found pairs
 // follow.
 struct Hyper {
   Kernel kernel;
@@ -51,29 +57,29 @@ double prior_penalty(const std::vector<Parameter>& parameters, View logs, const 
                      Vector* gradient = nullptr, Matrix* hessian = nullptr);
 
 // If `tied`, the knobs share one variance, one lengthscale, and one lengthscale in the remainder.
-std::vector<Parameter> free_parameters(const Hyper& hyper, const ModelOptions& options,
+std::vector<Parameter> free_parameters(const Hyper& hyper, const AdditiveOptions& options,
                                        bool tied = false);
 
 // Whether these are the values of tied parameters.
-bool is_tied(const Hyper& hyper, const ModelOptions& options);
+bool is_tied(const Hyper& hyper, const AdditiveOptions& options);
 
 // Whether the options leave the warp free to bend.
-bool warps(const ModelOptions& options);
+bool warps(const AdditiveOptions& options);
 
 // Where a fit starts from nothing. `additive` is the groups' share of the variance.
-Hyper starting_point(const ModelOptions& options, double additive);
+Hyper starting_point(const AdditiveOptions& options, double additive);
 
 // A new group for two knobs, with the kernel of their own groups where that is given.
-Group new_pair(const ModelOptions& options, Size first, Size second);
+Group new_pair(const AdditiveOptions& options, Size first, Size second);
 
 // Converts the variances and the noise that the options fix into the warp's present units.
-void apply_fixed(const ModelOptions& options, Hyper& hyper);
+void apply_fixed(const AdditiveOptions& options, Hyper& hyper);
 
 // The variance of one measurement's noise, in the model's units. Its own `sd` is a floor: a learned
 // noise adds to it, and a given one counts where it is larger.
-double row_noise(const ModelOptions& options, const Hyper& hyper, double latent, double sd);
+double row_noise(const AdditiveOptions& options, const Hyper& hyper, double latent, double sd);
 
 // The largest sd that the options fix, or 0.
-double fixed_scale(const ModelOptions& options);
+double fixed_scale(const AdditiveOptions& options);
 
 }  // namespace quadrabo

@@ -6,7 +6,7 @@
 
 namespace quadrabo {
 
-Model::Model(ModelOptions options) : parts_(new Parts{AdditiveModel(std::move(options))}) {}
+Model::Model(ModelOptions options) : parts_(new Parts{AdditiveModel({std::move(options)})}) {}
 Model::~Model() = default;
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;

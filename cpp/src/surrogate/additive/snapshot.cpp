@@ -37,7 +37,7 @@ Vector write_snapshot(ModelState state) {
   return writer.written();
 }
 
-ModelState read_snapshot(View snapshot, const ModelOptions& options, Size rows) {
+ModelState read_snapshot(View snapshot, const AdditiveOptions& options, Size rows) {
   Serializer reader(snapshot);
   reader.require(std::ranges::none_of(snapshot, [](double number) { return std::isnan(number); }));
   ModelState state{starting_point(options, 0.5)};

@@ -20,7 +20,7 @@ Data latest(Data data) {
 
 }  // namespace
 
-Priors::Priors(const ModelOptions& options, const std::vector<Source>& sources, Size columns)
+Priors::Priors(const AdditiveOptions& options, const std::vector<Source>& sources, Size columns)
     : readings_(columns), sources_(sources.size()) {
   if (sources_ > most_sources) refuse("got ", sources_, " sources; the most is ", most_sources);
   for (Size column = 0; column < columns; ++column) {

@@ -13,7 +13,7 @@ class Priors {
   // Past these rows the campaign's own models know enough, and the verdicts stay as they are.
   static constexpr Size most_rows = 120;
 
-  Priors(const ModelOptions& options, const std::vector<Source>& sources, Size columns);
+  Priors(const AdditiveOptions& options, const std::vector<Source>& sources, Size columns);
 
   // Before update(): compares a new row's value with what the trusted model, and what the
   // campaign's own, expect of it.

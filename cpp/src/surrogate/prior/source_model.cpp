@@ -96,8 +96,7 @@ SourceModel::SourceModel(const Geometry& campaign, Indices shared, const std::ve
   std::vector<Knob> knobs;
   for (const Size knob : shared_) knobs.push_back(campaign[knob]);
   knobs.insert(knobs.end(), others.begin(), others.end());
-  ModelOptions options{.dim = knobs.size(),
-                       .geometry = std::make_shared<Geometry>(knobs, is_warped_)};
+  AdditiveOptions options{{.dim = knobs.size()}, std::make_shared<Geometry>(knobs, is_warped_)};
   for (const Knob& knob : knobs) options.choices.push_back(knob.choices);
 
   const Indices rows = choose_rows(values, global_rows);

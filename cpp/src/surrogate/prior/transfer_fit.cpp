@@ -21,10 +21,11 @@ constexpr int halvings = 4;
 
 }  // namespace
 
-TransferModel::TransferModel(const ModelOptions& options, std::shared_ptr<const SourceModel> source)
+TransferModel::TransferModel(const AdditiveOptions& options,
+                             std::shared_ptr<const SourceModel> source)
     : source_(std::move(source)), points_(options.geometry) {
   const Geometry& geometry = *options.geometry;
-  ModelOptions plain{.dim = options.dim, .choices = options.choices, .geometry = options.geometry};
+  AdditiveOptions plain{{.dim = options.dim, .choices = options.choices}, options.geometry};
   for (Size knob = 0; knob < options.dim; ++knob) plain.groups.push_back({{knob}});
   usual_ = starting_point(plain, additive_share).kernel;
   usual_.trend = 0;

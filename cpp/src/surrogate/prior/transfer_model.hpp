@@ -14,7 +14,7 @@ namespace quadrabo {
 class TransferModel final : public Surrogate {
  public:
   // Without a source it is the residual alone, against which a source is judged.
-  TransferModel(const ModelOptions& options, std::shared_ptr<const SourceModel> source);
+  TransferModel(const AdditiveOptions& options, std::shared_ptr<const SourceModel> source);
 
   // Fits it to these rows, from where the last fit ended. In transfer_fit.cpp.
   void update(const Data& data);

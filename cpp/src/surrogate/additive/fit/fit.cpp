@@ -97,7 +97,7 @@ Vector logs_of(const std::vector<Parameter>& parameters, const Hyper& hyper) {
   return logs;
 }
 
-Fit descend(const Sample& sample, const ModelOptions& options, const Hyper& start, bool tied,
+Fit descend(const Sample& sample, const AdditiveOptions& options, const Hyper& start, bool tied,
             Size iterations, const Likelihood* like) {
   const std::vector<Parameter> parameters = free_parameters(start, options, tied);
   const Size count = parameters.size();
@@ -139,12 +139,12 @@ Fit descend(const Sample& sample, const ModelOptions& options, const Hyper& star
 
 }  // namespace
 
-Fit fit(const Sample& sample, const ModelOptions& options, const Hyper& start, Size iterations,
+Fit fit(const Sample& sample, const AdditiveOptions& options, const Hyper& start, Size iterations,
         const Likelihood* like) {
   return descend(sample, options, start, is_tied(start, options), iterations, like);
 }
 
-void untie(const Sample& sample, const ModelOptions& options, Size iterations, Fit& fitted) {
+void untie(const Sample& sample, const AdditiveOptions& options, Size iterations, Fit& fitted) {
   const Hyper& hyper = fitted.likelihood.hyper();
   if (!std::isfinite(fitted.score) || !is_tied(hyper, options)) return;
   const std::vector<Parameter> parameters = free_parameters(hyper, options);

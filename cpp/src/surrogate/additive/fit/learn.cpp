@@ -51,7 +51,7 @@ Indices outlying_rows(const Likelihood& likelihood, const Indices& rows, View va
 }
 
 // On a screen, a sparse sample holds too few neighbours to tell the noise from the remainder.
-Indices sample_rows(const ModelState& state, View values, const ModelOptions& options) {
+Indices sample_rows(const ModelState& state, View values, const AdditiveOptions& options) {
   double combinations = options.remainder;
   for (Size count : options.choices) combinations *= std::max<Size>(count, 1);
   Indices rows = telling_rows(state, values);
@@ -61,11 +61,11 @@ Indices sample_rows(const ModelState& state, View values, const ModelOptions& op
   return rows;
 }
 
-double standing(const Fit& fitted, const ModelOptions& options) {
+double standing(const Fit& fitted, const AdditiveOptions& options) {
   return std::isfinite(fitted.score) ? charged_score(fitted, options) + fitted.latitude : HUGE_VAL;
 }
 
-Hyper fresh_start(const ModelOptions& options, double additive, const Warp& warp) {
+Hyper fresh_start(const AdditiveOptions& options, double additive, const Warp& warp) {
   Hyper start = starting_point(options, additive);
   const double knee = warp.holds_knee ? warp.knee : start.warp.knee;
   start.warp = warp;
@@ -75,7 +75,7 @@ Hyper fresh_start(const ModelOptions& options, double additive, const Warp& warp
 
 // The likelihood has one optimum where the groups explain the data, and one where the remainder
 // does. A warm start never crosses between them, so now and then both are tried afresh.
-void restart(const Sample& sample, const ModelOptions& options, const Warp& warp,
+void restart(const Sample& sample, const AdditiveOptions& options, const Warp& warp,
              std::optional<Fit>& best) {
   for (double additive : {pure_share, mixed_share}) {
     Fit tried = fit(sample, options, fresh_start(options, additive, warp), cold_iterations);
@@ -87,7 +87,7 @@ void restart(const Sample& sample, const ModelOptions& options, const Warp& warp
 }
 
 // Multiplies or divides each roughness by a fixed factor, for as long as that gains.
-void revise_roughness(const Sample& sample, const ModelOptions& options, Fit& best) {
+void revise_roughness(const Sample& sample, const AdditiveOptions& options, Fit& best) {
   const std::vector<Knob>& knobs = options.geometry->knobs();
   const bool has_levels = std::ranges::any_of(knobs, [](auto& k) { return !k.levels.empty(); });
   const bool is_described = std::ranges::any_of(knobs, [](auto& k) { return !!k.descriptors; });
@@ -111,7 +111,7 @@ void revise_roughness(const Sample& sample, const ModelOptions& options, Fit& be
 }
 
 // The most probable fit that is found from the last one, and if `afresh` from new starts too.
-std::optional<Fit> most_probable(const Sample& sample, const ModelOptions& options,
+std::optional<Fit> most_probable(const Sample& sample, const AdditiveOptions& options,
                                  ModelState& state, bool afresh, const char*& warning) {
   std::optional<Fit> best;
   if (!state.hyper.smooth) {
@@ -135,7 +135,7 @@ std::optional<Fit> most_probable(const Sample& sample, const ModelOptions& optio
 }
 
 // Pairs that only make up for the fixed parts' variance do not predict better, and are turned down.
-Judged best_smooth(const Sample& sample, const ModelOptions& options, Judged guess, Size turn,
+Judged best_smooth(const Sample& sample, const AdditiveOptions& options, Judged guess, Size turn,
                    bool seeks_pairs) {
   Fit fitted = fit_smooth(sample, options, std::move(guess), warm_iterations);
   const Hyper plain = fitted.likelihood.hyper();
@@ -151,7 +151,7 @@ Judged best_smooth(const Sample& sample, const ModelOptions& options, Judged gue
 }
 
 // Whether a smooth fit is so far ahead that a costly search for the most probable one is no use.
-bool is_unrivalled(const Sample& sample, const ModelOptions& options, const Judged& smooth) {
+bool is_unrivalled(const Sample& sample, const AdditiveOptions& options, const Judged& smooth) {
   if (smooth.left_out.squared_error < settled_error) return true;
   const Hyper start = fresh_start(options, mixed_share, smooth.likelihood.hyper().warp);
   const Fit rival = fit(sample, options, start, warm_iterations);
@@ -161,7 +161,7 @@ bool is_unrivalled(const Sample& sample, const ModelOptions& options, const Judg
 
 // Replaces the state's hyperparameters by the most probable ones, or by smooth ones if those
 // predict clearly better. False if no fit succeeded.
-bool refine(const Sample& sample, const ModelOptions& options, ModelState& state,
+bool refine(const Sample& sample, const AdditiveOptions& options, ModelState& state,
             const char*& warning) {
   const Size rows = sample.values.size();
   const bool afresh = state.built >= restart_growth * state.restarted, costly = rows > costly_rows;
@@ -221,7 +221,7 @@ Indices telling_rows(const ModelState& state, View values) {
   return rows;
 }
 
-const char* learn(const ModelOptions& options, Limit limit, const Data& data, Size known,
+const char* learn(const AdditiveOptions& options, Limit limit, const Data& data, Size known,
                   ModelState& state) {
   const View values = data.values;
   state.surprised = false;

@@ -32,10 +32,10 @@ Indices telling_rows(const ModelState& state, View values);
 
 // Refits on the state's rows; the fit before knew those up to `known`. A failed fit falls back to a
 // fresh start, and then to the prior. It returns a warning if that happened, and otherwise null.
-const char* learn(const ModelOptions& options, Limit limit, const Data& data, Size known,
+const char* learn(const AdditiveOptions& options, Limit limit, const Data& data, Size known,
                   ModelState& state);
 
 Vector write_snapshot(ModelState state);
-ModelState read_snapshot(View snapshot, const ModelOptions& options, Size rows);
+ModelState read_snapshot(View snapshot, const AdditiveOptions& options, Size rows);
 
 }  // namespace quadrabo

@@ -55,7 +55,7 @@ struct Likelihood::Shortcut {
   }
 };
 
-Sample::Sample(const ModelOptions& options, const Data& data, const Indices& rows)
+Sample::Sample(const AdditiveOptions& options, const Data& data, const Indices& rows)
     : points(0, data.table.width), by_knob(options.geometry) {
   for (Size row : rows) {
     points.append(one_row(data.point(row)));
@@ -65,7 +65,7 @@ Sample::Sample(const ModelOptions& options, const Data& data, const Indices& row
   }
 }
 
-Likelihood::Likelihood(const Sample& sample, const ModelOptions& options, Hyper hyper,
+Likelihood::Likelihood(const Sample& sample, const AdditiveOptions& options, Hyper hyper,
                        const Likelihood* like)
     : sample_(&sample),
       hyper_(std::move(hyper)),

@@ -18,7 +18,7 @@ struct Sample {
   Vector values, sds;  // (n)
   Points by_knob;
 
-  Sample(const ModelOptions& options, const Data& data, const Indices& rows);
+  Sample(const AdditiveOptions& options, const Data& data, const Indices& rows);
 };
 
 class Likelihood {
@@ -26,7 +26,7 @@ class Likelihood {
   // Also standardises the warp on the sample, and brings what the options fix into its units.
   // Sums over the knobs are taken from `like`, which has the same sample, where they differ from
   // its own only by a factor.
-  Likelihood(const Sample& sample, const ModelOptions& options, Hyper hyper,
+  Likelihood(const Sample& sample, const AdditiveOptions& options, Hyper hyper,
              const Likelihood* like = nullptr);
 
   const Hyper& hyper() const { return hyper_; }
@@ -69,10 +69,10 @@ struct Fit {
 };
 
 // The most probable hyperparameters near `start`, by damped Newton steps. What is tied stays so.
-Fit fit(const Sample& sample, const ModelOptions& options, const Hyper& start, Size iterations,
+Fit fit(const Sample& sample, const AdditiveOptions& options, const Hyper& start, Size iterations,
         const Likelihood* like = nullptr);
 
 // Gives each knob of a tied fit its own hyperparameters, if the data can tell them apart.
-void untie(const Sample& sample, const ModelOptions& options, Size iterations, Fit& fitted);
+void untie(const Sample& sample, const AdditiveOptions& options, Size iterations, Fit& fitted);
 
 }  // namespace quadrabo

@@ -11,21 +11,21 @@ namespace {
 constexpr Size most_at_once = 4;
 
 // The best of many false pairs gains about the log of their number by chance.
-double charge(const ModelOptions& options) {
+double charge(const AdditiveOptions& options) {
   return 1 + std::log(1 + options.dim * (options.dim - 1) / 2.0);
 }
 
-Size found_pairs(const Hyper& hyper, const ModelOptions& options) {
+Size found_pairs(const Hyper& hyper, const AdditiveOptions& options) {
   return hyper.kernel.groups() - options.groups.size();
 }
 
-bool keep_if_better(Fit tried, const ModelOptions& options, Fit& fitted) {
+bool keep_if_better(Fit tried, const AdditiveOptions& options, Fit& fitted) {
   if (!(charged_score(tried, options) < charged_score(fitted, options))) return false;
   fitted = std::move(tried);
   return true;
 }
 
-bool try_adding(const Sample& sample, const ModelOptions& options, Fit& fitted) {
+bool try_adding(const Sample& sample, const AdditiveOptions& options, Fit& fitted) {
   // A pair needs data of its own, beyond those that its knobs need.
   const Size most = std::min<Size>({2 * options.dim, 64, sample.values.size() / 8});
   const Size found = found_pairs(fitted.likelihood.hyper(), options);
@@ -48,7 +48,7 @@ bool try_adding(const Sample& sample, const ModelOptions& options, Fit& fitted) 
   return false;
 }
 
-bool try_dropping(const Sample& sample, const ModelOptions& options, Size pair, Size iterations,
+bool try_dropping(const Sample& sample, const AdditiveOptions& options, Size pair, Size iterations,
                   Fit& fitted) {
   Hyper hyper = fitted.likelihood.hyper();
   hyper.kernel.parts.erase(hyper.kernel.parts.begin() + options.groups.size() + pair);
@@ -58,18 +58,18 @@ bool try_dropping(const Sample& sample, const ModelOptions& options, Size pair, 
 
 }  // namespace
 
-double charged_score(const Fit& fitted, const ModelOptions& options) {
+double charged_score(const Fit& fitted, const AdditiveOptions& options) {
   return fitted.score + charge(options) * found_pairs(fitted.likelihood.hyper(), options);
 }
 
-void revise_pairs(const Sample& sample, const ModelOptions& options, Size turn, Fit& fitted) {
+void revise_pairs(const Sample& sample, const AdditiveOptions& options, Size turn, Fit& fitted) {
   const auto found = [&] { return found_pairs(fitted.likelihood.hyper(), options); };
   if (found() > 0) try_dropping(sample, options, turn % found(), 3, fitted);
   while (try_adding(sample, options, fitted)) continue;
   for (Size pair = found(); pair-- > 0;) try_dropping(sample, options, pair, 0, fitted);
 }
 
-void unmask_pairs(const Sample& sample, const ModelOptions& options, Fit& fitted) {
+void unmask_pairs(const Sample& sample, const AdditiveOptions& options, Fit& fitted) {
   Hyper hyper = fitted.likelihood.hyper();
   const double hidden = hyper.kernel.remainder_variance();
   if (hidden <= hyper.noise_variance) return;
@@ -78,7 +78,7 @@ void unmask_pairs(const Sample& sample, const ModelOptions& options, Fit& fitted
   hyper.kernel.remainder = false;
   hyper.kernel.trend = 0;
   hyper.noise_variance += std::min(0.1 * hidden, 0.1);
-  ModelOptions bare = options;
+  AdditiveOptions bare = options;
   bare.remainder = false;
   bare.noise.reset();
   bare.warp = std::isfinite(hyper.warp.knee);

@@ -29,7 +29,7 @@ constexpr int most_repeats = 3;
 constexpr double least_move_gain = 0.01;
 
 // Makes the move to the given power, and keeps it if it gains.
-bool try_move(const Sample& sample, const ModelOptions& options, Move move, double power,
+bool try_move(const Sample& sample, const AdditiveOptions& options, Move move, double power,
               Judged& best) {
   Hyper hyper = best.likelihood.hyper();
   for (Group& group : std::span(hyper.kernel.parts).first(options.dim)) {
@@ -48,7 +48,7 @@ bool try_move(const Sample& sample, const ModelOptions& options, Move move, doub
 }
 
 // False if it does not gain even once.
-bool repeat_move(const Sample& sample, const ModelOptions& options, Move move, double power,
+bool repeat_move(const Sample& sample, const AdditiveOptions& options, Move move, double power,
                  Judged& best) {
   int made = 0;
   while (made < most_repeats && try_move(sample, options, move, power, best)) ++made;
@@ -72,7 +72,7 @@ LeftOut leave_one_out(const Likelihood& likelihood) {
   return found;
 }
 
-std::optional<Judged> smooth_start(const Sample& sample, const ModelOptions& options,
+std::optional<Judged> smooth_start(const Sample& sample, const AdditiveOptions& options,
                                    const Hyper& last) {
   const Size dim = options.dim, rows = sample.values.size();
   if (!options.smooth || options.geometry->is_discrete()) return {};
@@ -101,7 +101,7 @@ std::optional<Judged> smooth_start(const Sample& sample, const ModelOptions& opt
   return std::isfinite(start.left_out.score) ? std::optional(std::move(start)) : std::nullopt;
 }
 
-Fit fit_smooth(const Sample& sample, const ModelOptions& options, Judged best, Size iterations) {
+Fit fit_smooth(const Sample& sample, const AdditiveOptions& options, Judged best, Size iterations) {
   for (const Move& move : moves) {
     if (!repeat_move(sample, options, move, 1, best)) repeat_move(sample, options, move, -1, best);
   }

@@ -26,10 +26,10 @@ struct Judged {
 
 // `last` if that is smooth, and otherwise a first guess. Nothing if the options rule it out, or if
 // there are rows enough for the likelihood.
-std::optional<Judged> smooth_start(const Sample& sample, const ModelOptions& options,
+std::optional<Judged> smooth_start(const Sample& sample, const AdditiveOptions& options,
                                    const Hyper& last);
 
 // Searches for the shared variance and lengthscale, and then fits the rest as usual.
-Fit fit_smooth(const Sample& sample, const ModelOptions& options, Judged start, Size iterations);
+Fit fit_smooth(const Sample& sample, const AdditiveOptions& options, Judged start, Size iterations);
 
 }  // namespace quadrabo
