@@ -76,8 +76,8 @@ Front measured_front(const Search& search, double margin, const Draws& draws = {
   }
   Matrix latents(points.rows(), count);
   for (Size j = 0; j < count; ++j) {
-    const Vector means = models.part(j).latent_means(points);
-    for (Size row = 0; row < means.size(); ++row) {
+    const Vector means = draws.empty() ? models.part(j).latent_means(points) : Vector();
+    for (Size row = 0; row < points.rows(); ++row) {
       latents[row][j] = draws.empty() ? means[row] : draws[j](points[row], {});
     }
   }
@@ -258,7 +258,7 @@ bool repeats_a_row(const Search& search, View x) {
 
 // The point that is expected to add the most hypervolume to the front. Under noise that may be one
 // point again and again, while the models never learn that they are wrong elsewhere. A repeat
-// therefore gives way to the point that adds most to the front of a draw (Daulton et al. 2021).
+// therefore gives way to the point that adds most to the front of a draw.
 Proposal FrontGoal::propose(Search& search, const Aim& aim) const {
   const Reference reference = aim.may_explore ? extending : filling;
   View x = greatest_gain(search, reference);

@@ -58,12 +58,10 @@ GroupFeatures features_of_groups(const Kernel& kernel, const Extent& extent) {
   std::vector<Block> blocks, rough;
   GroupFeatures found{.rest = kernel};
   found.rest.parts.clear();
-  for (Size part = 0; part < kernel.parts.size(); ++part) {
+  for (Size part = 0; part < kernel.groups(); ++part) {
     const Group& group = kernel.parts[part];
     bool is_exact = false;
-    if (kernel.is_remainder(part)) {
-      // It has no features.
-    } else if (auto block = stretched_block(group, kernel, extent)) {
+    if (auto block = stretched_block(group, kernel, extent)) {
       is_exact = group.knobs.size() == 1 && group.nu == squared_exponential &&
                  kernel.is_plain(group.knobs[0]);
       blocks.push_back(*std::move(block));
@@ -73,6 +71,7 @@ GroupFeatures features_of_groups(const Kernel& kernel, const Extent& extent) {
     }
     if (!is_exact) found.rest.parts.push_back(group);
   }
+  if (kernel.remainder) found.rest.parts.push_back(kernel.parts.back());
   found.all = found.accurate = std::make_shared<FourierFeatures>(kernel.choices.size(), blocks);
   if (rough.empty()) return found;
   blocks.insert(blocks.end(), rough.begin(), rough.end());
